@@ -1,0 +1,94 @@
+"""Evidence as data: a table, and how to chart it. Only `report/` knows how anything is drawn."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from trynext.contracts.arrays import Array
+from trynext.contracts.stored import Stored
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chart(Stored):
+    """Fields other than labels name columns of the exhibit's table."""
+
+    x_label: str = ""
+    y_label: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Guide(Stored):
+    """A labelled reference line at one value of x, or of y."""
+
+    label: str
+    x: float | None = None
+    y: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lines(Chart):
+    """One line for each value of `series`, with a band from `low` to `high`."""
+
+    x: str
+    y: str
+    series: str | None = None
+    low: str | None = None
+    high: str | None = None
+    log_x: bool = False
+    log_y: bool = False
+    dashed: tuple[str, ...] = ()  # values of `series`
+    guides: tuple[Guide, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bars(Chart):
+    """Horizontal bars in the table's order, with whiskers from `low` to `high`."""
+
+    label: str
+    value: str
+    low: str | None = None
+    high: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Points(Chart):
+    """A scatter plot coloured by `series`. Rows whose series is in `joined` are drawn as a line.
+
+    `regions` is a [rows, columns] grid of indices into `region_names`, lowest y first, painted
+    behind the points over `extent` (left, right, bottom, top).
+    """
+
+    x: str
+    y: str
+    series: str | None = None
+    joined: tuple[str, ...] = ()
+    regions: Array | None = None
+    region_names: tuple[str, ...] = ()
+    extent: tuple[float, float, float, float] | None = None
+    guides: tuple[Guide, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Heatmap(Chart):
+    """One cell for each pair of `x` and `y`, in order of first appearance."""
+
+    x: str
+    y: str
+    value: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Picture(Chart):
+    """A uint8 image, [height, width] or [height, width, 3]."""
+
+    pixels: Array
+
+
+@dataclass(frozen=True)
+class Exhibit(Stored):
+    """One figure of the report or, without a chart, one table. It is saved as `tables/<name>.csv`."""
+
+    name: str
+    title: str
+    caption: str  # what it shows about this data, in a sentence or two
+    table: dict[str, Array | list[Any]]
+    chart: Chart | None = None

@@ -1,0 +1,7 @@
+"""Options that settle what a file leaves ambiguous."""
+
+from trynext.contracts.settings.section import Section
+
+
+class Read(Section, frozen=True):
+    pass

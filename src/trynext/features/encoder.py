@@ -1,0 +1,144 @@
+"""From a table to `Rows`. Everything here is learned from training rows alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from trynext.contracts.arrays import Array
+from trynext.contracts.rows import Category, Layout, Number, Rows
+from trynext.contracts.stored import Stored
+from trynext.contracts.table import Column, ColumnFormat, Table
+from trynext.features import dates
+from trynext.features.text import learn_vocabulary, weigh_words
+
+MOST_LEVELS = 5000
+# A value this many training ranges beyond the training range is reported as far outside it.
+FAR = 1.0
+
+
+def is_free_text(column: Column) -> bool:
+    """Whether a column holds sentences: several words to a cell, and cells that seldom repeat."""
+    if column.kind != "string":
+        return False
+    present = column.values[~column.blank]
+    distinct = np.unique(present)
+    if len(distinct) <= max(10, min(0.3 * len(present), 1000)):
+        return False
+    cells = [column.levels[code] for code in distinct[:: 1 + len(distinct) // 500].tolist()]
+    # Scripts without spaces take several bytes for each character.
+    words = [len(cell.split()) + (len(cell.encode()) - len(cell)) / 6 for cell in cells]
+    return bool(np.mean(words) >= 3)
+
+
+def _derived(table: Table, name: str, column: str) -> Column:
+    """The column itself, or the part of a date that a feature called "<column>.<part>" stands for."""
+    if name == column:
+        return table[column]
+    return Column(ColumnFormat(name, "number"), dates.PARTS[name[len(column) + 1 :]](table[column].values))
+
+
+def _learn_number(values: Array, name: str, column: str) -> Number | None:
+    present = values[np.isfinite(values)]
+    distinct, has_blanks = len(np.unique(present)), len(present) < len(values)
+    if distinct + has_blanks < 2:
+        return None
+    scale = float(present.std(ddof=1)) if distinct > 1 else 1.0
+    bounds = float(present.min()), float(present.max())
+    return Number(name, column, float(present.mean()), scale, *bounds, distinct, has_blanks)
+
+
+def _learn_category(labels: Column, column: str) -> Category | None:
+    levels = (*labels.levels, "")
+    counts = np.bincount(labels.values % len(levels), minlength=len(levels))
+    seen = np.flatnonzero(counts)
+    # With many levels, one that is seen once could only be memorised.
+    kept = seen if len(seen) <= 20 else np.flatnonzero(counts > 1)
+    if len(seen) < 2 or len(kept) == 0:
+        return None
+    order = sorted(kept.tolist(), key=lambda code: (-counts[code], levels[code]))
+    return Category(labels.name, column, tuple(levels[code] for code in order[:MOST_LEVELS]))
+
+
+def _codes(labels: Column, category: Category) -> Array:
+    position = {level: code for code, level in enumerate(category.levels)}
+    return np.array([position.get(level, len(position)) for level in (*labels.levels, "")])[labels.values]
+
+
+@dataclass(frozen=True)
+class Encoder(Stored):
+    formats: tuple[ColumnFormat, ...]
+    layout: Layout
+
+    def encode(
+        self, table: Table, y: Array | None = None, row: Array | None = None, unit: Array | None = None
+    ) -> Rows:
+        layout, m = self.layout, len(table)
+        numbers = np.empty((len(layout.numbers), m))
+        for j, number in enumerate(layout.numbers):
+            numbers[j] = _derived(table, number.name, number.column).values
+        numbers[np.isinf(numbers)] = np.nan
+        codes = np.empty((m, len(layout.categories)), np.int32)
+        for j, category in enumerate(layout.categories):
+            codes[:, j] = _codes(_derived(table, category.name, category.column).as_labels(), category)
+        words = None
+        if layout.vocabularies:
+            from scipy.sparse import hstack
+
+            words = hstack([weigh_words(table[v.column], v) for v in layout.vocabularies], format="csr")
+        row = np.arange(m) if row is None else row
+        y = np.zeros(m) if y is None else y
+        return Rows(layout, numbers.T.copy(), codes, words, y, row, row if unit is None else unit)
+
+    def oddities(self, rows: Rows) -> dict[str, int]:
+        """How many rows hold values that training gave no experience of."""
+        counts = {}
+        for values, number in zip(rows.numbers.T, self.layout.numbers, strict=True):
+            margin = FAR * (number.high - number.low)
+            far = (values < number.low - margin) | (values > number.high + margin)
+            counts[f"lie far outside the training range of {number.name!r}"] = int(far.sum())
+        for codes, category in zip(rows.codes.T, self.layout.categories, strict=True):
+            new = codes == len(category.levels)
+            counts[f"hold a value of {category.name!r} that is new to the model"] = int(new.sum())
+        return {oddity: count for oddity, count in counts.items() if count}
+
+
+def learn_encoder(train: Table, columns: Sequence[str], classes: tuple[str, ...] = ()) -> Encoder:
+    """An encoder of those `columns` that vary in `train`."""
+    numbers, categories, vocabularies = [], [], []
+    for name in columns:
+        column = train[name]
+        if is_free_text(column):
+            vocabularies.append(learn_vocabulary(column))
+        elif column.kind == "string":
+            categories.append(_learn_category(column, name))
+        else:
+            numbers.append(_learn_number(column.values, name, name))
+        for part in dates.PARTS if column.kind == "date" else ():
+            derived = _derived(train, f"{name}.{part}", name)
+            if len(np.unique(derived.values[~derived.blank])) > 1:
+                numbers.append(_learn_number(derived.values, derived.name, name))
+                if part in dates.CYCLES:
+                    categories.append(_learn_category(derived.as_labels(), name))
+    layout = Layout(
+        tuple(filter(None, numbers)),
+        tuple(filter(None, categories)),
+        tuple(vocabulary for vocabulary in vocabularies if vocabulary.words),
+        classes,
+    )
+    used = set(columns_of(layout))
+    return Encoder(tuple(train[name].format for name in columns if name in used), layout)
+
+
+def columns_of(layout: Layout) -> list[str]:
+    """The user's columns that the features come from."""
+    sources = [number.column for number in layout.numbers]
+    sources += [category.column for category in layout.categories]
+    return list(dict.fromkeys(sources + [vocabulary.column for vocabulary in layout.vocabularies]))
+
+
+def rows_from_arrays(x: Array, y: Array | None = None, classes: int = 0) -> Rows:
+    """Rows straight from a matrix, scaled by its own statistics. Classes in `y` count from 0."""
+    table = Table({f"x{j}": Column(ColumnFormat(f"x{j}", "number"), v) for j, v in enumerate(1.0 * x.T)})
+    encoder = learn_encoder(table, list(table.columns), tuple(map(str, range(classes))))
+    return encoder.encode(table, None if y is None else y.astype(np.int64 if classes else np.float64))

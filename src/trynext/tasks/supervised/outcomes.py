@@ -1,0 +1,38 @@
+"""What the supervised stages hand to each other."""
+
+from dataclasses import dataclass
+
+from trynext.contracts.arrays import Array
+from trynext.contracts.learner import Model
+from trynext.contracts.outcomes import Candidate, Selection, Split
+from trynext.contracts.rows import Rows
+from trynext.contracts.stored import Stored
+from trynext.contracts.table import ColumnFormat, Table
+from trynext.features.encoder import Encoder
+
+
+@dataclass(frozen=True, kw_only=True)
+class EncodedSplit(Split):
+    table: Table  # every column as it was read; `Rows.row` indexes it
+    encoder: Encoder
+    target: ColumnFormat | None
+    train: Rows
+    cv: Rows
+    test: Rows  # for the train stage alone
+    by_time: bool
+
+
+@dataclass(frozen=True)
+class Finalist(Stored):
+    """A family's best candidate, fitted on all training rows."""
+
+    candidate: Candidate
+    model: Model
+    cv_predictions: Array
+
+
+@dataclass(frozen=True, kw_only=True)
+class SupervisedSelection(Selection):
+    finalists: tuple[Finalist, ...]  # the chosen one first
+    baseline: Finalist  # the best constant
+    threshold: float  # 0.5 unless there are two classes and another was chosen
