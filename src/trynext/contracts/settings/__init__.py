@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
+from msgspec import field
 from msgspec.structs import replace
 
 from trynext.contracts.settings.data import Data, Split
@@ -21,6 +22,7 @@ TaskName = Literal[
 MetricName = Literal[
     "auto", "rmse", "mae", "log_loss", "error", "f1", "roc_auc", "average_precision", "distortion"
 ]
+Options = dict[str, Any]  # the contents of a file in conf/
 
 
 class Track(Section, frozen=True):
@@ -57,9 +59,9 @@ class Settings(Section, frozen=True):
     track: Track = Track()
 
     # The contents of conf/, which have no place in params.yaml.
-    candidates: dict[str, dict[str, Any]] = {}  # conf/model/ files that `model` asks to try, by name
-    families: dict[str, dict[str, Any]] = {}  # those, and all that model=auto would try
-    ocr_options: dict[str, Any] = {}  # the conf/ocr/ file that `ocr` names
+    candidates: dict[str, Options] = field(default_factory=dict)  # the files that `model` asks to try
+    families: dict[str, Options] = field(default_factory=dict)  # those, and all that model=auto would try
+    ocr_options: Options = field(default_factory=dict)  # the file that `ocr` names
 
     def changed(self, overrides: Mapping[str, Any]) -> "Settings":
         """A copy with keys such as `select.degrees` set."""
