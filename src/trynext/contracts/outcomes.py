@@ -67,7 +67,7 @@ class Predictions:
     """Output columns with one entry for each input row, and counts of what was unusual in the input."""
 
     columns: dict[str, Array]
-    oddities: dict[str, int] = field(default_factory=dict)  # such as {"hold a new value in 'city'": 3}
+    oddities: dict[str, int] = field(default_factory=dict)  # such as {"had a new 'city'": 3}
 
 
 class Predictor(Stored, ABC):

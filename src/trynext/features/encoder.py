@@ -96,10 +96,10 @@ class Encoder(Stored):
         for values, number in zip(rows.numbers.T, self.layout.numbers, strict=True):
             margin = FAR * (number.high - number.low)
             far = (values < number.low - margin) | (values > number.high + margin)
-            counts[f"lie far outside the training range of {number.name!r}"] = int(far.sum())
+            counts[f"had a value of {number.name!r} far outside the training range"] = int(far.sum())
         for codes, category in zip(rows.codes.T, self.layout.categories, strict=True):
             new = codes == len(category.levels)
-            counts[f"hold a value of {category.name!r} that is new to the model"] = int(new.sum())
+            counts[f"had a value of {category.name!r} that is new to the model"] = int(new.sum())
         return {oddity: count for oddity, count in counts.items() if count}
 
 

@@ -4,22 +4,8 @@ from dataclasses import dataclass
 
 from trynext.contracts.arrays import Array
 from trynext.contracts.learner import Model
-from trynext.contracts.outcomes import Candidate, Selection, Split
-from trynext.contracts.rows import Rows
+from trynext.contracts.outcomes import Candidate, Selection
 from trynext.contracts.stored import Stored
-from trynext.contracts.table import ColumnFormat, Table
-from trynext.features.encoder import Encoder
-
-
-@dataclass(frozen=True, kw_only=True)
-class EncodedSplit(Split):
-    table: Table  # every column as it was read; `Rows.row` indexes it
-    encoder: Encoder
-    target: ColumnFormat | None
-    train: Rows
-    cv: Rows
-    test: Rows  # for the train stage alone
-    by_time: bool
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,80 @@
+"""What the split tells the user about their table."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from trynext.contracts.arrays import Array
+from trynext.contracts.exhibit import Exhibit
+from trynext.contracts.outcomes import CV, PARTS, TEST, TRAIN, Finding
+from trynext.contracts.rows import Rows
+from trynext.contracts.settings import Settings
+from trynext.contracts.table import Table
+from trynext.contracts.wording import counted, listed
+from trynext.features.encoder import Encoder
+
+
+def sizes(settings: Settings, parts: Array) -> str:
+    counts, split = np.bincount(parts, minlength=len(PARTS)), settings.split
+    how = "at random" if split.time is None else f"by {split.time!r}, oldest first"
+    whole = "" if split.group is None else f", keeping each {split.group!r} whole"
+    return (
+        f"Rows were split {how}{whole}: {counts[TRAIN]:,} train, {counts[CV]:,} CV and {counts[TEST]:,} test."
+    )
+
+
+def dropped(settings: Settings, known: Array, usable: Array) -> Iterator[str]:
+    for name, lacking in ((settings.data.target, ~known), (settings.split.time, known & ~usable)):
+        if lacking.any():
+            yield f"Dropped {counted(int(lacking.sum()), 'row')} with a blank {name!r}."
+
+
+def unsplit_classes(classes: Sequence[str], y: Array, part: Array) -> Iterator[str]:
+    held_out = set(y[part != TRAIN].tolist()) if classes else set()
+    if stayed := [name for index, name in enumerate(classes) if index not in held_out]:
+        yield f"No score covers {listed(stayed)}: too few rows to split, so all stayed in training."
+
+
+def far_values(encoder: Encoder, cv: Rows) -> Iterator[str]:
+    for oddity, count in encoder.oddities(cv).items():
+        yield f"{counted(count, 'CV row')} {oddity}."
+
+
+def identifiers(names: Sequence[str]) -> Iterator[Finding]:
+    for name in names:
+        message = (
+            f"{name!r} is different in nearly every row, like an identifier, so it was left out."
+            " If it is a measurement, name it in data.keep."
+        )
+        yield Finding("identifier", (name,), message)
+
+
+def copies(originals: Array) -> Iterator[Finding]:
+    if count := int(np.count_nonzero(originals != np.arange(len(originals)))):
+        message = (
+            f"Found {counted(count, 'copy', 'copies')} of earlier rows ({count / len(originals):.1%} of the"
+            " table). Each stays in the same part as its original, so no score rewards memorising it."
+        )
+        yield Finding("duplicates", (), message)
+
+
+def column_types(settings: Settings, train: Table, encoder: Encoder, left_out: Sequence[str]) -> Exhibit:
+    layout = encoder.layout
+    uses: dict[str | None, str] = {
+        **{c.column: f"category with {counted(len(c.levels), 'level')}" for c in layout.categories},
+        **{n.column: "number" if train[n.column].kind == "number" else "date parts" for n in layout.numbers},
+        **{v.column: f"free text with {counted(len(v.words), 'word')}" for v in layout.vocabularies},
+        **dict.fromkeys(left_out, "left out: identifier"),
+        **dict.fromkeys(settings.data.drop, "left out: data.drop"),
+        settings.split.group: "groups of the split",
+        settings.data.target: "target",
+    }
+    columns = list(train.columns.values())
+    table = {
+        "column": [column.name for column in columns],
+        "read as": ["text" if column.kind == "string" else column.kind for column in columns],
+        "used as": [uses.get(column.name, "left out: nothing to learn from") for column in columns],
+        "blank training rows": [int(column.blank.sum()) for column in columns],
+    }
+    caption = f"{len(encoder.formats)} of the table's {len(columns)} columns are used as features."
+    return Exhibit("columns", "Column types", caption, dict(table))
