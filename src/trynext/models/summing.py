@@ -1,0 +1,20 @@
+"""Learners that see their rows only through sums, and so run on every engine."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+
+from trynext.contracts.learner import Learner, Model, Params
+from trynext.contracts.rows import Rows
+from trynext.contracts.source import Source
+from trynext.engines.memory import in_memory
+
+
+class SummingLearner(Learner):
+    @abstractmethod
+    def fit_source(
+        self, train: Source[Rows], grid: Sequence[Params], sizes: Sequence[int]
+    ) -> list[list[Model]]:
+        """`fit`, for rows that may be in memory, on disk or on a cluster."""
+
+    def fit(self, train: Rows, grid: Sequence[Params], sizes: Sequence[int]) -> list[list[Model]]:
+        return self.fit_source(in_memory(train), grid, sizes)
