@@ -2,18 +2,42 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from trynext.contracts.arrays import Array
 from trynext.contracts.outcomes import Split
 from trynext.contracts.rows import Rows
+from trynext.contracts.stored import Stored
 from trynext.contracts.table import ColumnFormat, Table
 from trynext.features.encoder import Encoder
 
 
+@dataclass(frozen=True)
+class Whole(Stored):
+    """What it takes to read every row again, in order, without splitting again."""
+
+    sizes: tuple[int, int, int]  # the rows of the train, CV and test parts
+
+
 @dataclass(frozen=True, kw_only=True)
 class EncodedSplit(Split):
-    table: Table  # every column as it was read; `Rows.row` indexes it
+    """Of a large table, `table`, `train`, `cv` and `test` hold a random sample, and `whole` the rest."""
+
+    table: Table  # every column as it was read; look rows up with `cells`
     encoder: Encoder
     target: ColumnFormat | None
     train: Rows
     cv: Rows
     test: Rows  # for the train stage alone
     by_time: bool
+    sampled: Array | None = None  # the file's rows that `table` holds, ascending, unless it holds all
+    whole: Whole | None = None
+
+    def cells(self, row: Array) -> Table:
+        """The cells of those rows of the file that `Rows.row` names."""
+        return self.table.take(row if self.sampled is None else np.searchsorted(self.sampled, row))
+
+    @property
+    def training_rows(self) -> int:
+        """How many training rows the file has, whether or not `train` holds them all."""
+        return len(self.train) if self.whole is None else self.whole.sizes[0]
