@@ -20,3 +20,9 @@ class Select(Section, frozen=True):
     ] = LAMBDAS
     clusters: Annotated[tuple[Count, ...], about("Values of K.", min_length=1)] = tuple(range(2, 13))
     threshold: Annotated[Literal["auto", "f1"] | Probability, about("auto, f1 or a probability.")] = "auto"
+    target: Annotated[
+        Literal["auto", "raw", "log"], about("Fit the target or its log; auto tries both under model=auto.")
+    ] = "auto"
+    blend: Annotated[bool, about("Whether model=auto may choose a weighted blend of its finalists.")] = True
+    effort: Annotated[float, about("Multiplies the work that model=auto may do.", gt=0)] = 1.0
+    widen: Annotated[bool, about("Whether to extend a grid whose best value is at its edge.")] = True

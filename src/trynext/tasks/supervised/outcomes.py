@@ -15,6 +15,7 @@ class Finalist(Stored):
     candidate: Candidate
     model: Model
     cv_predictions: Array
+    threshold: float = 0.5  # what its scores were measured at
 
 
 @dataclass(frozen=True, kw_only=True)

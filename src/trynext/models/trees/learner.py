@@ -1,0 +1,112 @@
+"""Boosted trees: the strong reference that shows how much of the error is avoidable."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from trynext.contracts.learner import Model, Params, Remedy
+from trynext.contracts.rows import Rows
+from trynext.contracts.settings import Settings
+from trynext.models.search import CostlyLearner, Trial, beyond_edge
+from trynext.models.trees.library import Booster, Dataset
+from trynext.models.trees.model import Outputs, TreesModel, tree_features
+from trynext.numerics.metrics import METRICS
+from trynext.numerics.threads import side_by_side
+
+STOPPING_SHARE = 0.15
+QUICK_RATE = 0.2
+TEXT_BYTES_PER_LEAF = 150
+
+
+class BoostedTrees(CostlyLearner):
+    """A candidate without `rounds` stops early: on CV rows in `trials`, on rows set aside in `fit`.
+
+    `options` are LightGBM parameters, and take the place of ours.
+    """
+
+    def __init__(self, settings: Settings, **options: Any) -> None:
+        self.settings, self.options = settings.trees, options
+        self.seed, self.absolute = settings.seed, settings.metric == "mae"
+
+    def grid(self, train: Rows) -> list[Params]:
+        many = 16 if len(train) < 2000 else 32 if len(train) < 8000 else 64
+        rate = self.settings.rate or (0.05 if len(train) < 8000 else 0.1)
+        return [{"leaves": leaves, "rate": rate} for leaves in self.settings.leaves or (many // 4, many)]
+
+    def widen(self, grid: Sequence[Params], best: Params, train: Rows) -> list[Params]:
+        further = [round(leaves) for leaves in beyond_edge(grid, best, "leaves", 2)]
+        return [{**best, "leaves": leaves} for leaves in further if 2 <= leaves <= len(train) / 40]
+
+    def remedies(self, best: Params, train: Rows) -> list[Remedy]:
+        slower = {"trees.rate": float(f"{best['rate'] / 3:.2g}"), "trees.leaves": [best["leaves"]]}
+        return [Remedy("Boost more slowly, for more rounds", slower)]
+
+    def quick(self, params: Params) -> Params:
+        return {"leaves": params["leaves"], "rate": max(params["rate"], QUICK_RATE)}
+
+    def work(self, train: Rows, grid: Sequence[Params]) -> float:
+        classes, features = len(train.layout.classes), train.numbers.shape[1] + train.codes.shape[1]
+        total = 0.0
+        for params in grid:
+            rounds = params.get("rounds", min(self.settings.rounds, 20 / params["rate"]))
+            leaves = min(params["leaves"], 1 + len(train) / 20)
+            tree = len(train) * (1e-8 + 4e-10 * features * math.log2(leaves)) + 5e-7 * leaves * features
+            total += rounds * tree * (classes if classes > 2 else 1)
+        return total
+
+    def fit(self, train: Rows, grid: Sequence[Params], sizes: Sequence[int]) -> list[list[Model]]:
+        def one(job: tuple[int, Params]) -> Model:
+            rows, params = train[: job[0]], job[1]
+            if "rounds" in params or len(rows) < 2:
+                return self._boost(rows, rows[:1], {"rounds": 1, **params}).model
+            return self._boost(*rows.set_aside(STOPPING_SHARE), params).model
+
+        largest_first = [(size, params) for size in sizes for params in grid][::-1]
+        models = side_by_side(one, largest_first)[::-1]
+        return [models[start : start + len(grid)] for start in range(0, len(models), len(grid))]
+
+    def trials(self, train: Rows, cv: Rows, grid: Sequence[Params]) -> Iterator[Trial]:
+        return iter(side_by_side(lambda params: self._boost(train, cv, params), grid))
+
+    def _options(self, train: Rows, params: Params) -> dict[str, Any]:
+        classes = len(train.layout.classes)
+        objective = {0: "l1" if self.absolute else "l2", 2: "binary"}.get(classes, "multiclass")
+        return {
+            "objective": objective,
+            "num_class": classes if classes > 2 else 1,
+            "metric": "none",
+            "num_leaves": params["leaves"],
+            "learning_rate": params["rate"],
+            "min_data_in_leaf": min(max(len(train) // 30, 1), 10),
+            "min_data_in_bin": 3 if len(train) > 200 else 1,
+            "lambda_l2": 1.0,
+            "feature_fraction_bynode": 0.5,
+            "categorical_feature": ",".join(map(str, range(train.codes.shape[1]))),
+            "seed": self.seed % 2**31,
+            "deterministic": True,
+            "force_row_wise": True,
+            **self.options,
+        }
+
+    def _boost(self, train: Rows, watched: Rows, params: Params) -> Trial:
+        options, outputs = self._options(train, params), Outputs.of(train)
+        bins = Dataset(tree_features(train), outputs.labels(train.y), options)
+        watched_bins = Dataset(tree_features(watched), outputs.labels(watched.y), options, like=bins)
+        booster = Booster.start(options, bins, watched_bins)
+        loss = METRICS["log_loss" if outputs.classes else "mae" if self.absolute else "rmse"]
+        most = params.get("rounds", self.settings.rounds)
+        stride = params.get("rounds", math.ceil(0.3 / params["rate"]))
+        least, best, grown = math.inf, 0, 0
+        while grown < min(most, 1.15 * best + 4 * stride):
+            step = min(stride, most - grown)
+            booster.grow(step)
+            grown += step
+            predicted = outputs.predictions(booster.current(1))
+            value = loss(watched.y, predicted).value
+            if not best or value < least * (1 - 1e-4):
+                least, best, kept = value, grown, booster.rounds()
+                predictions = booster.current(0), predicted
+        room = 2**16 + TEXT_BYTES_PER_LEAF * kept * booster.outputs * (params["leaves"] + 4)
+        model = TreesModel(booster.text(kept, room), outputs)
+        settled = {**params, "rounds": best}
+        return Trial(params, settled, model, outputs.predictions(predictions[0]), predictions[1])

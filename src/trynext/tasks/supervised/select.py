@@ -1,0 +1,90 @@
+"""Choose a model on CV rows: the best candidate of each family, a constant to beat, and a threshold."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from trynext.contracts.job import Job
+from trynext.contracts.rows import Rows
+from trynext.contracts.settings import Settings
+from trynext.models import search
+from trynext.models.constant import Constant
+from trynext.models.families import BASELINE
+from trynext.tasks.encoded import EncodedSplit
+from trynext.tasks.supervised.outcomes import Finalist, SupervisedSelection
+from trynext.tasks.supervised.selection import race, standings
+from trynext.tasks.supervised.selection.blending import blend
+from trynext.tasks.supervised.selection.entrants import Contender, enter
+from trynext.tasks.supervised.selection.judge import F1, Judge
+from trynext.tasks.supervised.selection.validation_curves import validation_curves
+
+
+def run(job: Job) -> SupervisedSelection:
+    split: EncodedSplit = job.inputs["split"]
+    return choose(job.settings, split.train, split.cv)
+
+
+def _budget(settings: Settings, train: Rows) -> float:
+    """A family that the user names is fitted in full."""
+    return race.budget(settings, train) if len(settings.candidates) > 1 else math.inf
+
+
+def work_of(settings: Settings, train: Rows, cv: Rows) -> float:
+    """About what `choose` will cost, in the units of `Learner.work`. It refuses what `choose` would."""
+    entrants, _ = enter(settings, train, Judge.of(settings, train, cv))
+    return min(race.work_of({entrant: entrant.grid for entrant in entrants}), _budget(settings, train))
+
+
+def _baseline(settings: Settings, train: Rows, judge: Judge) -> Finalist:
+    trial = next(search.trials(Constant(settings), train, judge.cv, [{}]))
+    trial = replace(trial, train_predictions=trial.model.predict(train))
+    flag_all = judge.metric is F1 and len(train.layout.classes) == 2  # the constant with the best F1
+    return judge.scored(BASELINE, trial, train, threshold=0.0 if flag_all else 0.5)
+
+
+def _rescored(contender: Contender, train: Rows, judge: Judge) -> Finalist:
+    """Scored on every training row, at the threshold that it would be used with."""
+    trial = contender.trial
+    if (scored := len(trial.train_predictions)) < len(train):
+        everything = np.concatenate([trial.train_predictions, trial.model.predict(train[scored:])])
+        trial = replace(trial, train_predictions=everything)
+    name = contender.finalist.candidate.model
+    return judge.scored(name, trial, train, judge.threshold(trial.cv_predictions))
+
+
+def choose(settings: Settings, train: Rows, cv: Rows) -> SupervisedSelection:
+    judge = Judge.of(settings, train, cv)
+    entrants, skipped = enter(settings, train, judge)
+    contest = race.Race(entrants, _budget(settings, train))
+    with threadpool_limits(1 if len(entrants) > 1 else None):
+        contest.run(settings.select.widen)
+    pool = [contender for entrant in entrants for contender in entrant.final.best]
+    candidates = [candidate for entrant in entrants for candidate in entrant.final.candidates]
+    if settings.select.blend and len(settings.candidates) > 1 and (blended := blend(judge, train, pool)):
+        pool.append(blended)
+        candidates.append(blended.finalist.candidate)
+
+    best: dict[str, Contender] = {}
+    for contender in sorted(pool, key=lambda contender: judge.loss(contender.finalist.candidate)):
+        best.setdefault(contender.finalist.candidate.model, contender)
+    finalists = [_rescored(contender, train, judge) for contender in best.values()]
+    for contender, finalist in zip(best.values(), finalists, strict=True):
+        candidates[candidates.index(contender.finalist.candidate)] = finalist.candidate
+    chosen, baseline = finalists[0], _baseline(settings, train, judge)
+    return SupervisedSelection(
+        metric=judge.metric.name,
+        chosen=chosen.candidate,
+        candidates=(*candidates, baseline.candidate),
+        finalists=tuple(finalists),
+        baseline=baseline,
+        threshold=chosen.threshold,
+        notes=(*skipped, *contest.notes),
+        exhibits=(
+            standings.leaderboard(judge, finalists, baseline),
+            *standings.thresholds(judge, chosen),
+            *validation_curves(entrants),
+            *standings.heats(entrants),
+        ),
+    )

@@ -1,0 +1,71 @@
+"""Choosing the weights of a blend on CV rows, and checking that its gain is not luck."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from trynext.contracts.arrays import Array
+from trynext.contracts.rows import Rows
+from trynext.models.blend import BlendModel, mix
+from trynext.models.families import BLEND
+from trynext.models.search import Trial
+from trynext.numerics.partition import hashed
+from trynext.numerics.scores import LEAST_PROBABILITY
+from trynext.tasks.supervised.selection.entrants import Contender
+from trynext.tasks.supervised.selection.judge import Judge
+
+SHARES = 10  # weights are tenths
+FOLDS = 4
+# A blend is harder to explain and slower than one model, so it must lower the loss by this share.
+WORTHWHILE = 0.002
+
+Loss = Callable[[Array], Array]
+
+
+def _errors(judge: Judge, pool: list[Contender]) -> tuple[Array, Loss]:
+    """[pool, m] numbers that a blend averages, and the loss of such an average."""
+    y, predictions = judge.cv.y, [contender.trial.cv_predictions for contender in pool]
+    if judge.cv.layout.classes:
+        right = np.array([p[np.arange(len(y)), y] for p in predictions], np.float64)
+        return np.maximum(right, LEAST_PROBABILITY), lambda p: -np.log(p)
+    return np.array(predictions) - y, np.abs if judge.metric.name == "mae" else np.square
+
+
+def _weights(errors: Array, loss: Loss) -> Array:
+    """Forward selection with replacement: each share goes to the member that then helps most."""
+    counts, total = np.zeros(len(errors)), np.zeros(errors.shape[1])
+    for share in range(1, SHARES + 1):
+        member = loss((total + errors) / share).sum(axis=1).argmin()
+        counts[member] += 1
+        total += errors[member]
+    return counts / SHARES
+
+
+def blend(judge: Judge, train: Rows, pool: list[Contender]) -> Contender | None:
+    """A blend of `pool`, if it beats the best single member on CV rows that did not choose its weights."""
+    errors, loss = _errors(judge, pool)
+    fold = hashed(judge.cv.unit, 0) % np.uint64(FOLDS)
+    blended = single = 0.0
+    for held_out in (fold == number for number in range(FOLDS)):
+        seen, unseen = errors[:, ~held_out], errors[:, held_out]
+        blended += loss(_weights(seen, loss) @ unseen).sum()
+        single += loss(unseen[loss(seen).sum(axis=1).argmin()]).sum()
+    weights = _weights(errors, loss)
+    order = [j for j in np.argsort(-weights, kind="stable") if weights[j] > 0]
+    if len(order) < 2 or blended >= (1 - WORTHWHILE) * single:
+        return None
+    members, shares = [pool[j] for j in order], tuple(weights[order].tolist())
+    described = [
+        {"model": member.finalist.candidate.model, "params": member.trial.params, "weight": share}
+        for member, share in zip(members, shares, strict=True)
+    ]
+    trials = [member.trial for member in members]
+    scored = min(len(trial.train_predictions) for trial in trials)
+    trial = Trial(
+        {"members": described},
+        {"members": described},
+        BlendModel(tuple(trial.model for trial in trials), shares),
+        mix([trial.train_predictions[:scored] for trial in trials], shares),
+        mix([trial.cv_predictions for trial in trials], shares),
+    )
+    return Contender(judge.scored(BLEND, trial, train), trial)

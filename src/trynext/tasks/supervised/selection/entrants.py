@@ -1,0 +1,92 @@
+"""The families that enter a selection, and the record of what each has tried."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from trynext.contracts.errors import InputError
+from trynext.contracts.learner import Learner, Params
+from trynext.contracts.outcomes import Candidate
+from trynext.contracts.rows import Rows
+from trynext.contracts.settings import Settings
+from trynext.models import search
+from trynext.models.families import build, suited
+from trynext.models.log_target import log_may_help
+from trynext.models.search import Trial
+from trynext.tasks.supervised.outcomes import Finalist
+from trynext.tasks.supervised.selection.judge import Judge
+
+# Of an entrant's candidates, this many keep their models and predictions, for a blend to draw on.
+KEPT = 3
+
+
+@dataclass(frozen=True)
+class Contender:
+    finalist: Finalist
+    trial: Trial
+
+
+@dataclass
+class Round:
+    """Candidates fitted on the same rows and scored by the same judge."""
+
+    train: Rows
+    judge: Judge
+    asked: list[Params] = field(default_factory=list)
+    candidates: list[Candidate] = field(default_factory=list)  # one for each of `asked`
+    best: list[Contender] = field(default_factory=list)  # best first
+
+    def run(self, name: str, learner: Learner, grid: Sequence[Params]) -> None:
+        for trial in search.trials(learner, self.train, self.judge.cv, grid):
+            finalist = self.judge.scored(name, trial, self.train)
+            self.asked.append(trial.asked)
+            self.candidates.append(finalist.candidate)
+            self.best.append(Contender(finalist, trial))
+            self.best.sort(key=lambda contender: self.judge.loss(contender.finalist.candidate))
+            del self.best[KEPT:]
+
+    @property
+    def loss(self) -> float:
+        return self.judge.loss(self.best[0].finalist.candidate)
+
+    def ranked(self) -> list[Params]:
+        order = sorted(range(len(self.asked)), key=lambda j: self.judge.loss(self.candidates[j]))
+        return [self.asked[j] for j in order]
+
+
+@dataclass(eq=False)
+class Entrant:
+    """A family with one scale of the target."""
+
+    name: str
+    label: str
+    learner: Learner
+    grid: list[Params]
+    final: Round  # on all training rows
+    heat: Round | None = None  # on a sample of them
+
+    def work(self, grid: Sequence[Params], rows: int | None = None) -> float:
+        return self.learner.work(self.final.train[:rows], grid) if grid else 0.0
+
+
+def enter(settings: Settings, train: Rows, judge: Judge) -> tuple[list[Entrant], list[str]]:
+    """The entrants, and a note for each family that the rows rule out."""
+    task = judge.metric.task
+    names = suited(settings, settings.candidates, task)
+    if not names:
+        others = ", ".join(["auto", *suited(settings, settings.families, task)])
+        raise InputError(f"model={settings.model} does not do {task}. Use one of: {others}.")
+    scales = [settings.select.target == "log"]
+    if settings.model == settings.select.target == "auto" and log_may_help(train):
+        scales.append(True)
+    entrants, objections = [], {}
+    for name in names:
+        for log in scales:
+            learner = build(settings, settings.candidates[name], log)
+            if objection := learner.objection(train):
+                objections[name] = objection
+            else:
+                label = f"{name} (log target)" if log else name
+                entrants.append(Entrant(name, label, learner, learner.grid(train), Round(train, judge)))
+    if not entrants:
+        raise InputError(next(iter(objections.values())))
+    return entrants, [f"Skipped {name}. {objection}" for name, objection in objections.items()]
