@@ -65,11 +65,24 @@ class Points(Chart):
     region_names: tuple[str, ...] = ()
     extent: tuple[float, float, float, float] | None = None
     guides: tuple[Guide, ...] = ()
+    z: str | None = None  # makes it three-dimensional, with nothing joined, no regions and no guides
+    z_label: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Histograms(Chart):
+    """A small histogram for each value of `panel`: `y` at the centres `x` of equal bins, under a `curve`."""
+
+    panel: str
+    x: str
+    y: str
+    curve: str | None = None
+    columns: int = 2
 
 
 @dataclass(frozen=True, kw_only=True)
 class Heatmap(Chart):
-    """One cell for each pair of `x` and `y`, in order of first appearance."""
+    """One cell for each pair of `x` and `y`, in order of first appearance. Negative values differ in hue."""
 
     x: str
     y: str

@@ -1,0 +1,77 @@
+"""What the outcomes of a run add up to, whatever the task."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TypeVar
+
+from trynext.contracts.outcomes import Diagnosis, Finding, Outcome, Scores, Selection
+from trynext.report import wording
+
+Kind = TypeVar("Kind", bound=Outcome)
+Outcomes = Mapping[str, Outcome]  # by stage, in the order of the stages
+
+# After the metric of the selection, these say most to a reader.
+_PLAINEST = ("accuracy", "f1", "r2", "mae")
+_KEY_SCORES = 3
+
+
+@dataclass(frozen=True)
+class KeyScore:
+    label: str
+    value: str
+    interval: str
+
+
+def last(outcomes: Outcomes, kind: type[Kind]) -> Kind | None:
+    return next((outcome for outcome in reversed(list(outcomes.values())) if isinstance(outcome, kind)), None)
+
+
+@dataclass(frozen=True)
+class Digest:
+    diagnosis: Diagnosis | None
+    scores: Scores | None
+    selection: Selection | None
+    findings: tuple[Finding, ...]
+
+    @classmethod
+    def of(cls, outcomes: Outcomes) -> "Digest":
+        # A later stage may repeat a finding, or make it urgent.
+        findings = {f.message: f for outcome in outcomes.values() for f in outcome.findings}
+        stages = last(outcomes, Diagnosis), last(outcomes, Scores), last(outcomes, Selection)
+        return cls(*stages, tuple(findings.values()))
+
+    @property
+    def metric(self) -> str:
+        return self.selection.metric if self.selection else ""
+
+    @property
+    def model(self) -> str:
+        """The chosen model and its settings."""
+        if not self.selection:
+            return ""
+        name, settings = self.selection.chosen.model, wording.settings_of(self.selection.chosen)
+        return f"{name} ({settings})" if settings else name
+
+    @property
+    def part(self) -> str:
+        """The most held-out part that has scores."""
+        scored = [part for part, values in self.scores.metrics.items() if values] if self.scores else []
+        return next((part for part in ("test", "cv", *scored) if part in scored), "")
+
+    @property
+    def key_scores(self) -> list[KeyScore]:
+        if not self.scores or not self.part:
+            return []
+        values, intervals = self.scores.metrics[self.part], self.scores.intervals.get(self.part, {})
+        # Cost restates another score, so it comes last.
+        ordered = dict.fromkeys([self.metric, *_PLAINEST, *sorted(values, key="cost".__eq__)])
+        names = [name for name in ordered if math.isfinite(values.get(name, math.nan))]
+        return [
+            KeyScore(
+                wording.metric_label(name),
+                wording.number(values[name]),
+                wording.span(intervals[name].low, intervals[name].high, 3) if name in intervals else "",
+            )
+            for name in names[:_KEY_SCORES]
+        ]

@@ -1,0 +1,52 @@
+"""The report: one HTML file that needs nothing else."""
+
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+
+from trynext.contracts.exhibit import Bars, Exhibit, Heatmap, Histograms, Lines, Picture, Points
+from trynext.report import layouts, plots, wording
+from trynext.report.digest import Digest, Outcomes
+from trynext.report.sections import file_stem, sections
+
+# For each kind of chart: the macro in exhibits.html that shows it, and what that macro is given.
+VIEWS: dict[type, tuple[str, Callable[[Exhibit, Any], Any]]] = {
+    type(None): ("table", layouts.lay_out_table),
+    Lines: ("plot", plots.draw_lines),
+    Points: ("plot", plots.draw_points),
+    Histograms: ("panels", plots.draw_histograms),
+    Bars: ("bars", layouts.lay_out_bars),
+    Heatmap: ("heatmap", layouts.lay_out_heatmap),
+    Picture: ("picture", layouts.lay_out_picture),
+}
+
+
+def _view(exhibit: Exhibit) -> tuple[str, Any]:
+    macro, prepare = VIEWS[type(exhibit.chart)]
+    return macro, prepare(exhibit, exhibit.chart)
+
+
+@cache
+def _template() -> Template:
+    environment = Environment(
+        loader=PackageLoader("trynext.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(wording=wording, view=_view, file_stem=file_stem)
+    return environment.get_template("report.html")
+
+
+def render(outcomes: Outcomes, title: str, command: str = "", links: Mapping[str, str] | None = None) -> str:
+    """A whole HTML document. `links` are other pages, as label and relative address."""
+    return _template().render(
+        title=title,
+        command=command,
+        links=links or {},
+        digest=Digest.of(outcomes),
+        sections=sections(outcomes),
+    )

@@ -1,0 +1,50 @@
+"""The last lines of a run in the terminal."""
+
+import re
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from trynext.contracts.outcomes import Advice
+from trynext.report import wording
+from trynext.report.digest import Digest, Outcomes
+
+SHOWN_ADVICE = 3
+
+
+def _text(words: str, style: str = "") -> Text:
+    """Neither markup nor escape sequences in a user's names reach the terminal as such."""
+    return Text(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", words), style, overflow="fold")
+
+
+def _step(advice: Advice, metric: str) -> Group:
+    lines = [_text(advice.action, "bold")]
+    if why := wording.gain(advice, metric) or advice.detail:
+        lines.append(_text(why))
+    if advice.overrides:
+        lines.append(_text(wording.overrides(advice), "cyan"))
+    return Group(*lines)
+
+
+def summary(outcomes: Outcomes) -> RenderableType:
+    """Urgent findings, the result, the verdict and the best advice."""
+    digest = Digest.of(outcomes)
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(style="dim", no_wrap=True)
+    grid.add_column()
+    for finding in digest.findings:
+        if finding.urgent:
+            grid.add_row("Warning", _text(finding.message, "bold red"))
+    if digest.model:
+        grid.add_row("Model", _text(digest.model))
+    if digest.key_scores:
+        scores = (
+            f"{s.label} {s.value}" + (f" ({s.interval})" if s.interval else "") for s in digest.key_scores
+        )
+        grid.add_row(wording.PART_LABELS.get(digest.part, digest.part), Group(*map(_text, scores)))
+    if diagnosis := digest.diagnosis:
+        grid.add_row("Verdict", Group(_text(diagnosis.headline, "bold"), _text(diagnosis.evidence)))
+        for place, advice in enumerate(diagnosis.advice[:SHOWN_ADVICE], 1):
+            grid.add_row(f"Try {place}", _step(advice, digest.metric))
+    return grid
