@@ -1,7 +1,8 @@
 """From the files of conf/model/, and from the candidates of a selection, to learners."""
 
 from functools import partial
-from pkgutil import resolve_name
+from inspect import signature
+from typing import Any
 
 from trynext.contracts.errors import InputError
 from trynext.contracts.learner import Learner, Params
@@ -10,29 +11,25 @@ from trynext.contracts.settings import Options, Settings
 from trynext.models import search
 from trynext.models.blend import Blend
 from trynext.models.constant import Constant
+from trynext.models.estimator.learner import UsersEstimator
 from trynext.models.log_target import LogTarget
+from trynext.models.named import resolve
+from trynext.models.reduced import Reduced
 
 BASELINE, BLEND = "constant", "blend"
 
 
-def _target(options: Options) -> object:
-    name = options.get("_target_")
+def family(settings: Settings, options: Options) -> Any:
+    """What an entry of conf/model/ names: one of trynext's families, or else the user's own estimator."""
+    target = resolve(options.get("_target_")) if "_target_" in options or "estimator" not in options else None
+    if not hasattr(target, "tasks"):
+        return UsersEstimator(settings, options)
+    arguments = {key: value for key, value in options.items() if key != "_target_"}
     try:
-        return resolve_name(str(name))
-    except (ImportError, AttributeError, ValueError) as error:
-        raise InputError(
-            f"A file in conf/model/ has `_target_: {name}`, which cannot be imported ({error}). "
-            "Give the full name of an installed class, such as sklearn.ensemble.RandomForestClassifier."
-        ) from error
-
-
-def _family(settings: Settings, options: Options) -> Learner:
-    target = None if "estimator" in options and "_target_" not in options else _target(options)
-    if isinstance(target, type) and issubclass(target, Learner):
-        return target(settings, **{key: value for key, value in options.items() if key != "_target_"})  # type: ignore[call-arg]
-    from trynext.models.estimator import UsersEstimator
-
-    return UsersEstimator(settings, options)
+        signature(target).bind(settings, **arguments)  # type: ignore[arg-type]
+    except TypeError as error:
+        raise InputError(f"{options['_target_']} {error}. Correct its file in conf/model/.") from error
+    return target(settings, **arguments)  # type: ignore[misc]
 
 
 def build(settings: Settings, options: Options, log: bool | None = None) -> Learner:
@@ -40,7 +37,9 @@ def build(settings: Settings, options: Options, log: bool | None = None) -> Lear
 
     Unless `log` says otherwise, it fits the target's logarithm if `select.target` is `log`.
     """
-    learner = _family(settings, options)
+    learner: Learner = family(settings, options)
+    if settings.pca.before_model:
+        learner = Reduced(learner, settings)
     if settings.select.target == "log" if log is None else log:
         return LogTarget(learner, median=settings.metric == "mae")
     return learner
@@ -48,7 +47,7 @@ def build(settings: Settings, options: Options, log: bool | None = None) -> Lear
 
 def suited(settings: Settings, entries: dict[str, Options], task: str) -> list[str]:
     """The names of those `entries` whose family does this task."""
-    return [name for name, options in entries.items() if task in _family(settings, options).tasks]
+    return [name for name, options in entries.items() if task in family(settings, options).tasks]
 
 
 def _rebuilt(settings: Settings, name: str, params: Params) -> Learner:

@@ -94,11 +94,14 @@ class LogTarget(CostlyLearner):
     def remedies(self, best: Params, train: Rows) -> list[Remedy]:
         return self.inner.remedies(_plain(best), train)
 
-    def scouts(self, grid: Sequence[Params]) -> list[Params]:
-        return _marked(search.scouts(self.inner, [*map(_plain, grid)]))
+    def scouts(self, grid: Sequence[Params], train: Rows) -> list[Params]:
+        return _marked(search.scouts(self.inner, [*map(_plain, grid)], train))
 
     def quick(self, params: Params) -> Params:
         return {**search.quick(self.inner, _plain(params)), **MARK}
+
+    def remarks(self, train: Rows) -> list[str]:
+        return search.remarks(self.inner, train)
 
     def work(self, train: Rows, grid: Sequence[Params]) -> float:
         return self.inner.work(train, [*map(_plain, grid)])

@@ -35,13 +35,17 @@ class CostlyLearner(Learner):
     def trials(self, train: Rows, cv: Rows, grid: Sequence[Params]) -> Iterator[Trial]:
         return fit_and_predict(self, train, cv, grid)
 
-    def scouts(self, grid: Sequence[Params]) -> list[Params]:
+    def scouts(self, grid: Sequence[Params], train: Rows) -> list[Params]:
         """The few candidates that stand for the family when it competes with others."""
         return list(grid)
 
     def quick(self, params: Params) -> Params:
         """A candidate that behaves like `params`, costs less, and suits any number of rows."""
         return params
+
+    def remarks(self, train: Rows) -> list[str]:
+        """What its grid leaves out for these rows, and why."""
+        return []
 
 
 def trials(learner: Learner, train: Rows, cv: Rows, grid: Sequence[Params]) -> Iterator[Trial]:
@@ -51,12 +55,16 @@ def trials(learner: Learner, train: Rows, cv: Rows, grid: Sequence[Params]) -> I
     return fit_and_predict(learner, train, cv, grid)
 
 
-def scouts(learner: Learner, grid: Sequence[Params]) -> list[Params]:
-    return learner.scouts(grid) if isinstance(learner, CostlyLearner) else list(grid)
+def scouts(learner: Learner, grid: Sequence[Params], train: Rows) -> list[Params]:
+    return learner.scouts(grid, train) if isinstance(learner, CostlyLearner) else list(grid)
 
 
 def quick(learner: Learner, params: Params) -> Params:
     return learner.quick(params) if isinstance(learner, CostlyLearner) else params
+
+
+def remarks(learner: Learner, train: Rows) -> list[str]:
+    return learner.remarks(train) if isinstance(learner, CostlyLearner) else []
 
 
 def beyond_edge(grid: Sequence[Params], best: Params, key: str, factor: float) -> list[float]:

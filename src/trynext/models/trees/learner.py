@@ -8,8 +8,9 @@ from trynext.contracts.learner import Model, Params, Remedy
 from trynext.contracts.rows import Rows
 from trynext.contracts.settings import Settings
 from trynext.models.search import CostlyLearner, Trial, beyond_edge
+from trynext.models.target_scale import TargetScale
 from trynext.models.trees.library import Booster, Dataset
-from trynext.models.trees.model import Outputs, TreesModel, tree_features
+from trynext.models.trees.model import TreesModel, tree_features
 from trynext.numerics.metrics import METRICS
 from trynext.numerics.threads import side_by_side
 
@@ -89,11 +90,11 @@ class BoostedTrees(CostlyLearner):
         }
 
     def _boost(self, train: Rows, watched: Rows, params: Params) -> Trial:
-        options, outputs = self._options(train, params), Outputs.of(train)
-        bins = Dataset(tree_features(train), outputs.labels(train.y), options)
-        watched_bins = Dataset(tree_features(watched), outputs.labels(watched.y), options, like=bins)
+        options, target = self._options(train, params), TargetScale.of(train)
+        bins = Dataset(tree_features(train), target.labels(train.y), options)
+        watched_bins = Dataset(tree_features(watched), target.labels(watched.y), options, like=bins)
         booster = Booster.start(options, bins, watched_bins)
-        loss = METRICS["log_loss" if outputs.classes else "mae" if self.absolute else "rmse"]
+        loss = METRICS["log_loss" if target.classes else "mae" if self.absolute else "rmse"]
         most = params.get("rounds", self.settings.rounds)
         stride = params.get("rounds", math.ceil(0.3 / params["rate"]))
         least, best, grown = math.inf, 0, 0
@@ -101,12 +102,12 @@ class BoostedTrees(CostlyLearner):
             step = min(stride, most - grown)
             booster.grow(step)
             grown += step
-            predicted = outputs.predictions(booster.current(1))
+            predicted = target.predictions(booster.current(1))
             value = loss(watched.y, predicted).value
             if not best or value < least * (1 - 1e-4):
                 least, best, kept = value, grown, booster.rounds()
                 predictions = booster.current(0), predicted
         room = 2**16 + TEXT_BYTES_PER_LEAF * kept * booster.outputs * (params["leaves"] + 4)
-        model = TreesModel(booster.text(kept, room), outputs)
+        model = TreesModel(booster.text(kept, room), target)
         settled = {**params, "rounds": best}
-        return Trial(params, settled, model, outputs.predictions(predictions[0]), predictions[1])
+        return Trial(params, settled, model, target.predictions(predictions[0]), predictions[1])

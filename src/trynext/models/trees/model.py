@@ -8,9 +8,8 @@ from trynext.contracts.arrays import Array, Sparse
 from trynext.contracts.exhibit import Bars, Exhibit
 from trynext.contracts.learner import Model
 from trynext.contracts.rows import Rows
-from trynext.contracts.stored import Stored
+from trynext.models.target_scale import TargetScale
 from trynext.models.trees.library import Booster
-from trynext.numerics.probabilities import hedged
 from trynext.numerics.threads import side_by_side
 
 BLOCK_ROWS = 4096
@@ -31,33 +30,9 @@ def tree_features(rows: Rows) -> Array | Sparse:
 
 
 @dataclass(frozen=True)
-class Outputs(Stored):
-    """How the booster's outputs become predictions. Its labels are float32, so numbers are standardised."""
-
-    classes: int
-    rows: int
-    mean: float = 0.0
-    scale: float = 1.0
-
-    @classmethod
-    def of(cls, train: Rows) -> "Outputs":
-        if train.layout.classes:
-            return cls(len(train.layout.classes), len(train))
-        return cls(0, len(train), float(train.y.mean()), float(train.y.std()) or 1.0)
-
-    def labels(self, y: Array) -> Array:
-        return (y - self.mean) / self.scale
-
-    def predictions(self, outputs: Array) -> Array:
-        if not self.classes:
-            return self.mean + self.scale * outputs[:, 0]
-        return hedged(np.hstack([1 - outputs, outputs]) if self.classes == 2 else outputs, self.rows)
-
-
-@dataclass(frozen=True)
 class TreesModel(Model):
     text: bytes  # LightGBM's own model format
-    outputs: Outputs
+    target: TargetScale
 
     def predict(self, rows: Rows) -> Array:
         def block(start: int) -> Array:
@@ -65,7 +40,7 @@ class TreesModel(Model):
 
         booster = Booster.from_text(self.text)
         blocks = side_by_side(block, range(0, len(rows), BLOCK_ROWS))
-        return self.outputs.predictions(np.vstack([np.empty((0, booster.outputs)), *blocks]))
+        return self.target.predictions(np.vstack([np.empty((0, booster.outputs)), *blocks]))
 
     def exhibits(self, rows: Rows) -> tuple[Exhibit, ...]:
         layout = rows.layout

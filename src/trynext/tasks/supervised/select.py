@@ -23,7 +23,14 @@ from trynext.tasks.supervised.selection.validation_curves import validation_curv
 
 def run(job: Job) -> SupervisedSelection:
     split: EncodedSplit = job.inputs["split"]
-    return choose(job.settings, split.train, split.cv)
+    settings, train, cv = job.settings, split.train, split.cv
+    selection = choose(settings, train, cv)
+    if settings.pca.before_model:
+        from trynext.tasks.supervised.raw_features import beside_raw
+
+        raw = choose(settings.changed({"pca.before_model": False}), train, cv)
+        return beside_raw(settings, selection, raw, train, cv)
+    return selection
 
 
 def _budget(settings: Settings, train: Rows) -> float:

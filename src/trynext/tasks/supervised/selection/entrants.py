@@ -69,7 +69,7 @@ class Entrant:
 
 
 def enter(settings: Settings, train: Rows, judge: Judge) -> tuple[list[Entrant], list[str]]:
-    """The entrants, and a note for each family that the rows rule out."""
+    """The entrants, and notes on what the rows rule out."""
     task = judge.metric.task
     names = suited(settings, settings.candidates, task)
     if not names:
@@ -89,4 +89,6 @@ def enter(settings: Settings, train: Rows, judge: Judge) -> tuple[list[Entrant],
                 entrants.append(Entrant(name, label, learner, learner.grid(train), Round(train, judge)))
     if not entrants:
         raise InputError(next(iter(objections.values())))
-    return entrants, [f"Skipped {name}. {objection}" for name, objection in objections.items()]
+    notes = [f"Skipped {name}. {objection}" for name, objection in objections.items()]
+    notes += [remark for entrant in entrants for remark in search.remarks(entrant.learner, train)]
+    return entrants, list(dict.fromkeys(notes))

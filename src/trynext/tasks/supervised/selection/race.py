@@ -44,7 +44,10 @@ class Race:
     def run(self, widen: bool) -> None:
         plan = {entrant: entrant.grid for entrant in self.entrants}
         if work_of(plan) > self.left:
-            plan = {entrant: search.scouts(entrant.learner, grid) for entrant, grid in plan.items()}
+            plan = {
+                entrant: search.scouts(entrant.learner, grid, entrant.final.train)
+                for entrant, grid in plan.items()
+            }
         if work_of(plan) > self.left:
             plan = self._after_heats(plan)
         self._fit(plan)

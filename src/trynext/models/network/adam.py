@@ -1,0 +1,134 @@
+"""Adam with early stopping, for a stack of networks that differ only in lambda.
+
+They start from the same weights and see the same batches, so each is exactly what it would be alone.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from trynext.contracts.arrays import Array
+from trynext.contracts.errors import InputError
+from trynext.models.network.cost import Examples
+from trynext.models.network.layers import Architecture
+
+MOMENTUM, MEMORY, EPSILON = 0.9, 0.99, 1e-8
+# Every so many steps the weights join a running average, which is less noisy and is the model.
+AVERAGE_EVERY = 4
+STEPS_BETWEEN_CHECKS = 32
+# A network stops when this many checks in a row have not lowered its held-out loss by this share.
+PATIENCE, PROGRESS = 4, 0.003
+
+
+def batch_size(rows: int) -> int:
+    return int(np.clip(rows // 16, 32, 256))
+
+
+@dataclass(frozen=True)
+class Descent:
+    theta: Array
+    passes: Array  # made by the time of each check
+    losses: Array  # held out, at each check
+
+
+class _Stack:
+    """The networks that are still learning. Each row of `state` holds one vector for each of them."""
+
+    def __init__(self, network: Architecture, state: Array) -> None:
+        self.network, self.state = network, state
+        self.theta, self.average, self.momentum, self.memory, self.shrinkage = state
+        self.gradient, self.scratch = np.empty_like(self.theta), np.empty_like(self.theta)
+        self.thetas, self.slopes = network.thetas(self.theta), network.thetas(self.gradient)
+
+    def step(self, batch: Examples, number: int, rate: float) -> None:
+        given, z = self.network.forward(self.thetas, batch.x)
+        delta = self.network.hypothesis(z) - batch.y
+        delta /= len(batch)
+        self.network.backward(self.thetas, given, delta, self.slopes)
+        gradient, scratch = self.gradient, self.scratch
+        gradient += np.multiply(self.shrinkage, self.theta, out=scratch)
+        # Both moments are kept as decaying sums, and `size` turns their ratio into Adam's.
+        self.momentum *= MOMENTUM
+        self.momentum += gradient
+        self.memory *= MEMORY
+        self.memory += np.square(gradient, out=scratch)
+        np.sqrt(self.memory, out=scratch)
+        scratch += EPSILON
+        np.divide(self.momentum, scratch, out=scratch)
+        scratch *= (
+            rate * (1 - MOMENTUM) / (1 - MOMENTUM**number) * ((1 - MEMORY**number) / (1 - MEMORY)) ** 0.5
+        )
+        self.theta -= scratch
+        if number % AVERAGE_EVERY == 0:  # over about the last fifth of the steps
+            np.subtract(self.theta, self.average, out=scratch)
+            scratch *= 5 / (4 + number / AVERAGE_EVERY)
+            self.average += scratch
+
+    def check(self, held_out: Examples) -> Array:
+        # Unused weights and moments decay toward subnormal numbers, on which processors crawl.
+        self.state[:4] *= np.abs(self.state[:4]) > 1e-18
+        _, z = self.network.forward(self.network.thetas(self.average), held_out.x)
+        return self.network.loss(z, held_out.y) / len(held_out)
+
+
+def _batches(examples: Examples, passes: int, random: np.random.Generator) -> Iterator[Examples]:
+    for _ in range(passes):
+        order = random.permutation(len(examples))
+        size = batch_size(len(examples))
+        for start in range(0, max(len(order) - size, 0) + 1, size):
+            yield examples[order[start : start + size]]
+
+
+def descend(
+    network: Architecture,
+    start: Array,
+    examples: Examples,
+    held_out: Examples,
+    penalties: Sequence[float],
+    *,
+    passes: int,
+    rate: float,
+    random: np.random.Generator,
+) -> list[Descent]:
+    """For each lambda, the averaged weights that had the least loss on `held_out`."""
+    state = np.zeros((5, len(penalties), network.parameters), np.float32)
+    state[:2] = start
+    state[4] = np.outer(penalties, network.penalised()) / len(examples)
+    stack, learning = _Stack(network, state), np.arange(len(penalties))
+    best, least, idle = state[0].copy(), np.full(len(penalties), np.inf), np.zeros(len(penalties), int)
+    histories: list[list[tuple[float, float]]] = [[] for _ in penalties]
+    steps_in_a_pass = max(len(examples) // batch_size(len(examples)), 1)
+    between = max(STEPS_BETWEEN_CHECKS, min(steps_in_a_pass, 8 * STEPS_BETWEEN_CHECKS))
+    with np.errstate(over="ignore", invalid="ignore"):
+        for number, batch in enumerate(_batches(examples, passes, random), 1):
+            stack.step(batch, number, rate)
+            if number % between and number < passes * steps_in_a_pass:
+                continue
+            losses = stack.check(held_out)
+            idle[learning] = np.where(losses < (1 - PROGRESS) * least[learning], 0, idle[learning] + 1)
+            for j, loss, average in zip(learning, losses, stack.average, strict=True):
+                histories[j].append((number / steps_in_a_pass, loss))
+                if loss < least[j]:
+                    least[j], best[j] = loss, average
+            if not (going := idle[learning] < PATIENCE).all():
+                stack, learning = (
+                    _Stack(network, np.ascontiguousarray(stack.state[:, going])),
+                    learning[going],
+                )
+            if not len(learning):
+                break
+    _refuse_divergence(network, start, held_out, least.max(), rate)
+    return [Descent(theta, *np.array(history).T) for theta, history in zip(best, histories, strict=True)]
+
+
+def _refuse_divergence(
+    network: Architecture, start: Array, held_out: Examples, loss: float, rate: float
+) -> None:
+    _, z = network.forward(network.thetas(start.astype(np.float32)), held_out.x)
+    if not math.isfinite(loss) or (rate > 0.1 and loss > network.loss(z, held_out.y) / len(held_out)):
+        raise InputError(
+            f"The network diverged: at network.rate={rate:g} it ended worse than it began. "
+            f"Try network.rate={min(rate / 10, 0.01):g}."
+        )

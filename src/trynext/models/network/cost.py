@@ -1,0 +1,45 @@
+"""A network's cost and gradient as sums over examples: J = (loss + lambda/2 * sum of weights^2) / m."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from trynext.contracts.arrays import Array
+from trynext.contracts.source import Source
+from trynext.models.network.layers import Architecture
+
+
+@dataclass(frozen=True)
+class Examples:
+    x: Array  # [1 + inputs, m]
+    y: Array  # [outputs, m]
+
+    def __len__(self) -> int:
+        return self.x.shape[1]
+
+    def __getitem__(self, index: Array | slice) -> "Examples":
+        return Examples(self.x.T[index].T, self.y[:, index])
+
+    @property
+    def nbytes(self) -> int:
+        return self.x.nbytes + self.y.nbytes
+
+
+def summed_loss(network: Architecture, theta: Array, examples: Examples) -> tuple[Array, Array]:
+    """The loss and its gradient, computed in the examples' precision."""
+    theta = theta.astype(examples.x.dtype)
+    thetas, gradient = network.thetas(theta), np.empty_like(theta)
+    given, z = network.forward(thetas, examples.x)
+    network.backward(thetas, given, network.hypothesis(z) - examples.y, network.thetas(gradient))
+    return network.loss(z, examples.y), gradient.astype(np.float64)
+
+
+def network_cost(
+    theta: Array, network: Architecture, examples: Examples | Source[Examples], penalty: float
+) -> tuple[float, Array]:
+    """J and its gradient, with lambda = `penalty`."""
+    summarise = partial(summed_loss, network, theta)
+    loss, gradient = summarise(examples) if isinstance(examples, Examples) else examples.map_reduce(summarise)
+    weights, m = network.penalised() * theta, len(examples)
+    return float(loss + penalty / 2 * weights @ weights) / m, (gradient + penalty * weights) / m

@@ -1,0 +1,59 @@
+"""Kernels, each computed from one table of pairs that a whole grid shares."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from trynext.contracts.arrays import Array
+from trynext.contracts.learner import Params
+from trynext.contracts.stored import Stored
+
+
+def squared_distances(a: Array, b: Array) -> Array:
+    """|a - b|^2 = |a|^2 + |b|^2 - 2 a.b for every pair of rows, as one product."""
+    left = np.column_stack([a, (a * a).sum(axis=1), np.ones(len(a), a.dtype)])
+    right = np.column_stack([-2 * b, np.ones(len(b), b.dtype), (b * b).sum(axis=1)])
+    return left @ right.T
+
+
+@dataclass(frozen=True)
+class Gaussian(Stored):
+    """exp(-|a - b|^2 / (2 sigma^2))"""
+
+    sigma: float
+
+    def pairs(self, a: Array, b: Array) -> Array:
+        return squared_distances(a, b)
+
+    def of(self, pairs: Array) -> Array:
+        exponent = pairs * (-0.5 / self.sigma**2)
+        # The floor keeps the result clear of subnormal numbers, on which processors crawl.
+        return np.exp(exponent.clip(-60, 0, out=exponent), out=exponent)
+
+    def for_libsvm(self, features: int) -> Params:
+        return {"kernel": "rbf", "gamma": 0.5 / self.sigma**2}
+
+
+@dataclass(frozen=True)
+class Polynomial(Stored):
+    """(a.b / n + 1)^degree"""
+
+    degree: int
+
+    def pairs(self, a: Array, b: Array) -> Array:
+        return (a / max(a.shape[1], 1)) @ b.T
+
+    def of(self, pairs: Array) -> Array:
+        return np.power(pairs + 1, self.degree, dtype=np.float64)
+
+    def for_libsvm(self, features: int) -> Params:
+        return {"kernel": "poly", "gamma": 1 / features, "coef0": 1.0, "degree": self.degree}
+
+
+Kernel = Gaussian | Polynomial
+
+
+def kernel_of(params: Params) -> Kernel | None:
+    if params["kernel"] == "linear":
+        return None
+    return Gaussian(params["sigma"]) if params["kernel"] == "gaussian" else Polynomial(params["degree"])

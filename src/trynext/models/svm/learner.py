@@ -1,0 +1,153 @@
+"""Support vector machines, with the course's rule for when a kernel is worth its cost."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+
+from trynext.contracts.arrays import Array
+from trynext.contracts.learner import Model, Params, Remedy
+from trynext.contracts.rows import Rows
+from trynext.contracts.settings import Settings
+from trynext.features.design import dense_names, sparse_names
+from trynext.features.joined import every_feature
+from trynext.models.calibration import calibrate, log_shares
+from trynext.models.search import CostlyLearner, Trial, beyond_edge
+from trynext.models.svm.model import LinearMachine, SvmModel, points
+from trynext.models.svm.solvers import PRECOMPUTED_ROWS, Solved, solve
+from trynext.models.target_scale import TargetScale
+
+# A kernel's cost grows as rows squared or worse. Past the first it is not chosen; past the second, refused.
+KERNEL_ROWS, MOST_KERNEL_ROWS = 20_000, 50_000
+CALIBRATION_SHARE = 0.2
+WIDTHS = (0.35, 0.7, 1.4)  # the default sigmas, in units of the rows' spread about their mean
+CALIBRATION = ("slope", "pull")
+
+
+def _features(train: Rows) -> int:
+    return len(dense_names(train.layout)) + len(sparse_names(train.layout))
+
+
+def _against_kernels(train: Rows) -> str | None:
+    if len(train) > KERNEL_ROWS:
+        return f"{len(train):,} training rows are too many for one to be quick"
+    if (features := _features(train)) >= len(train) or train.words is not None:
+        return f"{features:,} features for {len(train):,} rows leave room enough for a linear boundary"
+    return None
+
+
+class SupportVectorMachine(CostlyLearner):
+    """Probabilities are calibrated: on CV rows in `trials`, and on rows set aside in `fit`."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings, self.seed = settings.svm, settings.seed
+
+    def _kernel(self, train: Rows) -> str:
+        if self.settings.kernel != "auto":
+            return self.settings.kernel
+        return "linear" if _against_kernels(train) else "gaussian"
+
+    def objection(self, train: Rows) -> str | None:
+        if not _features(train):
+            return "An SVM needs a column that varies, and there is none. Check data.drop."
+        if self._kernel(train) != "linear" and len(train) > MOST_KERNEL_ROWS:
+            return (
+                f"A kernel SVM on {len(train):,} training rows would take too long: the limit is "
+                f"{MOST_KERNEL_ROWS:,}. Use svm.kernel=linear or model=boosted_trees."
+            )
+        return None
+
+    def remarks(self, train: Rows) -> list[str]:
+        if self.settings.kernel == "auto" and (reason := _against_kernels(train)):
+            return [f"Skipped the SVM's Gaussian kernel: {reason}."]
+        return []
+
+    def grid(self, train: Rows) -> list[Params]:
+        kernel, costs = self._kernel(train), dict.fromkeys(self.settings.C)
+        if kernel == "linear":
+            return [{"kernel": kernel, "C": cost} for cost in costs]
+        if kernel == "polynomial":
+            return [
+                {"kernel": kernel, "degree": d, "C": cost}
+                for d, cost in product(self.settings.degrees, costs)
+            ]
+        spread = float(points(train[:2000]).var(axis=0).sum()) ** 0.5 or 1.0
+        sigmas = self.settings.sigmas or [float(f"{width * spread:.2g}") for width in WIDTHS]
+        return [{"kernel": kernel, "sigma": sigma, "C": cost} for sigma, cost in product(sigmas, costs)]
+
+    def widen(self, grid: Sequence[Params], best: Params, train: Rows) -> list[Params]:
+        return [
+            {**best, key: value}
+            for key, factor in (("C", 4), ("sigma", 2))
+            for value in beyond_edge(grid, best, key, factor)
+        ]
+
+    def remedies(self, best: Params, train: Rows) -> list[Remedy]:
+        others = {"linear": "no kernel", "gaussian": "a Gaussian kernel", "polynomial": "a polynomial kernel"}
+        return [
+            Remedy(f"Give the SVM {name}", {"svm.kernel": kernel})
+            for kernel, name in others.items()
+            if kernel != best["kernel"] and (kernel == "linear" or len(train) <= KERNEL_ROWS)
+        ]
+
+    def quick(self, params: Params) -> Params:
+        return {key: value for key, value in params.items() if key not in CALIBRATION}
+
+    def work(self, train: Rows, grid: Sequence[Params]) -> float:
+        m, classes, features = len(train), len(train.layout.classes), len(dense_names(train.layout))
+        total = 0.0
+        for params in grid:
+            hardness = max(params["C"], 1) ** 0.3
+            if params["kernel"] == "linear":
+                total += 2e-7 * m * (features + 20) * hardness * (classes if classes > 2 else 1)
+            else:
+                pair = 5e-9 if m <= PRECOMPUTED_ROWS else 5e-9 + 2e-10 * features
+                total += (
+                    m**2 * pair * (hardness if classes else 3 * hardness**1.5) / max(classes / 2, 1) ** 0.3
+                )
+        return total + 0.003 * len(grid)
+
+    def fit(self, train: Rows, grid: Sequence[Params], sizes: Sequence[int]) -> list[list[Model]]:
+        return [self._fit(train[:size], grid) for size in sizes]
+
+    def _fit(self, rows: Rows, grid: Sequence[Params]) -> list[Model]:
+        if not rows.layout.classes or len(rows) < 2 or all("slope" in params for params in grid):
+            fits = zip(self._models(rows, grid, []), grid, strict=True)
+            return [
+                replace(model, **{key: p[key] for key in CALIBRATION if key in p}) for (model, _), p in fits
+            ]
+        seen, held_out = rows.set_aside(CALIBRATION_SHARE)
+        return [
+            _calibrated(model, scores, held_out) for model, (scores,) in self._models(seen, grid, [held_out])
+        ]
+
+    def trials(self, train: Rows, cv: Rows, grid: Sequence[Params]) -> Iterator[Trial]:
+        for asked, (model, scores) in zip(grid, self._models(train, grid, [train, cv]), strict=True):
+            params = asked
+            if train.layout.classes:
+                model = _calibrated(model, scores[1], cv)
+                params = {**asked, "slope": model.slope, "pull": model.pull}
+            yield Trial(asked, params, model, *map(model.predictions, scores))
+
+    def _models(
+        self, train: Rows, grid: Sequence[Params], scored: Sequence[Rows]
+    ) -> Iterator[tuple[SvmModel, list[Array]]]:
+        """Each candidate before calibration, with its machine's scores on each of `scored`."""
+        target = TargetScale.of(train)
+        seen = np.unique(train.y) if target.classes else np.zeros(0, int)
+        priors = log_shares(train.y, target.classes) if target.classes else np.zeros(0)
+        solved: Iterator[Solved]
+        if len(seen) == 1:  # there is nothing to separate
+            machine = LinearMachine(np.zeros((every_feature(train[:1]).shape[1], 1)), np.ones(1))
+            solved = ((machine, [machine.scores(rows) for rows in scored]) for _ in grid)
+        else:
+            solved = solve(
+                train, train.y if target.classes else target.labels(train.y), grid, scored, self.seed
+            )
+        return ((SvmModel(machine, target, seen, priors), scores) for machine, scores in solved)
+
+
+def _calibrated(model: SvmModel, scores: Array, held_out: Rows) -> SvmModel:
+    slope, pull = calibrate(model.margins(scores), model.priors, held_out.y)
+    return replace(model, slope=slope, pull=pull)

@@ -1,0 +1,38 @@
+"""Between the user's target and the outputs of a model that works best on numbers near 1."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from trynext.contracts.arrays import Array
+from trynext.contracts.rows import Rows
+from trynext.contracts.stored import Stored
+from trynext.numerics.probabilities import hedged
+
+
+@dataclass(frozen=True)
+class TargetScale(Stored):
+    classes: int  # 0 for regression
+    rows: int  # that the model was fitted on
+    mean: float = 0.0
+    scale: float = 1.0
+
+    @classmethod
+    def of(cls, train: Rows) -> "TargetScale":
+        if train.layout.classes:
+            return cls(len(train.layout.classes), len(train))
+        return cls(0, len(train), float(train.y.mean()), float(train.y.std()) or 1.0)
+
+    @property
+    def outputs(self) -> int:
+        """One for each class, except that two classes need only one, as a number does."""
+        return self.classes if self.classes > 2 else 1
+
+    def labels(self, y: Array) -> Array:
+        return (y - self.mean) / self.scale
+
+    def predictions(self, outputs: Array) -> Array:
+        """From [m, outputs] standardised numbers or probabilities."""
+        if not self.classes:
+            return self.mean + self.scale * outputs[:, 0]
+        return hedged(np.hstack([1 - outputs, outputs]) if self.classes == 2 else outputs, self.rows)
