@@ -1,12 +1,21 @@
 """What a stage is given."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from trynext.contracts.settings import Settings
 from trynext.contracts.table import Table
+
+
+class Progress(Protocol):
+    def __call__(self, text: str, share: float | None = None, /) -> None:
+        """Say what is being done and, if it is known, what share of it is done."""
+
+
+def silent(text: str, share: float | None = None, /) -> None:
+    """Show no progress."""
 
 
 @dataclass(frozen=True)
@@ -14,6 +23,7 @@ class Job:
     settings: Settings  # only the sections that the stage table declares; the rest fail when used
     inputs: Mapping[str, Any]  # the outcomes of the declared earlier stages, by name
     out: Path  # an empty folder for the files that the stage adds to the run folder
-    progress: Callable[[str], None] = lambda message: None
+    progress: Progress = silent
     table: Table | None = None  # given in place of `data.path` by `diagnose()`
     command: str = ""  # what reproduces the run
+    links: Mapping[str, str] = field(default_factory=dict)  # other reports to link to, by label

@@ -25,6 +25,11 @@ MetricName = Literal[
 Options = dict[str, Any]  # the contents of a file in conf/
 
 
+def kind_of(task: str) -> str:
+    """The task's package in `tasks/`, and its key in conf/model/auto.yaml."""
+    return "supervised" if task in ("auto", "regression", "classification") else task
+
+
 class Track(Section, frozen=True):
     enabled: Annotated[bool, about("Whether to record the run in MLflow.")] = True
     experiment: Annotated[str, about("The MLflow experiment.", min_length=1)] = "trynext"

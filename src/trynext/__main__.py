@@ -1,0 +1,4 @@
+from trynext.cli.main import main
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,0 +1,175 @@
+"""The Python interface: `diagnose` a DataFrame, and `load` a run's model."""
+
+import html
+import os
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+from trynext.contracts.errors import InputError
+from trynext.contracts.outcomes import Advice, Diagnosis, Finding, Forecast, Predictor, Slice
+from trynext.contracts.settings import Settings
+from trynext.contracts.settings.reading import Read
+from trynext.contracts.wording import counted
+from trynext.saved.folder import load_model
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, repr=False)
+class Model:
+    """Preprocessing and model together, with the methods of its task, such as `recommend`."""
+
+    predictor: Any
+
+    def predict(self, data: "pd.DataFrame | str | os.PathLike[str]") -> "pd.DataFrame":
+        """What `trynext predict` writes, for a DataFrame or a file."""
+        import pandas as pd
+
+        from trynext.tables.frames import from_frame
+        from trynext.tables.reading import read_table
+
+        if not isinstance(self.predictor, Predictor):
+            raise InputError("This model reads photos. Use its `read`.")
+        if isinstance(data, str | os.PathLike):
+            table, index = read_table(Path(data), Read(), self.predictor.formats), None
+        else:
+            table, index = from_frame(data, self.predictor.formats), getattr(data, "index", None)
+        predictions = self.predictor.predict(table)
+        for oddity, count in predictions.oddities.items():
+            warnings.warn(f"{counted(count, 'row')} {oddity}.", stacklevel=2)
+        return pd.DataFrame(predictions.columns, index=index)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self.predictor, name)
+
+    def __repr__(self) -> str:
+        return f"Model({type(self.predictor).__name__})"
+
+
+def load(run: str | os.PathLike[str], trust: bool = False) -> Model:
+    """The model of a run folder. One that holds your own estimator needs `trust=True`."""
+    return Model(load_model(Path(run), trust))
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    """What a run folder holds. In a notebook it shows as the report."""
+
+    verdict: str | None
+    headline: str
+    evidence: str
+    advice: tuple[Advice, ...]
+    forecast: tuple[Forecast, ...]
+    slices: tuple[Slice, ...]
+    findings: tuple[Finding, ...]
+    metrics: dict[str, dict[str, float]]
+    model: Model
+    outcomes: Mapping[str, Any]  # by stage
+    title: str
+
+    @property
+    def suspects(self) -> "pd.DataFrame":
+        """Rows whose label looks wrong. `row` is a position in the frame, for `iloc`."""
+        import pandas as pd
+
+        return pd.DataFrame(self.outcomes["diagnose"].suspects)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The content of diagnosis.json."""
+        from trynext.stages.files import diagnosis_record
+
+        return diagnosis_record(self.outcomes["diagnose"], self.outcomes)
+
+    def to_html(self) -> str:
+        from trynext.report.page import render
+
+        return render(self.outcomes, self.title)
+
+    def _repr_html_(self) -> str:
+        # A frame keeps the report's styles and the notebook's apart.
+        page = html.escape(self.to_html())
+        return f'<iframe srcdoc="{page}" style="width:100%;height:48em;border:0"></iframe>'
+
+    def __repr__(self) -> str:
+        steps = (f"{place}. {advice.action}" for place, advice in enumerate(self.advice, 1))
+        return "\n".join([self.headline, self.evidence, *steps])
+
+
+def _settings(values: dict[str, Any], model: Any, grid: Any, overrides: Sequence[str]) -> Settings:
+    from msgspec.structs import replace
+
+    from trynext.pipeline.composition import compose
+    from trynext.pipeline.params import as_params, with_values
+
+    if isinstance(model, str) and grid is not None:
+        raise InputError(
+            "`grid` goes with an estimator. For a built-in model set keys, such as select.lambdas."
+        )
+    params = with_values(as_params(Settings()), {"track.enabled": False})
+    settings = compose(
+        with_values(params, values | ({"model": model} if isinstance(model, str) else {})), overrides
+    )
+    if isinstance(model, str) or any(override.startswith("model=") for override in overrides):
+        return settings
+    name = type(model).__name__
+    own = {name: {"estimator": model, "grid": grid or {}}}
+    return replace(settings, model=name, candidates=own, families=settings.families | own)
+
+
+def diagnose(
+    frame: "pd.DataFrame",
+    target: str | None = None,
+    model: Any = "auto",
+    *,
+    grid: Mapping[str, Sequence[Any]] | None = None,
+    overrides: Sequence[str] = (),
+    out: str | os.PathLike[str] | None = None,
+    **keys: Any,
+) -> Result:
+    """Run every stage on a DataFrame, and say what to try next.
+
+    `model` names a file in conf/model/, or is a scikit-learn estimator with an optional `grid`.
+    `keys` are those of params.yaml, as in `metric="f1", split={"group": "patient"}`, and `overrides`
+    are KEY=VALUE strings, such as a piece of advice gives. Nothing is written unless `out` names a folder.
+    """
+    from trynext.pipeline.checks import check_columns
+    from trynext.pipeline.launch import launch
+    from trynext.pipeline.runner import Run
+    from trynext.stages.files import all_findings
+    from trynext.stages.report import title_of
+    from trynext.tables.frames import from_frame
+
+    named = keys if target is None else {**keys, "data.target": target}
+    settings = _settings(named, model, grid, [overrides] if isinstance(overrides, str) else overrides)
+    if settings.task == "ocr":
+        raise InputError("task=ocr needs a folder of photos. Use `trynext run FOLDER task=ocr`.")
+    table = from_frame(frame)
+    check_columns(settings, list(table.columns))
+    run = Run(settings, table=table)
+    if out is None:
+        with TemporaryDirectory() as scratch:
+            run.all_stages(Path(scratch), report=False)
+    else:
+        launch(run, Path(out), Path(out).name, {})
+    outcomes: Mapping[str, Any] = run.outcomes
+    found: Diagnosis = outcomes["diagnose"]
+    return Result(
+        found.verdict,
+        found.headline,
+        found.evidence,
+        found.advice,
+        found.forecast,
+        found.slices,
+        all_findings(outcomes.values()),
+        outcomes["train"].metrics,
+        Model(outcomes["train"].predictor),
+        outcomes,
+        title_of(settings),
+    )

@@ -1,0 +1,56 @@
+"""The `trynext` command. A subcommand's module is imported only when it is called."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from trynext import __version__
+from trynext.contracts.errors import InputError
+
+COMMANDS = {
+    "run": "Split, select, train and diagnose, and say what to try next.",
+    "predict": "Apply a run's model to a table.",
+    "recommend": "List the top items for a user, or the items like an item.",
+    "update": "Go on training a run's model, row by row.",
+    "read": "Read the words in photos.",
+    "ceiling": "Find the weakest stage of an OCR model on labelled photos.",
+    "init": "Make a DVC project for your own data.",
+    "ui": "Open the MLflow UI on this machine.",
+    "stage": "Run one stage. dvc.yaml calls this.",
+}
+
+
+def _dispatch(argv: Sequence[str]) -> int:
+    listing = "\n".join(f"  {name:<11}{purpose}" for name, purpose in COMMANDS.items())
+    parser = argparse.ArgumentParser(
+        prog="trynext",
+        description=f"Takes your data and tells you what to try next.\n\ncommands:\n{listing}",
+        epilog="Start with: trynext run FILE --target COLUMN",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"trynext {__version__}")
+    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="one of the above")
+    name = parser.parse_args(argv[:1] or ["--help"]).command
+    module = import_module(f"trynext.cli.{name}")
+    parser = argparse.ArgumentParser(prog=f"trynext {name}", description=COMMANDS[name])
+    module.add_arguments(parser)
+    return module.run(parser.parse_intermixed_args(argv[1:])) or 0
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        return _dispatch(sys.argv[1:] if argv is None else argv)
+    except BrokenPipeError:  # the reader of our output, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except InputError as error:
+        print(f"trynext: {error}", file=sys.stderr)
+        return 2
+    except OSError as error:
+        print(f"trynext: {error}. Earlier results are untouched; mend this and run again.", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("trynext: stopped. Earlier results are untouched.", file=sys.stderr)
+        return 130

@@ -1,0 +1,135 @@
+"""params.yaml: reading it, writing it with its comments, and checking values against the settings."""
+
+import difflib
+import json
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import inspect
+
+from trynext.contracts.errors import InputError
+from trynext.contracts.settings import Settings
+
+FROM_CONF = ("candidates", "families", "ocr_options")
+HEADING = """\
+# Edit a value and run `dvc repro`: only the stages that it affects run again. A key is spelled
+# the same here, after `dvc exp run -S` and after `trynext run`.
+"""
+
+
+def as_params(settings: Settings) -> dict[str, Any]:
+    """The keys of params.yaml, as JSON values."""
+    values = {key: getattr(settings, key) for key in Settings.__struct_fields__ if key not in FROM_CONF}
+    return msgspec.json.decode(msgspec.json.encode(values))
+
+
+def flattened(params: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """`{"split": {"seed": 1}}` as `{"split.seed": 1}`."""
+    flat = {}
+    for key, value in params.items():
+        flat |= flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
+    return flat
+
+
+def unknown_key(key: str) -> InputError:
+    keys = list(flattened(as_params(Settings())))
+    close = [k for k in keys if k.endswith(f".{key}")] or difflib.get_close_matches(key, keys, 3)
+    remedy = f"Did you mean {' or '.join(close)}?" if close else "`trynext run --keys` lists them all."
+    return InputError(f"There is no setting called {key}. {remedy}")
+
+
+def with_values(params: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str, Any]:
+    """A copy of `params` with keys such as `data.path` set."""
+    changed = {key: dict(value) if isinstance(value, dict) else value for key, value in params.items()}
+    known = flattened(params)
+    for key, value in flattened(values).items():
+        if key not in known:
+            raise unknown_key(key)
+        section, _, name = key.rpartition(".")
+        (changed[section] if section else changed)[name] = value
+    return changed
+
+
+def read_params(path: Path) -> dict[str, Any]:
+    """The file over the defaults. It is read as YAML 1.2, as DVC reads it, so that `no` stays a word."""
+    from ruamel.yaml import YAML, YAMLError
+
+    try:
+        content = YAML(typ="safe").load(path) or {}
+    except YAMLError as error:
+        raise InputError(f"{path.name} is not valid YAML. Correct it:\n{error}") from error
+    if not isinstance(content, dict):
+        raise InputError(f"{path.name} must hold `key: value` lines.")
+    return with_values(as_params(Settings()), content)
+
+
+def _bare(kind: inspect.Type) -> inspect.Type:
+    return kind.type if isinstance(kind, inspect.Metadata) else kind
+
+
+def _as_meant(value: Any, kind: inspect.Type) -> Any:
+    """Undo what YAML guesses: a column called 2024 is text, and one item is a list of one."""
+    kind = _bare(kind)
+    if isinstance(kind, inspect.UnionType) and len(kind.types) == 2 and kind.includes_none:
+        return value if value is None else _as_meant(value, kind.types[0])
+    if isinstance(kind, inspect.StructType) and isinstance(value, dict):
+        return value | {f.name: _as_meant(value[f.name], f.type) for f in kind.fields if f.name in value}
+    if isinstance(kind, inspect.VarTupleType):
+        items = value if isinstance(value, list | tuple) else [] if value is None else [value]
+        return [_as_meant(item, kind.item_type) for item in items]
+    if isinstance(kind, inspect.StrType) and not isinstance(value, list | dict | None):
+        return str(value)
+    return value
+
+
+def _refusal(error: msgspec.ValidationError, values: Mapping[str, Any]) -> InputError:
+    problem, _, place = str(error).partition(" - at `$.")
+    key = re.split(r"[\[`]", place)[0]
+    if unknown := re.search(r"unknown field `(.*)`", problem):
+        return unknown_key(f"{key}.{unknown[1]}".lstrip("."))
+    kind: Any = inspect.type_info(Settings)
+    for name in key.split("."):
+        kind = next(field.type for field in _bare(kind).fields if field.name == name)  # type: ignore[attr-defined]
+    if isinstance(bare := _bare(kind), inspect.LiteralType):
+        problem = f"Use one of: {', '.join(map(str, bare.values))}"
+    value = json.dumps(flattened(values).get(key), ensure_ascii=False, default=str)
+    return InputError(f"{key} cannot be {value}. {problem}. ({_comment(kind)})")
+
+
+def validated(values: Mapping[str, Any]) -> Settings:
+    try:
+        return msgspec.convert(_as_meant(dict(values), inspect.type_info(Settings)), Settings)
+    except msgspec.ValidationError as error:
+        if isinstance(error.__cause__, InputError):
+            raise error.__cause__ from None
+        raise _refusal(error, values) from None
+
+
+def _comment(kind: Any) -> str:
+    return (getattr(kind, "extra_json_schema", None) or {}).get("description", "")
+
+
+def _yaml(value: Any) -> str:
+    """JSON is YAML; plain words go without their quotes."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(_yaml, value))}]"
+    word = isinstance(value, str) and re.fullmatch(r"(?!(?i:null|true|false)$)[A-Za-z_][\w./+-]*", value)
+    return value if word else json.dumps(value, ensure_ascii=False)
+
+
+def _lines(values: Mapping[str, Any], kind: Any, indent: str = "") -> Iterator[str]:
+    fields = sorted(kind.fields, key=lambda field: isinstance(values.get(field.name), dict))
+    for field in fields:
+        if isinstance(value := values.get(field.name), dict):
+            yield f"\n{field.name}:"
+            yield from _lines(value, _bare(field.type), "  ")
+        elif field.name in values:
+            yield f"{f'{indent}{field.name}: {_yaml(value)}':<30} # {_comment(field.type)}"
+
+
+def commented(params: Mapping[str, Any]) -> str:
+    """The text of a params.yaml."""
+    return "\n".join([HEADING, *_lines(params, inspect.type_info(Settings))]) + "\n"

@@ -1,0 +1,98 @@
+"""Running stages: one, as DVC does, or all of them in this process."""
+
+import shutil
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+from typing import NoReturn
+
+import msgspec
+from filelock import FileLock
+
+from trynext.contracts.job import Job
+from trynext.contracts.outcomes import Outcome
+from trynext.contracts.settings import Settings
+from trynext.contracts.table import Table
+from trynext.pipeline.display import Display
+from trynext.pipeline.fingerprints import data_hash, digest
+from trynext.pipeline.table import Stage, declared, stages_of
+from trynext.saved import codec
+
+
+@dataclass(frozen=True, eq=False)
+class Undeclared:
+    """Stands in for a setting that a stage would not be rerun for."""
+
+    section: str
+
+    def _refuse(self, *_: object) -> NoReturn:
+        raise KeyError(f"The stage table does not give {self.section!r} to this stage.")
+
+    __bool__ = __iter__ = __eq__ = __getitem__ = _refuse
+
+    def __getattr__(self, name: str) -> NoReturn:
+        if name.startswith("__"):  # as pickle and copy ask
+            raise AttributeError(name)
+        self._refuse()
+
+
+@dataclass
+class Run:
+    """One pass through the stages."""
+
+    settings: Settings
+    command: str = ""
+    table: Table | None = None
+    links: Mapping[str, str] = field(default_factory=dict)
+    display: Display = field(default_factory=Display)
+    outcomes: dict[str, Outcome] = field(default_factory=dict)
+    timings: dict[str, float] = field(default_factory=dict)
+
+    @contextmanager
+    def timed(self, name: str, doing: str) -> Iterator[None]:
+        start = time.perf_counter()
+        with self.display.step(doing):
+            yield
+        self.timings[name] = round(time.perf_counter() - start, 3)
+
+    def compute(self, stage: Stage, out: Path) -> Outcome:
+        hidden = {name: Undeclared(name) for name in Settings.__struct_fields__ if name not in stage.sections}
+        settings = msgspec.structs.replace(self.settings, **hidden)
+        inputs = {name: self.outcomes[name] for name in stage.inputs}
+        job = Job(settings, inputs, out, self.display.progress, self.table, self.command, self.links)
+        return import_module(f"trynext.stages.{stage.name}").run(job)
+
+    def _shared(self, stage: Stage, out: Path, store: Path) -> Outcome:
+        """The stage's outcome from the store, computed by the first job that needs it."""
+        key = digest([declared(stage, self.settings), data_hash(self.settings)])
+        entry = store / f"{stage.name}-{key}"
+        with FileLock(entry.with_suffix(".lock")):
+            if entry.exists():
+                outcome = codec.read(entry, trust=True)
+            else:
+                draft = entry.with_suffix(".draft")
+                shutil.rmtree(draft, ignore_errors=True)
+                (draft / "files").mkdir(parents=True)
+                outcome = self.compute(stage, draft / "files")
+                codec.write(outcome, draft)
+                draft.rename(entry)
+        shutil.copytree(entry / "files", out, dirs_exist_ok=True)
+        return outcome
+
+    def all_stages(self, out: Path, store: Path | None = None, report: bool = True) -> None:
+        """With a `store`, the jobs of a sweep share the stages on whose settings they agree."""
+        stages = stages_of(self.settings.task)[:-1]
+        for stage in stages:
+            with self.timed(stage.name, stage.doing):
+                outcome = self.compute(stage, out) if store is None else self._shared(stage, out, store)
+            self.outcomes[stage.name] = outcome
+        if report:
+            self.write_report(out)
+
+    def write_report(self, out: Path) -> None:
+        stage = stages_of(self.settings.task)[-1]
+        with self.timed(stage.name, stage.doing):
+            self.compute(stage, out)

@@ -1,0 +1,70 @@
+"""The public files of a run folder."""
+
+import json
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from trynext.contracts.arrays import Array
+from trynext.contracts.outcomes import PARTS, Diagnosis, Finding, Outcome, Scores
+from trynext.contracts.table import Column, ColumnFormat
+from trynext.tables.writing import table_writer
+
+ROWS_AT_ONCE = 500_000
+
+
+def plain(value: Any) -> Any:
+    """`value` in JSON's own types. JSON has no NaN or infinity, so these become null."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def write_json(path: Path, content: Any) -> None:
+    path.write_text(json.dumps(plain(content), indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+def write_metrics(out: Path, scores: Scores) -> None:
+    write_json(out / "metrics.json", scores.metrics)
+
+
+def write_split(out: Path, parts: Array) -> None:
+    with table_writer(out / "split.csv") as write:
+        for start in range(0, len(parts), ROWS_AT_ONCE):
+            codes = parts[start : start + ROWS_AT_ONCE].astype(np.int32)
+            part = Column(ColumnFormat("part", "string"), codes, PARTS)
+            write({"row": np.arange(start, start + len(codes)), "part": part})
+
+
+def all_findings(outcomes: Iterable[Outcome]) -> tuple[Finding, ...]:
+    """Urgent ones first."""
+    findings = dict.fromkeys(finding for outcome in outcomes for finding in outcome.findings)
+    return tuple(sorted(findings, key=lambda finding: not finding.urgent))
+
+
+def diagnosis_record(diagnosis: Diagnosis, outcomes: Mapping[str, Outcome]) -> dict[str, Any]:
+    """The content of diagnosis.json, with the findings of every stage among `outcomes`."""
+    lists = {
+        "advice": diagnosis.advice,
+        "did_not_help": diagnosis.did_not_help,
+        "forecast": diagnosis.forecast,
+        "slices": diagnosis.slices,
+        "findings": all_findings([*outcomes.values(), diagnosis]),
+    }
+    return plain(
+        {
+            "verdict": diagnosis.verdict,
+            "headline": diagnosis.headline,
+            "evidence": diagnosis.evidence,
+            "metric": getattr(outcomes["select"], "metric", None),
+            **{key: [asdict(entry) for entry in entries] for key, entries in lists.items()},
+        }
+    )
