@@ -7,19 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
 from trynext.contracts.exhibit import Bars, Exhibit, Heatmap, Picture
 from trynext.report import wording
+from trynext.report.series import listed
 
 # The page shows this much of a table; its file under tables/ holds it all.
 MOST_ROWS, MOST_COLUMNS, MOST_CHARACTERS = 200, 30, 400
 MOST_BARS, MOST_HEAT_LABELS = 30, 40
-
-
-def _listed(values: Array | list[Any]) -> list[Any]:
-    if isinstance(values, np.ndarray):
-        return values.tolist()
-    return [value.item() if isinstance(value, np.generic) else value for value in values]
 
 
 def _omitted(*counts: tuple[int, int, str]) -> str:
@@ -42,7 +36,7 @@ class Grid:
 
 def lay_out_table(exhibit: Exhibit, chart: None = None) -> Grid:
     names = list(exhibit.table)[:MOST_COLUMNS]
-    values = [_listed(exhibit.table[name][:MOST_ROWS]) for name in names]
+    values = [listed(exhibit.table[name][:MOST_ROWS]) for name in names]
     texts = [[wording.shorten(wording.cell(value), MOST_CHARACTERS) for value in column] for column in values]
 
     def style(column: list[Any], cells: list[str]) -> str:
@@ -84,7 +78,7 @@ def lay_out_bars(exhibit: Exhibit, chart: Bars) -> BarList:
         start, stop = 100 * (np.clip(np.sort(np.nan_to_num(ends)), left, right) - left) / (right - left or 1)
         return round(float(start), 2), round(float(stop - start), 2)
 
-    labels = _listed(exhibit.table[chart.label])
+    labels = listed(exhibit.table[chart.label])
     bars = [
         Bar(
             wording.shorten(wording.cell(label), 90),
@@ -106,7 +100,7 @@ class Shades:
 
 
 def lay_out_heatmap(exhibit: Exhibit, chart: Heatmap) -> Shades:
-    xs, ys = (_listed(exhibit.table[column]) for column in (chart.x, chart.y))
+    xs, ys = (listed(exhibit.table[column]) for column in (chart.x, chart.y))
     values = np.array(exhibit.table[chart.value], float)
     finite = values[np.isfinite(values)]
     counts = bool((finite == finite.round()).all())

@@ -12,6 +12,7 @@ from trynext.contracts.arrays import Array
 from trynext.contracts.exhibit import Exhibit, Guide, Histograms, Lines, Points
 from trynext.report import wording
 from trynext.report.canvas import CUBE, FULL, PANEL, blank_axes, number_ticks, to_svg
+from trynext.report.series import numbers, series_of, thinned
 
 COLOURS = (
     "#1f6fb5", "#e07b00", "#11946b", "#c23b6e", "#7a56c2", "#8a6a3d",
@@ -38,23 +39,6 @@ class Key:
 class Plot:
     svg: str
     legend: list[Key]
-
-
-def _series(exhibit: Exhibit, series: str | None, x: str) -> dict[str, Array]:
-    """The positions of each series' rows, in order of first appearance."""
-    if series is None:
-        return {"": np.arange(len(exhibit.table[x]))}
-    names = np.asarray(exhibit.table[series]).astype(str)
-    return {name: np.flatnonzero(names == name) for name in dict.fromkeys(names.tolist())}
-
-
-def _thinned(rows: Array, most: int) -> Array:
-    return rows if len(rows) <= most else rows[np.linspace(0, len(rows) - 1, most).astype(int)]
-
-
-def _numbers(exhibit: Exhibit, column: str) -> Array:
-    values = np.array(exhibit.table[column], float)
-    return np.where(np.isfinite(values), values, np.nan)
 
 
 def _on_log_axis(values: Array) -> tuple[Array, float | None]:
@@ -92,7 +76,7 @@ def _finish_cube(axes: Any, chart: Points, legend: list[Key]) -> Plot:
 
 
 def draw_lines(exhibit: Exhibit, chart: Lines) -> Plot:
-    x, y = _numbers(exhibit, chart.x), _numbers(exhibit, chart.y)
+    x, y = numbers(exhibit, chart.x), numbers(exhibit, chart.y)
     legend = []
     with blank_axes(exhibit.name) as axes:
         guides = chart.guides
@@ -104,22 +88,22 @@ def draw_lines(exhibit: Exhibit, chart: Lines) -> Plot:
                 legend.append(Key(f"0 is drawn at {wording.number(zero)}", "none", None))
         if chart.log_y and (y > 0).any():
             axes.set_yscale("log")
-        for (name, rows), colour in zip(_series(exhibit, chart.series, chart.x).items(), cycle(COLOURS)):
-            rows, dashes = _thinned(rows, MOST_POINTS), DASHED if name in chart.dashed else ()
+        for (name, rows), colour in zip(series_of(exhibit, chart.series).items(), cycle(COLOURS)):
+            rows, dashes = thinned(rows, MOST_POINTS), DASHED if name in chart.dashed else ()
             marker = "o" if len(rows) == 1 or (len(rows) <= MOST_MARKED and not dashes) else ""
             size = 6 if len(rows) == 1 else 2.8
             axes.plot(x[rows], y[rows], color=colour, linewidth=1.4, dashes=dashes, marker=marker, ms=size)
             if chart.low and chart.high:
-                low, high = _numbers(exhibit, chart.low)[rows], _numbers(exhibit, chart.high)[rows]
+                low, high = numbers(exhibit, chart.low)[rows], numbers(exhibit, chart.high)[rows]
                 axes.fill_between(x[rows], low, high, color=colour, alpha=0.15, linewidth=0)
             legend.append(Key(name, colour, None if len(rows) == 1 else dashes))
         return _finish(axes, x, legend + _guides(axes, guides))
 
 
 def draw_points(exhibit: Exhibit, chart: Points) -> Plot:
-    places = np.array([_numbers(exhibit, column) for column in (chart.x, chart.y, chart.z) if column])
+    places = np.array([numbers(exhibit, column) for column in (chart.x, chart.y, chart.z) if column])
     x = places[0]
-    series = _series(exhibit, chart.series, chart.x)
+    series = series_of(exhibit, chart.series)
     colours = dict(zip(dict.fromkeys([*chart.region_names, *series]), cycle(COLOURS)))
     share = min(1.0, MOST_POINTS / max(len(x), 1))
     legend = {
@@ -136,7 +120,7 @@ def draw_points(exhibit: Exhibit, chart: Points) -> Plot:
             if name in chart.joined:
                 axes.plot(*places[:, rows], color=colours[name], linewidth=1.6, zorder=3)
                 continue
-            rows = _thinned(rows, max(round(share * len(rows)), 100))
+            rows = thinned(rows, max(round(share * len(rows)), 100))
             size, alpha = (2.6, 0.55) if len(x) > 300 and len(rows) > 30 else (4.5, 0.9)
             size, layer = (7, 4) if len(rows) == 1 else (size, 2)
             axes.plot(*places[:, rows], "o", color=colours[name], mew=0, ms=size, alpha=alpha, zorder=layer)
@@ -149,13 +133,13 @@ def draw_points(exhibit: Exhibit, chart: Points) -> Plot:
 
 def draw_histograms(exhibit: Exhibit, chart: Histograms) -> dict[str, str]:
     """Each panel's SVG, by its title."""
-    x, y = _numbers(exhibit, chart.x), _numbers(exhibit, chart.y)
+    x, y = numbers(exhibit, chart.x), numbers(exhibit, chart.y)
     panels = {}
-    for title, rows in _series(exhibit, chart.panel, chart.x).items():
+    for title, rows in series_of(exhibit, chart.panel).items():
         with blank_axes(exhibit.name, PANEL) as axes:
             axes.fill_between(x[rows], y[rows], step="mid", color=COLOURS[0], alpha=0.5, linewidth=0)
             if chart.curve:
-                axes.plot(x[rows], _numbers(exhibit, chart.curve)[rows], color=COLOURS[1], linewidth=1.2)
+                axes.plot(x[rows], numbers(exhibit, chart.curve)[rows], color=COLOURS[1], linewidth=1.2)
             axes.set_ylim(bottom=0)
             axes.yaxis.set_visible(False)
             axes.spines.left.set_visible(False)

@@ -46,8 +46,14 @@ def cell(value: Any) -> str:
     return "" if value is None else str(value)
 
 
+def _spelled(params: dict[str, Any]) -> str:
+    if "members" in params:  # a blend
+        return " + ".join(f"{member['weight']:.0%} {member['model']}" for member in params["members"])
+    return ", ".join(f"{name.replace('_', ' ')} {cell(value)}" for name, value in params.items())
+
+
 def settings_of(candidate: Candidate) -> str:
-    return ", ".join(f"{name.replace('_', ' ')} {cell(value)}" for name, value in candidate.params.items())
+    return _spelled(candidate.params)
 
 
 def gain(advice: Advice, metric: str) -> str:

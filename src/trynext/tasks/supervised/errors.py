@@ -46,7 +46,7 @@ def worst_rows(split: EncodedSplit, predicted: Array, threshold: float) -> Exhib
         table["chance of actual"] = predicted[worst, y]
     else:
         table |= {"actual": y, "predicted": predicted[worst]}
-    cells = split.table.take(cv.row[worst])
+    cells = split.cells(cv.row[worst])
     for name, column in cells.columns.items():
         if split.target is None or name != split.target.name:
             table[f"{name} (input)" if name in table else name] = column.texts()

@@ -1,0 +1,96 @@
+"""What MLflow is told about a run."""
+
+import json
+import math
+import subprocess
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import numpy as np
+
+from trynext.contracts.exhibit import Exhibit, Lines
+from trynext.contracts.settings import Settings
+from trynext.pipeline.params import as_params, flattened
+from trynext.pipeline.serving import signature_of
+from trynext.pipeline.tracking_messages import Entry
+from trynext.report import wording
+from trynext.report.digest import Digest, Outcomes
+from trynext.report.sections import exhibits
+from trynext.report.series import listed, numbers, series_of, thinned
+
+MOST_STEPS = 200  # of one curve
+
+
+def _params(settings: Settings, digest: Digest) -> dict[str, str]:
+    """The keys of params.yaml, then the files from conf/ that were used, then what selection chose."""
+    values = as_params(settings)
+    values["conf"] = settings.ocr_options if settings.task == "ocr" else settings.candidates
+    if digest.selection:
+        values["chosen"] = {"model": digest.selection.chosen.model, **digest.selection.chosen.params}
+    return {
+        key: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+        for key, value in flattened(values).items()
+    }
+
+
+def _metrics(digest: Digest) -> dict[str, float]:
+    parts = digest.scores.metrics if digest.scores else {}
+    named = {f"{part}_{name}": value for part, values in parts.items() for name, value in values.items()}
+    return {name: float(value) for name, value in named.items() if math.isfinite(value)}
+
+
+def _curves(exhibit: Exhibit, chart: Lines) -> Iterator[tuple[str, list[tuple[int, float]]]]:
+    """A step is a whole number: x itself where it can be, otherwise a count, with x as one more curve."""
+    x, y = numbers(exhibit, chart.x), numbers(exhibit, chart.y)
+    known = np.isfinite(x + y)
+    places = np.unique(x[known])
+    whole = bool(((places == places.round()) & (np.abs(places) < 2**31)).all())
+    steps = x if whole else np.searchsorted(places, x)
+    if not whole:
+        yield (
+            f"{exhibit.name}/{chart.x}",
+            [(int(i), float(places[i])) for i in thinned(np.arange(len(places)), MOST_STEPS)],
+        )
+    for name, rows in series_of(exhibit, chart.series).items():
+        points = [(int(steps[i]), float(y[i])) for i in thinned(rows[known[rows]], MOST_STEPS)]
+        yield f"{exhibit.name}/{name or chart.y}", points
+
+
+def _git_commit() -> str:
+    try:
+        asked = subprocess.run(["git", "rev-parse", "--verify", "HEAD"], capture_output=True, text=True)
+    except FileNotFoundError:
+        return ""
+    return asked.stdout.strip()
+
+
+def _tags(digest: Digest) -> dict[str, str]:
+    tags = {"mlflow.source.name": "trynext", "mlflow.source.git.commit": _git_commit()}
+    if diagnosis := digest.diagnosis:
+        tags["verdict"] = diagnosis.verdict or ""
+        tags["headline"] = diagnosis.headline
+        if diagnosis.advice:
+            tags["try_next"] = wording.overrides(diagnosis.advice[0]) or diagnosis.advice[0].action
+    return tags
+
+
+def entry_of(
+    settings: Settings, outcomes: Outcomes, folder: Path, name: str, tags: Mapping[str, str]
+) -> Entry:
+    digest, shown = Digest.of(outcomes), exhibits(outcomes)
+    lines = [(exhibit, exhibit.chart) for exhibit in shown if isinstance(exhibit.chart, Lines)]
+    return Entry(
+        experiment=settings.track.experiment,
+        name=name,
+        folder=str(folder.resolve()),
+        tags={key: str(value) for key, value in {**_tags(digest), **tags}.items() if value},
+        params=_params(settings, digest),
+        metrics=_metrics(digest),
+        curves={key: points for line in lines for key, points in _curves(*line)},
+        tables={
+            exhibit.name: {column: listed(values) for column, values in exhibit.table.items()}
+            for exhibit in shown
+            if exhibit.name.startswith("ceiling")
+        },
+        model=signature_of(outcomes),
+    )

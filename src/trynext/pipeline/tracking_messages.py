@@ -1,0 +1,56 @@
+"""What a job and its MLflow writer say to each other, as lines of JSON."""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from msgspec import Struct
+
+
+class Store(Struct, frozen=True):
+    root: str  # the project's folder
+    uri: str  # MLFLOW_TRACKING_URI, or empty
+
+    @property
+    def address(self) -> str:
+        # Unescaped, these three would be read as parts of a URL, and another database would be opened.
+        path = (Path(self.root) / "mlflow.db").as_posix()
+        return self.uri or "sqlite:///" + "".join(quote(c) if c in "%?#" else c for c in path)
+
+    @property
+    def artifacts(self) -> str | None:
+        """A server keeps artifacts where it likes; beside a bare database they stay with the project."""
+        served = self.uri.startswith(("http:", "https:", "databricks"))
+        return None if served else (Path(self.root) / "mlruns").as_uri()
+
+
+class Served(Struct):
+    """A model's signature: MLflow's name for the type of each column."""
+
+    inputs: dict[str, str]
+    outputs: dict[str, str]
+    example: dict[str, list[Any]]
+
+
+class Entry(Struct):
+    """One run. Keys are as the user spelled them, and values are whole."""
+
+    experiment: str
+    name: str
+    folder: str
+    tags: dict[str, str]
+    params: dict[str, str]
+    metrics: dict[str, float]
+    curves: dict[str, list[tuple[int, float]]]  # steps and values
+    tables: dict[str, dict[str, list[Any]]]
+    model: Served | None
+
+
+class Request(Struct):
+    store: Store
+    entry: Entry | None = None  # without one the store is only opened, and no receipt follows
+
+
+class Receipt(Struct):
+    run_id: str = ""
+    error: str = ""

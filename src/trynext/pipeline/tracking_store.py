@@ -1,0 +1,70 @@
+"""Opening MLflow's store: a new database safely among parallel jobs, and a server without a long wait."""
+
+import os
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import sqlalchemy
+from filelock import FileLock
+from mlflow import MlflowClient
+from mlflow.entities import LifecycleStage
+from mlflow.exceptions import MlflowException
+
+from trynext.pipeline.tracking_messages import Store
+
+# MLflow's own patience, of 7 retries and 2 minutes for each, would hold a finished job for a quarter hour.
+os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
+os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", "10")
+
+
+def _unsynced(connection: sqlite3.Connection, _record: object) -> None:
+    connection.execute("PRAGMA synchronous=OFF")
+
+
+def _create(database: Path) -> None:
+    """MLflow builds its schema in hundreds of commits. They go to a draft that waits for no disk.
+
+    The database appears whole or not at all, so that no job meets one that is half migrated.
+    """
+    database.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{database}.lock"), TemporaryDirectory() as drafts:
+        if database.exists():
+            return
+        draft = Store(drafts, "")
+        sqlalchemy.event.listen(sqlalchemy.Engine, "connect", _unsynced)
+        try:
+            MlflowClient(draft.address)
+        finally:
+            sqlalchemy.event.remove(sqlalchemy.Engine, "connect", _unsynced)
+        copy = Path(f"{database}.new")
+        with (
+            closing(sqlite3.connect(Path(drafts, "mlflow.db"))) as built,
+            closing(sqlite3.connect(copy)) as kept,
+        ):
+            built.backup(kept)
+        copy.replace(database)
+
+
+def connect(store: Store) -> MlflowClient:
+    if store.address.startswith("sqlite"):
+        database = Path(sqlalchemy.make_url(store.address).database or "")
+        if not database.exists():
+            _create(database)
+    elif store.address.startswith(("postgresql", "mysql", "mssql")):
+        sqlalchemy.create_engine(store.address).connect().close()  # MLflow would retry for minutes
+    return MlflowClient(store.address)
+
+
+def experiment_id(client: MlflowClient, store: Store, name: str) -> str:
+    experiment = client.get_experiment_by_name(name)
+    if experiment is None:
+        try:
+            return client.create_experiment(name, artifact_location=store.artifacts)
+        except MlflowException:
+            if (experiment := client.get_experiment_by_name(name)) is None:  # else a parallel job made it
+                raise
+    if experiment.lifecycle_stage == LifecycleStage.DELETED:
+        raise MlflowException(f"the experiment {name!r} was deleted. Restore it, or set track.experiment.")
+    return experiment.experiment_id

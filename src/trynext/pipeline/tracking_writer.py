@@ -1,0 +1,133 @@
+"""Writing one run to MLflow, within its limits on keys and values."""
+
+import json
+import os
+import re
+import shutil
+import time
+from collections.abc import Mapping
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypeVar
+
+import mlflow.pyfunc
+import pandas as pd
+from mlflow import MlflowClient
+from mlflow.entities import LoggedModelOutput, Metric, Param
+from mlflow.models import Model, ModelSignature
+from mlflow.types.schema import AnyType, ColSpec, Schema
+
+from trynext.pipeline.tracking_messages import Entry, Served, Store
+from trynext.pipeline.tracking_store import experiment_id
+
+Value = TypeVar("Value")
+
+LONGEST_KEY, LONGEST_VALUE = 240, 6000
+RESULTS = (
+    "report.html", "metrics.json", "selection.json", "diagnosis.json", "ceiling.json", "settings.yaml",
+    "suspects.csv", "tables/*.csv",
+)  # fmt: skip
+# The packages whose versions can change what a model answers.
+PINNED = ("numpy", "scipy", "pandas", "pyarrow", "scikit-learn", "lightgbm")
+
+os.environ.setdefault("MLFLOW_UV_AUTO_DETECT", "false")  # else the folder's uv.lock joins the model
+
+
+def safe_keys(values: Mapping[str, Value]) -> dict[str, Value]:
+    """The same values under distinct keys that MLflow takes: one bad key would lose a whole batch."""
+    safe: dict[str, Value] = {}
+    for key, value in values.items():
+        parts = re.sub(r"[^\w./ -]", "_", key)[:LONGEST_KEY].split("/")
+        name = stem = "/".join(re.sub(r"^\.|^$", "_", part) for part in parts)
+        count = 1
+        while name in safe:
+            count += 1
+            name = f"{stem}_{count}"
+        safe[name] = value
+    return safe
+
+
+def _shortened(values: Mapping[str, str]) -> dict[str, str]:
+    return {
+        k: v if len(v) <= LONGEST_VALUE else v[: LONGEST_VALUE - 1] + "…"
+        for k, v in safe_keys(values).items()
+    }
+
+
+@cache
+def requirements() -> list[str]:
+    """trynext comes from wherever this copy did: an index may give its bare name to another package."""
+    own = metadata.distribution("trynext")
+    source = f"=={own.version}"
+    if origin := json.loads(own.read_text("direct_url.json") or "{}"):
+        vcs = origin.get("vcs_info")
+        source = " @ " + (f"{vcs['vcs']}+{origin['url']}@{vcs['commit_id']}" if vcs else origin["url"])
+    return [f"trynext{source}", *(f"{name}=={metadata.version(name)}" for name in PINNED)]
+
+
+def _schema(columns: Mapping[str, str]) -> Schema:
+    return Schema([ColSpec(AnyType() if kind == "any" else kind, name) for name, kind in columns.items()])
+
+
+def _log_files(client: MlflowClient, run_id: str, entry: Entry) -> None:
+    folder = Path(entry.folder)
+    with TemporaryDirectory() as gathered:
+        for file in (file for pattern in RESULTS for file in folder.glob(pattern)):
+            copy = gathered / file.relative_to(folder)
+            copy.parent.mkdir(exist_ok=True)
+            shutil.copyfile(file, copy)
+        whole = json.dumps({"params": entry.params, "tags": entry.tags}, indent=2, ensure_ascii=False)
+        Path(gathered, "parameters.json").write_text(whole, encoding="utf-8")
+        client.log_artifacts(run_id, gathered)
+    for name, table in safe_keys(entry.tables).items():
+        client.log_table(run_id, table, f"tables/{name}.json")
+
+
+def _log_model(client: MlflowClient, experiment: str, run_id: str, folder: Path, served: Served) -> None:
+    """`pyfunc.log_model` would also load the model, run it, and read back each of the run's metrics."""
+    model_id = client.create_logged_model(experiment, "model", source_run_id=run_id).model_id
+    status = "FAILED"
+    try:
+        with TemporaryDirectory() as saved:
+            mlflow.pyfunc.save_model(
+                saved,
+                loader_module="trynext.pipeline.serving",
+                data_path=str(folder),
+                mlflow_model=Model(run_id=run_id, model_id=model_id),
+                signature=ModelSignature(_schema(served.inputs), _schema(served.outputs)),
+                input_example=pd.DataFrame(served.example),
+                pip_requirements=requirements(),
+            )
+            client.log_model_artifacts(model_id, saved)
+        client.log_outputs(run_id, [LoggedModelOutput(model_id, step=0)])
+        status = "READY"
+    finally:
+        client.finalize_logged_model(model_id, status)  # type: ignore[arg-type]
+
+
+def write(client: MlflowClient, store: Store, entry: Entry) -> str:
+    experiment = experiment_id(client, store, entry.experiment)
+    run_id = client.create_run(experiment, tags=_shortened(entry.tags), run_name=entry.name[:250]).info.run_id
+    status = "FAILED"
+    try:
+        now = round(1000 * time.time())
+        series = {name: [(0, value)] for name, value in entry.metrics.items()} | entry.curves
+        client.log_batch(
+            run_id,
+            [
+                Metric(key, value, now, step)
+                for key, points in safe_keys(series).items()
+                for step, value in points
+            ],
+            [Param(key, value) for key, value in _shortened(entry.params).items()],
+            synchronous=True,
+        )
+        _log_files(client, run_id, entry)
+        if entry.model:
+            _log_model(client, experiment, run_id, Path(entry.folder, "model"), entry.model)
+        status = "FINISHED"
+    finally:
+        client.set_terminated(run_id, status)
+    return run_id
