@@ -1,6 +1,6 @@
 """Rows that are only ever summed over, so that they may be in memory, on disk or on a cluster."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Protocol, Self, TypeVar
 
 from trynext.contracts.rows import Layout
@@ -18,12 +18,16 @@ Sum = TypeVar("Sum")
 
 
 class Source(Protocol[Chunk]):
-    """Chunks of rows in training order. Functions given to it must be picklable."""
+    """Rows in training order. Functions given to it must be pure and picklable."""
 
     @property
     def layout(self) -> Layout: ...
 
     def __len__(self) -> int: ...
+
+    def __iter__(self) -> Iterator[Chunk]:
+        """The chunks, brought to this process in exact order. Far slower than a sum on a cluster."""
+        ...
 
     def between(self, start: int, stop: int) -> Self:
         """The rows from `start` up to `stop`."""
@@ -34,5 +38,8 @@ class Source(Protocol[Chunk]):
         ...
 
     def map_reduce(self, summarise: Callable[[Chunk], Sum]) -> Sum:
-        """The sum of `summarise` over all chunks, in order. Tuples are added element by element."""
+        """The sum of `summarise` over all chunks. Tuples are added element by element.
+
+        How rows fall into chunks is up to the engine: a chunk is never empty, and never a fair sample.
+        """
         ...

@@ -31,30 +31,30 @@ def is_free_text(column: Column) -> bool:
     return bool(np.mean(words) >= 3)
 
 
-def _derived(table: Table, name: str, column: str) -> Column:
+def derived(table: Table, name: str, column: str) -> Column:
     """The column itself, or the part of a date that a feature called "<column>.<part>" stands for."""
     if name == column:
         return table[column]
     return Column(ColumnFormat(name, "number"), dates.PARTS[name[len(column) + 1 :]](table[column].values))
 
 
-def _learn_number(values: Array, name: str, column: str) -> Number | None:
+def _learn_number(values: Array, name: str, column: str, keep_constant: bool = False) -> Number | None:
     present = values[np.isfinite(values)]
     distinct, has_blanks = len(np.unique(present)), len(present) < len(values)
-    if distinct + has_blanks < 2:
+    if distinct == 0 or (distinct + has_blanks < 2 and not keep_constant):
         return None
     scale = float(present.std(ddof=1)) if distinct > 1 else 1.0
     bounds = float(present.min()), float(present.max())
     return Number(name, column, float(present.mean()), scale, *bounds, distinct, has_blanks)
 
 
-def _learn_category(labels: Column, column: str) -> Category | None:
+def _learn_category(labels: Column, column: str, keep_constant: bool = False) -> Category | None:
     levels = (*labels.levels, "")
     counts = np.bincount(labels.values % len(levels), minlength=len(levels))
     seen = np.flatnonzero(counts)
     # With many levels, one that is seen once could only be memorised.
     kept = seen if len(seen) <= 20 else np.flatnonzero(counts > 1)
-    if len(seen) < 2 or len(kept) == 0:
+    if (len(seen) < 2 and not keep_constant) or len(kept) == 0:
         return None
     order = sorted(kept.tolist(), key=lambda code: (-counts[code], levels[code]))
     return Category(labels.name, column, tuple(levels[code] for code in order[:MOST_LEVELS]))
@@ -76,11 +76,11 @@ class Encoder(Stored):
         layout, m = self.layout, len(table)
         numbers = np.empty((len(layout.numbers), m))
         for j, number in enumerate(layout.numbers):
-            numbers[j] = _derived(table, number.name, number.column).values
+            numbers[j] = derived(table, number.name, number.column).values
         numbers[np.isinf(numbers)] = np.nan
         codes = np.empty((m, len(layout.categories)), np.int32)
         for j, category in enumerate(layout.categories):
-            codes[:, j] = _codes(_derived(table, category.name, category.column).as_labels(), category)
+            codes[:, j] = _codes(derived(table, category.name, category.column).as_labels(), category)
         words = None
         if layout.vocabularies:
             from scipy.sparse import hstack
@@ -103,23 +103,25 @@ class Encoder(Stored):
         return {oddity: count for oddity, count in counts.items() if count}
 
 
-def learn_encoder(train: Table, columns: Sequence[str], classes: tuple[str, ...] = ()) -> Encoder:
-    """An encoder of those `columns` that vary in `train`."""
+def learn_encoder(
+    train: Table, columns: Sequence[str], classes: tuple[str, ...] = (), keep_constant: bool = False
+) -> Encoder:
+    """An encoder of those `columns` that vary in `train` or, with `keep_constant`, of all."""
     numbers, categories, vocabularies = [], [], []
     for name in columns:
         column = train[name]
         if is_free_text(column):
             vocabularies.append(learn_vocabulary(column))
         elif column.kind == "string":
-            categories.append(_learn_category(column, name))
+            categories.append(_learn_category(column, name, keep_constant))
         else:
-            numbers.append(_learn_number(column.values, name, name))
+            numbers.append(_learn_number(column.values, name, name, keep_constant))
         for part in dates.PARTS if column.kind == "date" else ():
-            derived = _derived(train, f"{name}.{part}", name)
-            if len(np.unique(derived.values[~derived.blank])) > 1:
-                numbers.append(_learn_number(derived.values, derived.name, name))
+            cells = derived(train, f"{name}.{part}", name)
+            if len(np.unique(cells.values[~cells.blank])) > 1:
+                numbers.append(_learn_number(cells.values, cells.name, name))
                 if part in dates.CYCLES:
-                    categories.append(_learn_category(derived.as_labels(), name))
+                    categories.append(_learn_category(cells.as_labels(), name))
     layout = Layout(
         tuple(filter(None, numbers)),
         tuple(filter(None, categories)),

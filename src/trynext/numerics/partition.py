@@ -1,10 +1,13 @@
 """Seeded assignment of rows to parts, and the order that makes every prefix a fair subset."""
 
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from trynext.contracts.arrays import Array
+from trynext.numerics.runs import counts_of, run_starts, sorted_runs
 
 # A class with fewer units than this cannot give one to each part, and stays in training.
 FEWEST_UNITS = 3
@@ -18,49 +21,69 @@ def hashed(keys: Array, seed: int) -> Array:
     return z ^ (z >> np.uint64(31))
 
 
-def _units(unit: Array, strata: Array, seed: int) -> tuple[Array, Array, list[Array]]:
-    """Each row's unit from 0, each unit's size, and the units of each stratum in hashed order.
+def _by_stratum(values: Array, stratum: Array) -> list[Array]:
+    return np.split(values[np.argsort(stratum, kind="stable")], np.cumsum(np.bincount(stratum))[:-1])
+
+
+def _sequences(unit: Array, strata: Array, seed: int) -> Iterator[tuple[Array, Array]]:
+    """For each stratum, rarest first: its rows with their units in hashed order, and each unit's size.
 
     A unit that spans strata counts in the rarest of them.
     """
-    keys, index, sizes = np.unique(unit, return_inverse=True, return_counts=True)
-    rarity = np.argsort(np.argsort(np.bincount(strata), kind="stable"))
-    stratum = np.full(len(keys), len(rarity))
-    np.minimum.at(stratum, index, rarity[strata])
-    order = np.argsort(hashed(keys, seed))
-    order = order[np.argsort(stratum[order], kind="stable")]
-    return index, sizes, np.split(order, np.flatnonzero(np.diff(stratum[order])) + 1)
+    counts = counts_of(strata, int(strata.max()) + 1)
+    rarity = np.argsort(np.argsort(counts, kind="stable")).astype(np.min_scalar_type(len(counts)))
+    rows_of: dict[int, list[Array]] = defaultdict(list)
+    sizes_of: dict[int, list[Array]] = defaultdict(list)
+    for rows, sizes in sorted_runs(len(unit), lambda rows: hashed(unit[rows], seed)):
+        stratum = np.minimum.reduceat(rarity[strata[rows]], run_starts(sizes))
+        pairs = zip(_by_stratum(rows, np.repeat(stratum, sizes)), _by_stratum(sizes, stratum), strict=True)
+        for rank, (members, lengths) in enumerate(pairs):
+            if len(members):
+                rows_of[rank].append(members)
+                sizes_of[rank].append(lengths)
+    for rank in sorted(rows_of):
+        yield np.concatenate(rows_of.pop(rank)), np.concatenate(sizes_of.pop(rank))
 
 
-def _middles(sizes: Array) -> Array:
-    """The quantile of rows at the middle of each unit."""
-    return (np.cumsum(sizes) - sizes / 2) / sizes.sum()
+def cut_rows(sizes: Array, fractions: Sequence[float]) -> Array:
+    """The part (0, 1 or 2) of each row in a sequence of units. Given three units, no part is empty.
+
+    A unit goes where the quantile of its middle row falls.
+    """
+    count, starts, total = len(sizes), run_starts(sizes), int(sizes.sum())
+    if count < FEWEST_UNITS:
+        return np.zeros(total, np.int8)
+    first, second = (
+        bisect_left(range(count), quantile, key=lambda index: (starts[index] + sizes[index] / 2) / total)
+        for quantile in np.cumsum(fractions[:2])
+    )
+    first = min(max(first, 1), count - 2)
+    second = min(max(second, first + 1), count - 1)
+    return np.repeat(np.arange(3, dtype=np.int8), np.diff([0, starts[first], starts[second], total]))
 
 
 def cut(sizes: Array, fractions: Sequence[float]) -> Array:
-    """The part (0, 1 or 2) of each unit in a sequence. Given three units, no part is empty."""
-    count = len(sizes)
-    if count < FEWEST_UNITS:
-        return np.zeros(count, np.int8)
-    first, second = np.searchsorted(_middles(sizes), np.cumsum(fractions[:2]))
-    first = min(max(first, 1), count - 2)
-    second = min(max(second, first + 1), count - 1)
-    return np.repeat(np.arange(3, dtype=np.int8), [first, second - first, count - second])
+    """The part of each unit, as `cut_rows` has it."""
+    return cut_rows(sizes, fractions)[run_starts(sizes)]
 
 
 def assign_parts(unit: Array, strata: Array, fractions: Sequence[float], seed: int) -> Array:
     """Each row's part: units in hashed order, cut at quantiles of rows within each stratum."""
-    index, sizes, by_stratum = _units(unit, strata, seed)
-    parts = np.empty(len(sizes), np.int8)
-    for members in by_stratum:
-        parts[members] = cut(sizes[members], fractions)
-    return parts[index]
+    parts = np.empty(len(unit), np.int8)
+    for rows, sizes in _sequences(unit, strata, seed):
+        parts[rows] = cut_rows(sizes, fractions)
+    return parts
 
 
 def fair_order(unit: Array, strata: Array, seed: int) -> Array:
     """A shuffle of the rows that keeps each unit together and every prefix stratified."""
-    index, sizes, by_stratum = _units(unit, strata, seed)
-    position = np.empty(len(sizes))
-    for members in by_stratum:
-        position[members] = _middles(sizes[members])
-    return np.lexsort((index, position[index]))
+    sequence, quantile = np.empty(len(unit), np.int32), np.empty(len(unit), np.float32)
+    done = 0
+    for rows, sizes in _sequences(unit, strata, seed):
+        if len(rows) == len(unit):
+            return rows
+        middles = run_starts(sizes).astype(np.float32) + sizes.astype(np.float32) / 2
+        sequence[done : done + len(rows)] = rows
+        quantile[done : done + len(rows)] = np.repeat(middles / np.float32(len(rows)), sizes)
+        done += len(rows)
+    return np.concatenate([sequence[batch] for batch, _ in sorted_runs(done, quantile.__getitem__)])

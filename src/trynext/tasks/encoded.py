@@ -10,13 +10,21 @@ from trynext.contracts.rows import Rows
 from trynext.contracts.stored import Stored
 from trynext.contracts.table import ColumnFormat, Table
 from trynext.features.encoder import Encoder
+from trynext.tasks.target import Target
 
 
 @dataclass(frozen=True)
 class Whole(Stored):
     """What it takes to read every row again, in order, without splitting again."""
 
-    sizes: tuple[int, int, int]  # the rows of the train, CV and test parts
+    engine: str  # never "auto"
+    sizes: tuple[int, ...]  # the rows of the train, CV and test parts
+    units: tuple[int, ...]  # and their independent units
+    place: Array  # of each row of the file, counting through the three parts; -1 for a dropped row
+    starts: tuple[int, ...]  # the first row of each piece, then the number of rows
+    target: Target
+    digest: int  # so that a change outside the sample changes this outcome, and later stages run again
+    table: Table | None  # unless it is read from its files
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,36 +2,47 @@
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
 from trynext.contracts.arrays import Array
 from trynext.contracts.exhibit import Exhibit
-from trynext.contracts.outcomes import CV, PARTS, TEST, TRAIN, Finding
+from trynext.contracts.outcomes import CV, TEST, TRAIN, Finding
 from trynext.contracts.rows import Rows
 from trynext.contracts.settings import Settings
 from trynext.contracts.table import Table
 from trynext.contracts.wording import counted, listed
 from trynext.features.encoder import Encoder
+from trynext.tasks.arranging import Arrangement
 
 
-def sizes(settings: Settings, parts: Array) -> str:
-    counts, split = np.bincount(parts, minlength=len(PARTS)), settings.split
+def sizes(settings: Settings, counts: Sequence[int]) -> str:
+    split = settings.split
     how = "at random" if split.time is None else f"by {split.time!r}, oldest first"
     whole = "" if split.group is None else f", keeping each {split.group!r} whole"
-    return (
-        f"Rows were split {how}{whole}: {counts[TRAIN]:,} train, {counts[CV]:,} CV and {counts[TEST]:,} test."
-    )
+    return f"Rows were split {how}{whole}: {_by_part(counts)}."
 
 
-def dropped(settings: Settings, known: Array, usable: Array) -> Iterator[str]:
-    for name, lacking in ((settings.data.target, ~known), (settings.split.time, known & ~usable)):
-        if lacking.any():
-            yield f"Dropped {counted(int(lacking.sum()), 'row')} with a blank {name!r}."
+def _by_part(counts: Sequence[int]) -> str:
+    return f"{counts[TRAIN]:,} train, {counts[CV]:,} CV and {counts[TEST]:,} test"
 
 
-def unsplit_classes(classes: Sequence[str], y: Array, part: Array) -> Iterator[str]:
-    held_out = set(y[part != TRAIN].tolist()) if classes else set()
-    if stayed := [name for index, name in enumerate(classes) if index not in held_out]:
+def sample(counts: Sequence[int], drawn: Sequence[int]) -> Iterator[str]:
+    if sum(drawn) < sum(counts):
+        yield (
+            f"Selection, curves, error analysis and advice use a random sample of {sum(drawn):,} of the"
+            f" {sum(counts):,} rows ({_by_part(drawn)}). stream.sample_rows and stream.sample_cells set its"
+            " size."
+        )
+
+
+def dropped(settings: Settings, arranged: Arrangement) -> Iterator[str]:
+    for name, count in ((settings.data.target, arranged.no_target), (settings.split.time, arranged.no_time)):
+        if count:
+            yield f"Dropped {counted(count, 'row')} with a blank {name!r}."
+    if arranged.unwanted:
+        yield f"Dropped {counted(arranged.unwanted, 'anomaly', 'anomalies')} that fell among training rows."
+
+
+def unsplit_classes(classes: Sequence[str], held_out: Array) -> Iterator[str]:
+    if stayed := [name for index, name in enumerate(classes) if not held_out[index]]:
         yield f"No score covers {listed(stayed)}: too few rows to split, so all stayed in training."
 
 
@@ -49,10 +60,11 @@ def identifiers(names: Sequence[str]) -> Iterator[Finding]:
         yield Finding("identifier", (name,), message)
 
 
-def copies(originals: Array) -> Iterator[Finding]:
-    if count := int(np.count_nonzero(originals != np.arange(len(originals)))):
+def copies(arranged: Arrangement) -> Iterator[Finding]:
+    if count := arranged.copies:
+        share = count / (sum(arranged.sizes) + arranged.unwanted)
         message = (
-            f"Found {counted(count, 'copy', 'copies')} of earlier rows ({count / len(originals):.1%} of the"
+            f"Found {counted(count, 'copy', 'copies')} of earlier rows ({share:.1%} of the"
             " table). Each stays in the same part as its original, so no score rewards memorising it."
         )
         yield Finding("duplicates", (), message)

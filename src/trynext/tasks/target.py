@@ -1,20 +1,90 @@
 """A target column as quantities or as classes."""
 
+import math
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
 import numpy as np
 
+from trynext.contracts.arrays import Array
 from trynext.contracts.errors import InputError
-from trynext.contracts.table import Column
+from trynext.contracts.stored import Stored
+from trynext.contracts.table import Column, ColumnFormat, Table
 from trynext.contracts.wording import listed
-from trynext.tasks.splitting import Target
+from trynext.engines.scan import Scan
 
 MOST_CLASSES = 1000
 
 
-def looks_like_classes(column: Column) -> bool:
-    """Text, two values, a few whole numbers that recur, or up to 30 that are about equally common."""
-    if column.kind != "number":
-        return column.kind == "string"
+@dataclass(frozen=True)
+class Target(Stored):
+    """What is predicted. Without a format, nothing is."""
+
+    format: ColumnFormat | None = None
+    classes: tuple[str, ...] = ()
+    counts: tuple[int, ...] = ()  # the rows of each class, or those that have a quantity
+    notes: tuple[str, ...] = ()
+
+    def encode(self, table: Table) -> tuple[Array, Array]:
+        """y, as float64 or as int64 indices into `classes`, and whether each row has one."""
+        if self.format is None:
+            return np.zeros(len(table)), np.ones(len(table), bool)
+        column = table[self.format.name]
+        if not self.classes:
+            return column.values, np.isfinite(column.values)
+        labels, index = column.as_labels(), {name: k for k, name in enumerate(self.classes)}
+        y = np.array([*(index.get(level, -1) for level in labels.levels), -1], np.int64)[labels.values]
+        return np.maximum(y, 0), y >= 0
+
+
+NO_TARGET = Target()
+
+
+@dataclass(frozen=True)
+class Tally:
+    """How often each value of a column occurs. Counting stops soon after `MOST_CLASSES` values."""
+
+    format: ColumnFormat
+    counts: dict[Any, int]  # by text, or by number, in ascending order
+    rows: int  # that are not blank
+
+    @property
+    def name(self) -> str:
+        return self.format.name
+
+    @property
+    def labels(self) -> list[str]:
+        """The values in the user's spelling."""
+        if self.format.kind == "string":
+            return list(self.counts)
+        return Column(self.format, np.array(list(self.counts), float)).texts()
+
+
+def _count(name: str, table: Table, row: Array) -> tuple[dict[Any, int], int]:
+    column = table[name]
     values, counts = np.unique(column.values[~column.blank], return_counts=True)
+    kept = values[: MOST_CLASSES + 1].tolist()
+    keys = [column.levels[code] for code in kept] if column.kind == "string" else kept
+    return dict(zip(keys, counts[: len(keys)].tolist(), strict=True)), int(counts.sum())
+
+
+def tally(scan: Scan, name: str) -> Tally:
+    counts: Counter[Any] = Counter()
+    rows = 0
+    for found, present in scan.map("Reading the target", partial(_count, name), [name]):
+        rows += present
+        if len(counts) <= MOST_CLASSES:
+            counts.update(found)
+    return Tally(scan.format_of(name), dict(sorted(counts.items())), rows)
+
+
+def looks_like_classes(column: Tally) -> bool:
+    """Text, two values, a few whole numbers that recur, or up to 30 that are about equally common."""
+    if column.format.kind != "number":
+        return column.format.kind == "string"
+    values, counts = np.array(list(column.counts)), np.array(list(column.counts.values()))
     if len(values) <= 2:
         return True
     if (values != np.round(values)).any() or counts.mean() < 3:
@@ -22,56 +92,52 @@ def looks_like_classes(column: Column) -> bool:
     return len(values) <= 10 or (len(values) <= 30 and counts.max() <= 1.5 * counts.min())
 
 
-def quantities(column: Column) -> Target:
-    if column.kind != "number":
-        example = next((cell for cell in column.texts() if cell[:1].isalpha()), column.texts()[0])
+def _never_varies(column: Tally) -> InputError:
+    return InputError(f"The target {column.name!r} never varies, so there is nothing to predict.")
+
+
+def quantities(column: Tally) -> Target:
+    if column.format.kind != "number" and column.counts:
+        example = next((cell for cell in column.labels if cell[:1].isalpha()), column.labels[0])
         raise InputError(
             f"The target {column.name!r} holds cells that are not numbers, such as {example!r}."
             " Correct them, or set task=classification."
         )
-    known = np.isfinite(column.values)
-    if len(np.unique(column.values[known])) < 2:
-        raise InputError(f"The target {column.name!r} never varies, so there is nothing to predict.")
-    return Target(column.values, known, column.format)
+    if sum(map(math.isfinite, column.counts)) < 2:
+        raise _never_varies(column)
+    return Target(column.format, counts=(column.rows,))
 
 
-def _positive_index(column: Column, names: list[str], positive: str) -> int:
+def _positive_index(column: Tally, names: list[str], positive: str) -> int:
     spellings = [name.casefold() for name in names]
     if positive in names or positive.casefold() in spellings:
         return names.index(positive) if positive in names else spellings.index(positive.casefold())
     raise InputError(f"data.positive is {positive!r}, but {column.name!r} holds {listed(names)}. Name one.")
 
 
-def classes(column: Column, positive: str | None) -> Target:
+def classes(column: Tally, positive: str | None) -> Target:
     """Of two classes, the positive one comes second: the rarer unless `positive` names it."""
-    labels = column.as_labels()
-    known = ~labels.blank
-    codes, counts = np.unique(labels.values[known], return_counts=True)
-    if len(codes) < 2:
-        raise InputError(f"The target {column.name!r} never varies, so there is nothing to predict.")
-    if len(codes) > MOST_CLASSES or len(codes) > max(20, known.sum() / 2):
+    names, counts = column.labels, list(column.counts.values())
+    if len(names) < 2:
+        raise _never_varies(column)
+    if len(names) > MOST_CLASSES or len(names) > max(20, column.rows / 2):
+        found = f"over {MOST_CLASSES:,}" if len(names) > MOST_CLASSES else f"{len(names):,}"
         raise InputError(
-            f"The target {column.name!r} has {len(codes):,} classes in {known.sum():,} rows. The limit is"
+            f"The target {column.name!r} has {found} classes in {column.rows:,} rows. The limit is"
             f" {MOST_CLASSES:,}, with two rows each on average. Merge rare classes or, if it is a quantity,"
             " make every cell a number and set task=regression."
         )
-    if column.kind == "string":
-        alphabetical = np.argsort([labels.levels[code] for code in codes])
-        codes, counts = codes[alphabetical], counts[alphabetical]
-    names = [labels.levels[code] for code in codes]
     notes = []
-    if len(codes) == 2:
+    if len(names) == 2:
         second = int(counts[1] <= counts[0]) if positive is None else _positive_index(column, names, positive)
         if second == 0:
-            codes, names = codes[::-1], names[::-1]
-        notes.append(f"The positive class is {names[1]!r}, {counts[second] / counts.sum():.1%} of rows.")
+            names, counts = names[::-1], counts[::-1]
+        notes.append(f"The positive class is {names[1]!r}, {counts[1] / column.rows:.1%} of rows.")
     elif positive is not None:
-        raise InputError(f"data.positive needs two classes, and {column.name!r} has {len(codes)}. Remove it.")
-    elif column.kind == "number":
+        raise InputError(f"data.positive needs two classes, and {column.name!r} has {len(names)}. Remove it.")
+    elif column.format.kind == "number":
         notes.append(
-            f"The {len(codes)} values of {column.name!r} are treated as classes. If they are a quantity,"
+            f"The {len(names)} values of {column.name!r} are treated as classes. If they are a quantity,"
             " set task=regression."
         )
-    index = np.zeros(len(labels.levels) + 1, np.int64)
-    index[codes] = np.arange(len(codes))
-    return Target(index[labels.values], known, column.format, tuple(names), tuple(notes))
+    return Target(column.format, tuple(names), tuple(counts), tuple(notes))

@@ -7,8 +7,9 @@ import numpy as np
 from trynext.contracts.arrays import Array
 from trynext.contracts.errors import InputError
 from trynext.contracts.table import Column
-from trynext.numerics.partition import FEWEST_UNITS, cut
-from trynext.tasks.copies import first_alike
+from trynext.numerics.partition import FEWEST_UNITS, cut_rows, hashed
+from trynext.numerics.runs import first_equal, run_starts, sorted_runs
+from trynext.tasks.copies import cell_keys
 
 # Neighbours in time are not independent, so intervals count this many spans of time in place of rows.
 SPANS = 250
@@ -21,34 +22,49 @@ def _least_within(label: Array, unit: Array) -> Array:
     return least[unit]
 
 
-def grouped(group: Column, originals: Array) -> Array:
-    """A unit for each group, with groups that share a copied row joined. A blank is a group of one."""
-    rows = len(originals)
-    groups = np.where(group.blank, np.arange(rows), first_alike([group], rows))
-    count = len(np.unique(groups))
+def count_units(unit: Array) -> int:
+    """Of units that are numbered by their first row."""
+    return int(np.count_nonzero(unit == np.arange(len(unit), dtype=unit.dtype)))
+
+
+def group_keys(group: Column, row: Array) -> Array:
+    """A blank is a group of one."""
+    return np.where(group.blank, hashed(row, 0), cell_keys(group))
+
+
+def grouped(name: str, keys: Array, originals: Array) -> Array:
+    """A unit for each group, with groups that share a copied row joined."""
+    groups = first_equal(keys)
+    count = count_units(groups)
     if count < FEWEST_UNITS:
         raise InputError(
-            f"split.group: {group.name!r} has {count} distinct value(s), and the three parts need one each."
+            f"split.group: {name!r} has {count} distinct value(s), and the three parts need one each."
             " Choose a column with more groups."
         )
+    if count_units(originals) == len(originals):
+        return groups
     unit = groups
     while not np.array_equal(unit, joined := _least_within(_least_within(unit, originals), groups)):
         unit = joined
     # Chains of shared rows can join most groups into one, which no split could use.
-    return unit if len(np.unique(unit)) >= max(FEWEST_UNITS, count / 2) else groups
+    return unit if count_units(unit) >= max(FEWEST_UNITS, count / 2) else groups
 
 
-def cut_by_time(time: Column, groups: Array | None, fractions: Sequence[float]) -> tuple[Array, Array, Array]:
+def cut_by_time(
+    name: str, times: Array, groups: Array | None, fractions: Sequence[float]
+) -> tuple[Array, Array, Array]:
     """Each row's part and unit, and the rows from newest to oldest. A group dates from its first row."""
-    if time.kind == "string":
-        raise InputError(f"split.time: {time.name!r} holds text. Choose a column of dates or numbers.")
-    moments = time.values if groups is None else _least_within(time.values, groups)
-    _, moment, sizes = np.unique(moments, return_inverse=True, return_counts=True)
+    moments = times if groups is None else _least_within(times, groups)
+    order, sizes = map(np.concatenate, zip(*sorted_runs(len(moments), moments.__getitem__), strict=True))
     if len(sizes) < FEWEST_UNITS:
         raise InputError(
-            f"split.time: {time.name!r} has {len(sizes)} distinct time(s), and the three parts need one each."
+            f"split.time: {name!r} has {len(sizes)} distinct time(s), and the three parts need one each."
             " Choose a finer column."
         )
-    parts = cut(sizes, fractions)
-    span = 3 * ((np.cumsum(sizes) - sizes) * SPANS // len(moments)) + parts
-    return parts[moment], span[moment], np.argsort(moment, kind="stable")[::-1]
+    parts, span = np.empty(len(order), np.int8), np.empty(len(order), np.int16)
+    parts[order] = cut_rows(sizes, fractions)
+    starts = run_starts(sizes)
+    wanted = (-(-np.arange(SPANS) * len(order) // SPANS)).astype(starts.dtype)
+    edges = np.append(starts, np.int32(len(order)))[np.searchsorted(starts, wanted)]
+    span[order] = np.repeat(np.arange(SPANS, dtype=np.int16), np.diff(edges, append=len(order)))
+    return parts, 3 * span + parts, order[::-1]

@@ -3,12 +3,16 @@
 from trynext.contracts.job import Job
 from trynext.tasks import target
 from trynext.tasks.encoded import EncodedSplit
-from trynext.tasks.splitting import split_table, table_of
+from trynext.tasks.scanning import open_table
+from trynext.tasks.splitting import split_table
 
 
 def run(job: Job) -> EncodedSplit:
-    settings, table = job.settings, table_of(job)
-    column = table[str(settings.data.target)]
-    if settings.task == "classification" or (settings.task == "auto" and target.looks_like_classes(column)):
-        return split_table(settings, table, "classification", target.classes(column, settings.data.positive))
-    return split_table(settings, table, "regression", target.quantities(column))
+    settings, task = job.settings, job.settings.task
+    with open_table(job) as scan:
+        column = target.tally(scan, str(settings.data.target))
+        if task == "classification" or (task == "auto" and target.looks_like_classes(column)):
+            return split_table(
+                settings, scan, "classification", target.classes(column, settings.data.positive)
+            )
+        return split_table(settings, scan, "regression", target.quantities(column))

@@ -1,0 +1,149 @@
+"""The Dask engine. A piece stays with one worker, which reads it for itself and keeps it between passes."""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import dask
+from distributed import Client, Future, KilledWorker, LocalCluster
+
+from trynext import __version__
+from trynext.contracts.errors import InputError
+from trynext.contracts.settings.scale import Dask
+from trynext.engines.engine import Engine, Result
+from trynext.numerics.threads import cores
+
+POLL_SECONDS = 0.5
+# A piece that has outlived this many workers is taken to be what kills them.
+MOST_LOSSES = 3
+
+
+@dataclass(eq=False)
+class _Held:
+    """How to make an object on a worker. The worker forgets the object when this is forgotten."""
+
+    make: Callable[..., Any]
+    arguments: tuple[Any, ...]
+    made: dict[str, Future] = field(default_factory=dict)  # by worker
+
+
+@dataclass(kw_only=True)
+class Cluster(Engine):
+    """Tasks are pinned, since a stolen task would read its piece again. So recovery is done here too."""
+
+    client: Client
+    patience: float
+    threads: dict[str, int] = field(default_factory=dict)  # of each living worker
+    owners: dict[int, str] = field(default_factory=dict)  # the worker of each piece
+
+    @property
+    def width(self) -> int:
+        return sum(self.threads.values())
+
+    def roll_call(self) -> None:
+        deadline = time.monotonic() + self.patience
+        while not (threads := self.client.nthreads()):
+            if time.monotonic() > deadline:
+                raise InputError(
+                    f"The Dask cluster has had no worker for {self.patience:g} s. Start some with"
+                    f" `dask worker {self.client.scheduler.address}`, or raise dask.patience."
+                )
+            self.progress("Waiting for a Dask worker")
+            time.sleep(POLL_SECONDS)
+        self.threads = threads
+        self.owners = {number: worker for number, worker in self.owners.items() if worker in threads}
+
+    def _owner(self, number: int) -> str:
+        if number not in self.owners:
+            load = Counter(self.owners.values())
+            self.owners[number] = min(self.threads, key=lambda worker: load[worker] / self.threads[worker])
+        return self.owners[number]
+
+    def _submit(self, worker: str, function: Callable[..., Any], arguments: Sequence[Any]) -> Future:
+        for held in arguments:
+            if isinstance(held, _Held) and worker not in held.made:
+                held.made = {worker: self._submit(worker, held.make, held.arguments)}
+        arguments = [value.made[worker] if isinstance(value, _Held) else value for value in arguments]
+        return self.client.submit(function, *arguments, workers=[worker], pure=False)
+
+    def hold(self, make: Callable[..., Any], *arguments: Sequence[Any]) -> list[Any]:
+        return [_Held(make, values) for values in zip(*arguments, strict=True)]
+
+    def _start(self, number: int, function: Callable[..., Result], *arguments: Any) -> Callable[[], Result]:
+        def submit() -> tuple[str, Future]:
+            worker = self._owner(number)
+            return worker, self._submit(worker, function, arguments)
+
+        return partial(self._result, submit, *submit())
+
+    def _result(self, submit: Callable[[], tuple[str, Future]], worker: str, future: Future) -> Any:
+        for _ in range(MOST_LOSSES):
+            while worker in self.threads:
+                try:
+                    return future.result(POLL_SECONDS)
+                except (TimeoutError, KilledWorker):
+                    self.roll_call()
+            worker, future = submit()
+        raise InputError(
+            "Dask workers keep dying on one piece of the table, most likely for lack of memory. Give them"
+            " more, or lower stream.piece_mb and stream.keep_mb."
+        )
+
+
+def _start_here(stack: ExitStack, options: Dask) -> Client:
+    quiet = {"distributed.scheduler.active-memory-manager.start": False}
+    stack.enter_context(dask.config.set(quiet | {"distributed.worker.profile.enabled": False}))
+    cluster = LocalCluster(
+        n_workers=options.workers or cores(),
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},  # its health pages have no off switch
+        security=True,  # keys made for this run, so that the machine's other users cannot submit code
+        memory_limit=0,
+        local_directory=stack.enter_context(TemporaryDirectory()),
+        silence_logs=logging.CRITICAL,
+    )
+    return Client(stack.enter_context(cluster), set_as_default=False)
+
+
+def _connect(options: Dask) -> Client:
+    try:
+        return Client(options.address, timeout=options.timeout, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {options.address} ({error}). Check dask.address, start one with"
+            " `dask scheduler`, or set dask.address=null to start a cluster on this machine."
+        ) from error
+
+
+def _check_versions(client: Client) -> None:
+    def installed() -> str:  # nested, so that it is sent by value to workers that lack trynext
+        import trynext
+
+        return trynext.__version__
+
+    for worker, version in client.run(installed, on_error="return").items():
+        if version != __version__:
+            raise InputError(
+                f"The Dask worker at {worker} does not have trynext {__version__} ({version})."
+                " Install the same version on every worker."
+            )
+
+
+@contextmanager
+def clustered(settings: Dask, room: float, **options: Any) -> Iterator[Engine]:
+    """`room` is for each worker."""
+    with ExitStack() as stack:
+        client = _connect(settings) if settings.address else _start_here(stack, settings)
+        engine = Cluster(client=stack.enter_context(client), patience=settings.patience, **options)
+        engine.roll_call()
+        _check_versions(client)
+        engine.room = room * len(engine.threads)
+        yield engine

@@ -1,0 +1,159 @@
+"""Every row's part, unit and place in order, from one pass that keeps a few bytes of each row."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from zlib import crc32
+
+import numpy as np
+
+from trynext.contracts.arrays import Array
+from trynext.contracts.outcomes import CV, DROPPED, TEST, TRAIN
+from trynext.contracts.settings.data import Split
+from trynext.contracts.table import Table
+from trynext.engines.scan import Scan
+from trynext.numerics.partition import fair_order, hashed
+from trynext.numerics.runs import counts_of
+from trynext.tasks.copies import Chance, chance_of_repeats, original_rows, row_keys
+from trynext.tasks.target import Target
+from trynext.tasks.units import count_units, cut_by_time, group_keys, grouped
+
+# (unit, strata, fractions, seed) -> each row's part
+Assign = Callable[[Array, Array, Sequence[float], int], Array]
+
+
+@dataclass(frozen=True)
+class Arrangement:
+    """Arrays have an entry for each row of the file."""
+
+    parts: Array
+    place: Array  # train rows first, then CV, then test, each in a fair order; -1 for a dropped row
+    unit: Array
+    sizes: tuple[int, ...]  # the rows of each part
+    units: tuple[int, ...]  # the units of each part
+    held_out: Array  # the CV and test rows of each class
+    no_target: int  # rows that were dropped, by cause
+    no_time: int
+    unwanted: int
+    copies: int
+    digest: int  # of the usable rows
+
+
+def usable_rows(split: Split, target: Target, table: Table) -> tuple[Array, Array, Array]:
+    """y, whether each row has one, and whether it has all that it takes to be split."""
+    y, known = target.encode(table)
+    return y, known, known if split.time is None else known & ~table[split.time].blank
+
+
+def _outline(
+    split: Split, target: Target, compared: Sequence[str], table: Table, row: Array
+) -> tuple[Array, int, dict[str, Array]]:
+    y, known, usable = usable_rows(split, target, table)
+    answer = y if target.classes else hashed((y + 0.0).view(np.uint64), 0)
+    arrays = {"key": row_keys(table, compared), "answer": answer.astype(np.int16)}
+    if split.group is not None:
+        arrays["group"] = group_keys(table[split.group], row)
+    if split.time is not None:
+        arrays["time"] = table[split.time].values
+    return usable, int(np.count_nonzero(~known)), {name: values[usable] for name, values in arrays.items()}
+
+
+def _outlines(
+    scan: Scan, split: Split, target: Target, compared: Sequence[str]
+) -> tuple[Array, int, dict[str, Array]]:
+    """Which rows are usable, how many lack a target, and what the split needs of each usable row."""
+    usable, no_target, arrays = np.empty(len(scan), bool), 0, {}
+    seen = kept = 0
+    for mask, lacking, found in scan.map("Splitting", partial(_outline, split, target, compared), None):
+        count = int(np.count_nonzero(mask))
+        for name, values in found.items():
+            if name not in arrays:
+                arrays[name] = np.empty(len(scan), values.dtype)
+            arrays[name][kept : kept + count] = values
+        usable[seen : seen + len(mask)] = mask
+        seen, kept, no_target = seen + len(mask), kept + count, no_target + lacking
+    return usable, no_target, {name: values[:kept] for name, values in arrays.items()}
+
+
+def _spread(values: Array, usable: Array, fill: int) -> Array:
+    """An entry for each row of the file, from one for each usable row."""
+    if len(values) == len(usable):
+        return values
+    spread = np.full(len(usable), fill, values.dtype)
+    spread[usable] = values
+    return spread
+
+
+def _chance_of(chance: Chance, table: Table, row: Array, asked: Array) -> Array:
+    return chance(table.take(asked))
+
+
+def _expected(scan: Scan, sample: Table, compared: Sequence[str], usable: Array, asked: Array) -> Array:
+    chance = chance_of_repeats(sample, compared, len(asked))
+    if chance is None:
+        return np.zeros(np.count_nonzero(asked))
+    found = scan.map("Looking for copies", partial(_chance_of, chance), None, _spread(asked, usable, False))
+    return np.concatenate(list(found))
+
+
+def _at_random(split: Split, unit: Array, strata: Array, assign: Assign) -> Array:
+    parts = assign(unit, strata, split.fractions, split.seed)
+    if split.group is not None and not counts_of(parts, DROPPED + 1)[:DROPPED].all():
+        return assign(unit, np.zeros_like(strata), split.fractions, split.seed)  # too few groups to stratify
+    return parts
+
+
+def arrange(
+    scan: Scan,
+    split: Split,
+    target: Target,
+    sample: Table,
+    compared: Sequence[str],
+    assign: Assign,
+    novelty: bool,
+) -> Arrangement:
+    """Rows are copies if they agree in the `compared` columns. `sample` holds usable rows."""
+    usable, no_target, arrays = _outlines(scan, split, target, compared)
+    scan.engine.progress("Splitting")
+    digest = crc32(arrays["answer"], crc32(arrays["key"]))
+    expected = partial(_expected, scan, sample, compared, usable)
+    unit = original_rows(arrays.pop("key"), arrays["answer"], expected)
+    count, copies = len(unit), len(unit) - count_units(unit)
+    strata = arrays.pop("answer") if target.classes else np.zeros_like(arrays.pop("answer"), np.int8)
+    if split.group is not None:
+        unit = grouped(split.group, arrays.pop("group"), unit)
+    if split.time is None:
+        parts, newest_first = _at_random(split, unit, strata, assign), None
+    else:
+        groups = None if split.group is None else unit
+        parts, unit, newest_first = cut_by_time(split.time, arrays.pop("time"), groups, split.fractions)
+    if novelty:
+        parts[(parts == TRAIN) & (strata == 1)] = DROPPED
+
+    place = np.full(count, -1, np.int32)
+    sizes, units = [], []
+    for part in (TRAIN, CV, TEST):
+        members = parts == part
+        if newest_first is not None:
+            order = newest_first[members[newest_first]]
+        elif members.any():
+            order = fair_order(unit[members], strata[members], split.seed + 1)
+            order = np.arange(count, dtype=np.int32)[members][order]
+        else:
+            order = np.empty(0, np.int32)
+        place[order] = np.arange(sum(sizes), sum(sizes) + len(order), dtype=np.int32)
+        sizes.append(len(order))
+        units.append(1 + int(np.count_nonzero(np.diff(unit[order]))))
+    return Arrangement(
+        parts=_spread(parts, usable, DROPPED),
+        place=_spread(place, usable, -1),
+        unit=_spread(unit, usable, -1),
+        sizes=tuple(sizes),
+        units=tuple(units),
+        held_out=counts_of(strata[(parts == CV) | (parts == TEST)], max(len(target.classes), 1)),
+        no_target=no_target,
+        no_time=len(usable) - count - no_target,
+        unwanted=count - sum(sizes),
+        copies=copies,
+        digest=digest,
+    )

@@ -1,0 +1,89 @@
+"""Opening the user's table on the engine that the settings ask for, or that its size calls for."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from trynext.contracts.errors import InputError
+from trynext.contracts.job import Job
+from trynext.contracts.settings import Settings
+from trynext.contracts.table import Table
+from trynext.engines.engine import Engine, threaded
+from trynext.engines.scan import Scan, held, scan_of
+from trynext.numerics.threads import cores
+
+MB = 2**20
+# Each thread holds a chunk of rows, and beyond this many they only wait for the interpreter's lock.
+MOST_THREADS = 8
+# Tables seldom grow more than this on reading, so a small file is not opened to estimate its size.
+MOST_EXPANSION = 40
+
+
+def _as_text(settings: Settings) -> list[str]:
+    split = settings.split
+    return [split.group] if split.group is not None and split.group != split.time else []
+
+
+def table_of(job: Job) -> Table:
+    """All of the table, in memory."""
+    from trynext.tables.reading import read_table
+
+    if job.table is not None:
+        return job.table
+    return read_table(Path(str(job.settings.data.path)), job.settings.read, as_text=_as_text(job.settings))
+
+
+def engine_name(job: Job) -> str:
+    settings = job.settings
+    if settings.engine != "auto":
+        return settings.engine
+    if settings.dask.address is not None:
+        return "dask"
+    path, limit = Path(str(settings.data.path)), settings.stream.above_mb * MB
+    if job.table is not None or (path.is_file() and path.stat().st_size * MOST_EXPANSION < limit):
+        return "memory"
+    from trynext.tables.pieces import estimate_size
+
+    size = estimate_size(path, settings.read)
+    return "stream" if 8 * size.rows * size.columns > limit else "memory"
+
+
+def open_engine(job: Job, name: str) -> AbstractContextManager[Engine]:
+    stream, dask = job.settings.stream, job.settings.dask
+    remote = name == "dask" and dask.address is not None
+    # The system's temporary folder is often in memory, so rows wait beside the run where they can.
+    scratch = stream.folder or (None if remote else str(job.out))
+    options: dict[str, Any] = {"progress": job.progress, "scratch": scratch, "room": stream.keep_mb * MB}
+    if name != "dask":
+        return threaded(min(cores(), MOST_THREADS), name=name, **options)
+    if find_spec("distributed") is None:
+        raise InputError("engine=dask needs Dask. Install trynext[dask], or set engine=stream.")
+    from trynext.engines.cluster import clustered
+
+    job.progress("Connecting to Dask" if remote else "Starting a Dask cluster")
+    return clustered(dask, name=name, **options)
+
+
+@contextmanager
+def open_scan(job: Job, name: str, table: Table | None, starts: tuple[int, ...] | None) -> Iterator[Scan]:
+    """Of `table`, or else of the user's files. `starts` come from an earlier scan, and spare a count."""
+    settings = job.settings
+    piece_bytes = int(settings.stream.piece_mb * MB)
+    if table is not None and name == "memory" and 8 * len(table) * len(table.columns) <= piece_bytes:
+        yield held(table, cells=piece_bytes // 8)
+    elif table is not None:
+        with open_engine(job, name) as engine:
+            yield held(table, engine, piece_bytes // 8)
+    else:
+        from trynext.tables.pieces import open_pieces
+
+        found = open_pieces(Path(str(settings.data.path)), settings.read, _as_text(settings), piece_bytes)
+        with open_engine(job, name) as engine:
+            yield scan_of(engine, found.pieces, tuple(found.formats), starts, notes=tuple(found.notes))
+
+
+def open_table(job: Job) -> AbstractContextManager[Scan]:
+    name = engine_name(job)
+    return open_scan(job, name, table_of(job) if name == "memory" else job.table, None)

@@ -1,0 +1,36 @@
+"""Every row of a split, of which the split itself may hold only a sample."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import accumulate, pairwise
+
+from trynext.contracts.arrays import Array
+from trynext.contracts.job import Job
+from trynext.contracts.rows import Rows
+from trynext.contracts.source import Source
+from trynext.contracts.table import Table
+from trynext.engines.memory import in_memory
+from trynext.engines.streamed import streamed
+from trynext.features.encoder import Encoder
+from trynext.tasks.encoded import EncodedSplit
+from trynext.tasks.scanning import open_scan
+from trynext.tasks.target import Target
+
+
+def _encode(encoder: Encoder, target: Target, table: Table, row: Array) -> Rows:
+    return encoder.encode(table, target.encode(table)[0], row)
+
+
+@contextmanager
+def sources(split: EncodedSplit, job: Job) -> Iterator[tuple[Source[Rows], ...]]:
+    """The train, CV and test rows, on the engine that split them. Of a large table, `unit` is `row`."""
+    whole = split.whole
+    if whole is None:
+        yield in_memory(split.train), in_memory(split.cv), in_memory(split.test)
+        return
+    with open_scan(job, whole.engine, whole.table, whole.starts) as scan:
+        scan.engine.doing = "Summing over all rows"
+        encode = partial(_encode, split.encoder, whole.target)
+        rows = streamed(scan, split.encoder.layout, encode, whole.place)
+        yield tuple(rows.between(*span) for span in pairwise(accumulate(whole.sizes, initial=0)))
