@@ -46,6 +46,8 @@ def with_values(params: Mapping[str, Any], values: Mapping[str, Any]) -> dict[st
     changed = {key: dict(value) if isinstance(value, dict) else value for key, value in params.items()}
     known = flattened(params)
     for key, value in flattened(values).items():
+        if value is None and isinstance(params.get(key), dict):  # a section with every key left out
+            continue
         if key not in known:
             raise unknown_key(key)
         section, _, name = key.rpartition(".")

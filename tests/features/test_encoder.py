@@ -1,0 +1,41 @@
+import numpy as np
+import pandas as pd
+
+from trynext.features.design import dense, dense_names, sparse, sparse_names
+from trynext.features.encoder import learn_encoder
+from trynext.features.text import words_of
+from trynext.tables.frames import from_frame
+
+
+def encoded(train, new=None):
+    encoder = learn_encoder(from_frame(train), list(train))
+    return encoder, encoder.encode(from_frame(train if new is None else new, encoder.formats))
+
+
+def test_blanks_and_categories_become_features_and_constants_do_not():
+    _, rows = encoded(pd.DataFrame({"x": [1, 3, None, 2], "kind": list("abaa"), "same": 7}))
+    assert [name for name, _ in dense_names(rows.layout)] == ["x", "x is blank", "kind = a", "kind = b"]
+    assert dense(rows).tolist() == [[-1, 0, 1, 0], [1, 0, 0, 1], [0, 1, 1, 0], [0, 0, 1, 0]]
+
+
+def test_a_date_gives_its_parts():
+    _, rows = encoded(pd.DataFrame({"at": pd.to_datetime(["2024-02-29 13:30", "2023-12-31 00:00"])}))
+    first = {number.name: value for number, value in zip(rows.layout.numbers, rows.numbers[0], strict=True)}
+    assert [first[f"at.{part}"] for part in ("hour", "weekday", "day", "month")] == [13, 4, 29, 2]
+
+
+def test_each_of_many_levels_gets_one_column_dense_or_sparse():
+    _, rows = encoded(pd.DataFrame({"town": [f"t{n % 300}" for n in range(900)]}))
+    assert len(dense_names(rows.layout)) + len(sparse_names(rows.layout)) == 300
+    assert (dense(rows).sum(axis=1) + sparse(rows).sum(axis=1) == 1).all()
+
+
+def test_new_and_absurd_values_are_counted():
+    train = pd.DataFrame({"x": [1.0, 2, 3], "kind": list("aba")})
+    encoder, rows = encoded(train, pd.DataFrame({"x": [2.0, 300, 4], "kind": list("zza")}))
+    assert sorted(encoder.oddities(rows).values()) == [1, 2]
+    assert np.abs(dense(rows, clip=True)).max() == 1
+
+
+def test_text_is_normalised_as_a_spam_filter_needs():
+    assert words_of("WIN $500 at http://a.example/x!") == {"win", "$", "number", "at", "httpaddr"}
