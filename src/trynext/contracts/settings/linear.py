@@ -12,8 +12,8 @@ Method = Literal["auto", "gradient_descent", "conjugate_gradient", "bfgs", "lbfg
 class Linear(Section, frozen=True):
     penalty: Annotated[Literal["l2", "l1"], about("l2 shrinks weights; l1, the lasso, zeroes some.")] = "l2"
     multiclass: Annotated[Literal["softmax", "one_vs_all"], about("softmax or one_vs_all.")] = "softmax"
-    max_terms: Annotated[
-        int, about("The most polynomial terms; past it, a degree adds powers but no products.", ge=0, le=5000)
+    max_products: Annotated[
+        int, about("A degree that needs more terms than this adds each column's power only.", ge=0, le=5000)
     ] = 500
 
 

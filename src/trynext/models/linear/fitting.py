@@ -1,0 +1,134 @@
+"""The route from a grid to its models: the normal equation where it applies, iteration elsewhere."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import product
+
+import numpy as np
+
+from trynext.contracts.rows import Rows
+from trynext.contracts.settings import Settings
+from trynext.contracts.source import Source
+from trynext.features.design import sparse_names
+from trynext.features.polynomial import Polynomial
+from trynext.models.linear.cost import design_of
+from trynext.models.linear.descents import batch_fit, stochastic_fit
+from trynext.models.linear.lasso import lasso
+from trynext.models.linear.losses import Loss, Squared
+from trynext.models.linear.model import LinearModel
+from trynext.models.linear.normal_equation import nested_moments, ridge
+from trynext.models.linear.paths import newton_fits
+from trynext.models.linear.scaling import scaled, target_scaling, term_sums
+from trynext.numerics.stochastic import STOCHASTIC
+
+Lambdas = dict[int, list[float]]  # for each degree, ascending, its lambdas, descending
+Fits = dict[tuple[int, int, float], LinearModel]  # by size, degree and lambda
+
+# The normal equation takes about width^3 steps; past this width, iterating is cheaper.
+WIDEST_NORMAL_EQUATION = 1400
+# float32 sums cannot show gains below this share of the cost.
+SINGLE_PRECISION_TOLERANCE = 1e-7
+
+
+def has_normal_equation(polynomial: Polynomial, loss: Loss, settings: Settings) -> bool:
+    narrow = polynomial.width <= WIDEST_NORMAL_EQUATION and not sparse_names(polynomial.layout)
+    return narrow and isinstance(loss, Squared) and settings.optimizer.method == "auto"
+
+
+def fit_from_moments(
+    train: Source[Rows], polynomial: Polynomial, lambdas: Lambdas, sizes: Sequence[int], settings: Settings
+) -> Fits:
+    polynomial, nested = nested_moments(polynomial, train, sizes)
+    lowered = {degree: polynomial.lowered(degree) for degree in lambdas}
+    spread = target_scaling(train)[1] if settings.linear.penalty == "l1" else None
+    fits = {}
+    for moments in nested:
+        for degree, penalties in lambdas.items():
+            block = moments.leading(lowered[degree].width - 1)
+            if spread is None:
+                weights = ridge(block, penalties)
+            else:
+                weights = lasso(block, penalties, spread, settings.optimizer.tolerance)
+            for penalty, theta in zip(penalties, block.with_intercept(weights), strict=True):
+                fits[moments.m, degree, penalty] = LinearModel(lowered[degree], Squared(), theta)
+    return fits
+
+
+def _standardised(mean: float, spread: float, rows: Rows) -> Rows:
+    return rows.with_target((rows.y - mean) / spread)
+
+
+def _rescaled(model: LinearModel, factor: float, shift: float) -> LinearModel:
+    """The model whose scores are `factor` times this one's, plus `shift`."""
+    theta = model.theta * factor
+    theta[:, 0] += shift
+    trace = model.trace and replace(model.trace, costs=model.trace.costs * factor**2)
+    return replace(model, theta=theta, trace=trace)
+
+
+def _zero(polynomial: Polynomial, loss: Loss) -> LinearModel:
+    width = polynomial.width + len(sparse_names(polynomial.layout))
+    return LinearModel(polynomial, loss, np.zeros((loss.outputs, width)))
+
+
+def _by_newton(
+    train: Source[Rows],
+    zero: LinearModel,
+    lambdas: Lambdas,
+    sizes: Sequence[int],
+    settings: Settings,
+    start: LinearModel | None,
+) -> Fits:
+    dtype = np.float32 if settings.optimizer.tolerance >= SINGLE_PRECISION_TOLERANCE else np.float64
+    designs = train.between(0, sizes[-1]).prepare(partial(design_of, zero.polynomial, zero.loss, dtype))
+    is_near = start is not None and start.polynomial.degree == min(lambdas)
+    guess = start if start is not None and is_near else _zero(zero.polynomial.lowered(1), zero.loss)
+    fits = {}
+    for degree, penalties in lambdas.items():
+        lowered = zero.polynomial.lowered(degree)
+        guess = LinearModel(lowered, zero.loss, guess.theta_for(lowered))
+        found = newton_fits(designs, guess, is_near, penalties, sizes, settings)
+        guess, is_near = found[0][0], False
+        for m, models in zip(sizes, found, strict=True):
+            fits |= {(m, degree, penalty): model for penalty, model in zip(penalties, models, strict=True)}
+    return fits
+
+
+def _by_descent(
+    train: Source[Rows], zero: LinearModel, lambdas: Lambdas, sizes: Sequence[int], settings: Settings
+) -> Fits:
+    optimizer, fits = settings.optimizer, {}
+    designs = train.prepare(partial(design_of, zero.polynomial, zero.loss, np.float64))
+    for m, (degree, penalties) in product(sizes, lambdas.items()):
+        start = _zero(zero.polynomial.lowered(degree), zero.loss)
+        strict = m == len(train)  # a rate that suits all rows is not refused for the sake of a few
+        for penalty in penalties:
+            if optimizer.method in STOCHASTIC:
+                model = stochastic_fit(train.between(0, m), start, penalty, optimizer, settings.seed, strict)
+            else:
+                model = batch_fit(designs.between(0, m), start, penalty, optimizer, strict)
+            fits[m, degree, penalty] = model
+    return fits
+
+
+def fit_by_iteration(
+    train: Source[Rows],
+    polynomial: Polynomial,
+    loss: Loss,
+    lambdas: Lambdas,
+    sizes: Sequence[int],
+    settings: Settings,
+    start: LinearModel | None,
+) -> Fits:
+    zero = _zero(scaled(polynomial, term_sums(polynomial, train), len(train)), loss)
+    mean, spread = 0.0, 1.0
+    if isinstance(loss, Squared):
+        mean, spread = target_scaling(train)
+        train = train.prepare(partial(_standardised, mean, spread), keep=False)
+    if settings.optimizer.method == "auto":
+        start = start and _rescaled(start, 1 / spread, -mean / spread)
+        fits = _by_newton(train, zero, lambdas, sizes, settings, start)
+    else:
+        fits = _by_descent(train, zero, lambdas, sizes, settings)
+    return {key: _rescaled(model, spread, mean) for key, model in fits.items()}

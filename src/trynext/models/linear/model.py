@@ -1,0 +1,84 @@
+"""A fitted linear or logistic hypothesis."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from trynext.contracts.arrays import Array
+from trynext.contracts.exhibit import Exhibit
+from trynext.contracts.learner import Model
+from trynext.contracts.rows import Rows
+from trynext.features.design import sparse
+from trynext.features.polynomial import Polynomial
+from trynext.models.linear.exhibits import weight_exhibits
+from trynext.models.linear.losses import Loss
+from trynext.numerics.trace import Trace
+
+# The most numbers held at once in a block of the design, and in the scores of several models.
+BLOCK_VALUES = 2**19
+SCORE_VALUES = 2**23
+
+
+def blocks_of(rows: Rows, polynomial: Polynomial) -> Iterator[slice]:
+    """Slices of rows whose expansion stays in the processor's cache."""
+    step = max(1024, BLOCK_VALUES // polynomial.width)
+    return (slice(first, first + step) for first in range(0, len(rows), step))
+
+
+@dataclass(frozen=True)
+class LinearModel(Model):
+    """z = theta x, where x is `polynomial.expand(rows)` followed by `features.design.sparse(rows)`."""
+
+    polynomial: Polynomial
+    loss: Loss
+    theta: Array  # [outputs, 1 + features]; column 0 is the intercept
+    trace: Trace | None = None  # kept by the course's optimisers
+
+    def theta_for(self, polynomial: Polynomial) -> Array:
+        """The weights of the same hypothesis on terms that are scaled otherwise, or of a higher degree."""
+        own = self.polynomial
+        terms = slice(own.width - own.terms, own.width)
+        theta = np.zeros((len(self.theta), self.theta.shape[1] + polynomial.width - own.width))
+        theta[:, : own.width], theta[:, polynomial.width :] = np.hsplit(self.theta, [own.width])
+        if own.centre is not None and own.scale is not None:
+            theta[:, terms] /= own.scale
+            theta[:, 0] -= theta[:, terms] @ own.centre
+        if polynomial.centre is not None and polynomial.scale is not None:
+            theta[:, 0] += theta[:, terms] @ polynomial.centre[: own.terms]
+            theta[:, terms] *= polynomial.scale[: own.terms]
+        return theta
+
+    def predict(self, rows: Rows) -> Array:
+        return next(self.predict_each([self], rows))
+
+    @classmethod
+    def predict_each(cls, models: Sequence[Self], rows: Rows) -> Iterator[Array]:
+        step = max(1, SCORE_VALUES // max(1, len(rows) * models[0].loss.outputs)) if models else 1
+        for first in range(0, len(models), step):
+            batch = models[first : first + step]
+            # Beyond the training range polynomials level off and lines go on, so their designs differ.
+            straight = iter(_scores([model for model in batch if model.polynomial.degree == 1], rows))
+            curved = iter(_scores([model for model in batch if model.polynomial.degree > 1], rows))
+            for model in batch:
+                yield model.loss.predictions(next(straight if model.polynomial.degree == 1 else curved))
+
+    def exhibits(self, rows: Rows) -> tuple[Exhibit, ...]:
+        progress = () if self.trace is None else (self.trace.exhibit(),)
+        return (*weight_exhibits(self.polynomial, self.theta, rows), *progress)
+
+
+def _scores(models: Sequence[LinearModel], rows: Rows) -> Sequence[Array]:
+    """Each model's z, from one expansion of the rows."""
+    if not models:
+        return []
+    polynomial = max((model.polynomial for model in models), key=lambda each: each.degree).unscaled()
+    theta = np.concatenate([model.theta_for(polynomial) for model in models])
+    on_dense, on_sparse = np.hsplit(theta, [polynomial.width])
+    z = np.empty((len(theta), len(rows)))
+    for block in blocks_of(rows, polynomial):
+        np.matmul(on_dense, polynomial.expand(rows[block]), out=z[:, block])
+    if on_sparse.size:
+        z += (sparse(rows) @ on_sparse.T).T
+    return list(z.reshape(len(models), models[0].loss.outputs, len(rows)))

@@ -1,0 +1,165 @@
+"""The fast default: Newton steps along a path of lambdas and training sizes.
+
+Each fit starts at the last one's answer, whose loss and gradient are already known. A Hessian costs
+many passes, so it is reused, corrected by L-BFGS's recent steps, and renewed only once slow progress
+has wasted as much work as a new one takes.
+"""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from trynext.contracts.arrays import Array
+from trynext.contracts.settings.linear import Optimizer
+from trynext.contracts.source import Source
+from trynext.models.linear.cost import Design, loss_and_gradient, penalised
+from trynext.models.linear.curvature import Curvature, Shape, curvature_at
+from trynext.models.linear.losses import Loss, Softmax
+from trynext.models.linear.work import Prices
+
+MEMORY = 10
+# Tolerances are shares of the cost, or of this mean loss if the rows can be fitted perfectly.
+LEAST_COST = 0.01
+# The share of the slope that a step must realise (Armijo's rule), and the most tries at one.
+SUFFICIENT = 1e-4
+MOST_TRIES = 12
+# A step that leaves more than this share of what there was to gain counts as slow.
+SLOW = 0.1
+# A last step this short is taken without a pass to check it.
+SAFE_STEP = 0.05
+# A Hessian comes from a sample of the rows with at least this many for each feature.
+ROWS_PER_FEATURE = 40
+
+
+@dataclass(frozen=True)
+class Point:
+    """theta, the summed loss there and its gradient: without the penalty, so that they serve every lambda."""
+
+    theta: Array
+    loss: float
+    gradient: Array
+
+
+def point_at(train: Source[Design], loss: Loss, theta: Array) -> Point:
+    return Point(theta, *train.map_reduce(partial(loss_and_gradient, loss, theta)))
+
+
+def line_search(
+    move: Callable[[float], Point], cost: Callable[[Point], float], here: Point, slope: float
+) -> tuple[Point | None, int]:
+    """The first point that is low enough as the step shrinks from 1, if any, and the passes that it took."""
+    step, start = 1.0, cost(here)
+    for tries in range(1, MOST_TRIES + 1):
+        trial = move(step)
+        rise = cost(trial) - start
+        if rise <= SUFFICIENT * step * slope:
+            return trial, tries
+        # The lowest point of the parabola through what is known.
+        step *= min(0.5, max(0.02, -slope * step / (2 * (rise - slope * step))))
+    return None, MOST_TRIES
+
+
+class NewtonPath:
+    """Minimises sum of losses + lambda/2 * sum of squared weights, for one lambda or size after another."""
+
+    def __init__(self, loss: Loss, shape: Shape, prices: Callable[[int], Prices], optimizer: Optimizer):
+        self.loss, self.shape, self.prices_for, self.optimizer = loss, shape, prices, optimizer
+        self.curvature: Curvature | None = None
+
+    def begin(self, train: Source[Design], theta: Array) -> None:
+        """Turn to these rows, starting at `theta`."""
+        self.train, self.prices = train, self.prices_for(len(train))
+        self.point = point_at(train, self.loss, theta)
+        self.steps: deque[tuple[Array, Array, Array]] = deque(maxlen=MEMORY)
+        self.sample = max(ROWS_PER_FEATURE * self.shape.side, len(train) // 8, 2048)
+        self.factored_for: float | None = None
+        self.wasted, self.is_fresh = 0.0, False
+
+    def minimum(self, penalty: float, looseness: float = 1.0) -> Array:
+        self.penalty, before = penalty, np.inf
+        for _ in range(self.optimizer.iterations):
+            if self.curvature is None or self.wasted > self._renewal_price():
+                self._renew()
+                before = np.inf
+            if not self._is_factored():
+                self._factor()
+                self.factored_for = penalty
+            here = self.point
+            scale = max(self._cost(here), LEAST_COST * len(self.train))
+            negligible = looseness * self.optimizer.tolerance * scale
+            direction, slope = self._proposal(negligible)
+            left = -slope / 2  # what a full step should gain
+            if left <= negligible:
+                return self._stepped(direction) if np.abs(direction).max() < SAFE_STEP else here.theta
+            there, tries = line_search(partial(self._moved, direction), self._cost, here, slope)
+            self.wasted += self.prices.step * (tries - 1 + (left > SLOW * before))
+            if there is None:
+                if self.is_fresh:
+                    break  # rounding hides any further gain
+                self.wasted = np.inf
+                continue
+            moved = there.theta - here.theta
+            self.steps.append((moved, there.gradient - here.gradient, penalised(moved)))
+            self.point, before, self.is_fresh = there, left, False
+        return self.point.theta
+
+    def _cost(self, point: Point) -> float:
+        return point.loss + self.penalty / 2 * float(np.square(point.theta[:, 1:]).sum())
+
+    def _stepped(self, change: Array) -> Array:
+        return self.point.theta + change
+
+    def _moved(self, direction: Array, step: float) -> Point:
+        return point_at(self.train, self.loss, self._stepped(step * direction))
+
+    def _renewal_price(self) -> float:
+        return self.prices.hessian * min(1, self.sample / len(self.train)) + self.prices.factor
+
+    def _renew(self) -> None:
+        sample = self.train.between(0, self.sample) if 2 * self.sample < len(self.train) else self.train
+        self.curvature = curvature_at(sample, self.loss, self.shape, self.point.theta)
+        self.sample = min(3 * self.sample, len(self.train))  # if this one fails, the sample may be at fault
+        self.factored_for, self.wasted, self.is_fresh = None, 0.0, sample is self.train
+        if (
+            self.shape.side == self.point.theta.shape[1]
+        ):  # else the steps know much that the diagonal does not
+            self.steps.clear()
+
+    def _is_factored(self) -> bool:
+        """Whether there is a solver for this lambda or, if factoring is dear, for one near it."""
+        reach = 1 if self.prices.factor < 3 * self.prices.step else 5
+        return (
+            self.factored_for is not None
+            and 0 <= self.factored_for - self.penalty <= (reach - 1) * self.penalty
+        )
+
+    def _factor(self) -> None:
+        assert self.curvature is not None
+        self.solve = self.curvature.solver(len(self.train), self.penalty)
+
+    def _proposal(self, negligible: float) -> tuple[Array, float]:
+        """A step, and the cost's slope along it."""
+        gradient = self.point.gradient + self.penalty * penalised(self.point.theta)
+        pairs = [(s, change + self.penalty * weights) for s, change, weights in self.steps]
+        direction = self._corrected(gradient, pairs, self.solve)
+        if isinstance(self.loss, Softmax):  # adding the same to every class changes nothing but the penalty
+            direction -= direction.mean(axis=0)
+        return direction, float(np.vdot(gradient, direction))
+
+    @staticmethod
+    def _corrected(
+        gradient: Array, pairs: list[tuple[Array, Array]], solve: Callable[[Array], Array]
+    ) -> Array:
+        """-H^-1 gradient by L-BFGS's two loops, from steps s that changed the gradient by y."""
+        usable = [(s, y, sy) for s, y in pairs if (sy := np.vdot(s, y)) > 0]
+        q, alphas = -gradient, []
+        for s, y, sy in reversed(usable):
+            alphas.append(np.vdot(s, q) / sy)
+            q -= alphas[-1] * y
+        direction = solve(q)
+        for (s, y, sy), alpha in zip(usable, reversed(alphas), strict=True):
+            direction += (alpha - np.vdot(y, direction) / sy) * s
+        return direction

@@ -1,0 +1,56 @@
+"""Feature scaling for polynomial terms. Like the layout's, it comes from all of the training rows."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from trynext.contracts.arrays import Array
+from trynext.contracts.rows import Rows
+from trynext.contracts.source import Source
+from trynext.features.polynomial import Polynomial
+from trynext.models.linear.model import blocks_of
+
+# A term whose variance is below this share of its mean square is constant but for rounding.
+CONSTANT = 1e-12
+
+
+def _term_sums(polynomial: Polynomial, rows: Rows) -> Array:
+    sums = np.zeros((2, polynomial.terms))
+    for block in blocks_of(rows, polynomial):
+        x = polynomial.expand(rows[block])
+        terms = x[len(x) - polynomial.terms :]
+        sums += terms @ x[0], np.vecdot(terms, terms)
+    return sums
+
+
+def term_sums(polynomial: Polynomial, train: Source[Rows]) -> Array:
+    """[2, terms]: the sum of each term, and of its square."""
+    if polynomial.terms == 0 or len(train) == 0:
+        return np.zeros((2, polynomial.terms))
+    return train.map_reduce(partial(_term_sums, polynomial))
+
+
+def scaled(polynomial: Polynomial, sums: Array, m: int) -> Polynomial:
+    """The polynomial whose terms have mean 0 and standard deviation 1 on the m rows behind `sums`."""
+    mean, mean_square = sums / m
+    variance = mean_square - mean**2
+    varies = variance > CONSTANT * np.maximum(mean_square, 1)
+    return replace(polynomial, centre=mean, scale=np.sqrt(np.where(varies, variance * m / max(m - 1, 1), 1)))
+
+
+def _target_sums(shift: float, rows: Rows) -> Array:
+    y = rows.y - shift
+    return np.array([y.sum(), y @ y])
+
+
+def typical_target(train: Source[Rows]) -> float:
+    """A value near the targets. Subtracting it keeps sums of squares accurate whatever their mean."""
+    return float(train.between(0, 1).map_reduce(partial(_target_sums, 0.0))[0])
+
+
+def target_scaling(train: Source[Rows]) -> tuple[float, float]:
+    """The mean and standard deviation of y; the second is 1 if y is constant."""
+    shift = typical_target(train)
+    mean, mean_square = train.map_reduce(partial(_target_sums, shift)) / len(train)
+    return shift + float(mean), float(max(mean_square - mean**2, 0) ** 0.5) or 1.0

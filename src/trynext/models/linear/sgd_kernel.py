@@ -1,0 +1,112 @@
+"""Steps of stochastic gradient descent on a linear model, compiled, for they cannot be vectorised."""
+
+import numpy as np
+from numba import njit
+
+from trynext.contracts.arrays import Array, Sparse
+from trynext.models.linear.losses import Loss, Sigmoid, Softmax, Squared
+
+SQUARED, SIGMOID, SOFTMAX = range(3)
+_KINDS: dict[type[Loss], int] = {Squared: SQUARED, Sigmoid: SIGMOID, Softmax: SOFTMAX}
+_REORDER_SUMS = {"reassoc", "contract"}  # lets dot products be vectorised, and keeps infinities and NaN
+
+
+@njit(cache=True, nogil=True)
+def _loss(kind: int, z: Array, y: float) -> float:
+    """One row's loss. It turns the scores z into h(x) - y."""
+    if kind == SQUARED:
+        z[0] -= y
+        return z[0] ** 2 / 2
+    if kind == SOFTMAX:
+        z -= z.max()
+        behind = -z[int(y)]
+        np.exp(z, z)
+        total = z.sum()
+        z /= total
+        z[int(y)] -= 1
+        return behind + np.log(total)
+    total = 0.0
+    for k in range(len(z)):
+        sign = -1.0 if y == (k if len(z) > 1 else 1) else 1.0
+        wrong = sign * z[k]
+        odds = np.exp(-abs(wrong))
+        total += max(wrong, 0.0) + np.log1p(odds)
+        z[k] = sign * (1 if wrong > 0 else odds) / (1 + odds)
+    return total
+
+
+@njit(cache=True, nogil=True, fastmath=_REORDER_SUMS)
+def _learn(
+    theta: Array,
+    x: Array,
+    sparse: tuple[Array, Array, Array],
+    y: Array,
+    kind: int,
+    order: Array,
+    rates: Array,
+    batch: int,
+    shrinkage: float,
+    curvature: float,
+) -> Array:
+    starts, columns, values = sparse
+    outputs, dense = len(theta), x.shape[1]
+    losses, errors, lengths = np.empty(len(order)), np.empty((batch, outputs)), np.empty(batch)
+    factor = 1.0  # the weights are factor * theta, so shrinking all of them is one multiplication
+    for first in range(0, len(order), batch):
+        size, rate = min(batch, len(order) - first), rates[first]
+        for b in range(size):
+            i = order[first + b]
+            row, length = x[i, 1:], 1.0
+            for j in range(len(row)):
+                length += row[j] ** 2
+            lengths[b] = length + (starts[i + 1] > starts[i])  # a text's weights have unit length
+            for k in range(outputs):
+                weights, z = theta[k, 1:], 0.0
+                for j in range(len(row)):
+                    z += weights[j] * row[j]
+                for at in range(starts[i], starts[i + 1]):
+                    z += theta[k, dense + columns[at]] * values[at]
+                errors[b, k] = theta[k, 0] + factor * z
+            losses[first + b] = _loss(kind, errors[b], y[i])
+        for b in range(size):
+            i = order[first + b]
+            row, step = x[i, 1:], rate / max(batch, rate * curvature * lengths[b])
+            for k in range(outputs):
+                theta[k, 0] -= step * errors[b, k]
+                weights, pull = theta[k, 1:], step * errors[b, k] / factor
+                for j in range(len(row)):
+                    weights[j] -= pull * row[j]
+                for at in range(starts[i], starts[i + 1]):
+                    theta[k, dense + columns[at]] -= pull * values[at]
+        factor /= 1 + rate * shrinkage * size / batch
+        if factor < 1e-9:
+            theta[:, 1:] *= factor
+            factor = 1.0
+    theta[:, 1:] *= factor
+    return losses
+
+
+def learn(
+    theta: Array,
+    loss: Loss,
+    dense: Array,
+    sparse: Sparse | None,
+    y: Array,
+    order: Array,
+    rates: Array,
+    batch: int = 1,
+    shrinkage: float = 0.0,
+    cautious: bool = True,
+) -> Array:
+    """Change `theta` in place by the rows in `order`, and return each one's loss from before it was used.
+
+    `dense` is [1 + features, m] and `rates` has an alpha for each row. `shrinkage` is lambda/m. With
+    `cautious`, a row with extreme values moves theta no further than would fit that row.
+    """
+    if sparse is None:
+        parts = np.zeros(len(y) + 1, np.int32), np.zeros(0, np.int32), np.zeros(0, np.float32)
+    else:
+        parts = sparse.indptr.astype(np.int32), sparse.indices.astype(np.int32), sparse.data
+    x, kind, curvature = np.ascontiguousarray(dense.T), _KINDS[type(loss)], cautious * loss.steepest
+    batch = min(batch, len(order))
+    return _learn(theta, x, parts, y.astype(np.float64), kind, order, rates, batch, shrinkage, curvature)

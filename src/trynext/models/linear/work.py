@@ -1,0 +1,44 @@
+"""What fitting costs, from shapes alone. A unit is about a second of one core."""
+
+from dataclasses import dataclass
+
+from trynext.contracts.settings import Settings
+from trynext.models.linear.curvature import Shape
+from trynext.numerics.stochastic import STOCHASTIC
+
+
+@dataclass(frozen=True)
+class Prices:
+    step: float  # the loss and gradient on all rows, and a direction
+    hessian: float  # on all rows
+    factor: float  # making a Hessian ready to solve with
+
+
+def prices(shape: Shape, dense: int, sparse: int, m: int) -> Prices:
+    outputs = shape.outputs
+    count, side = shape.blocks
+    row = dense * (0.15 + 0.03 * outputs) + (3 + (30 if sparse else 0)) * outputs
+    step = 60e3 + m * row + 15 * outputs * (dense + sparse) + 0.3 * count * side**2
+    products = outputs * shape.side * (0.3 + 0.006 * shape.side) + shape.coupled * 0.006 * side**2
+    factor = 50e3 + count * (1500 * side + 10 * side**2 + 0.02 * side**3)
+    return Prices(step / 1e9, m * (2 * row + products) / 1e9, factor / 1e9)
+
+
+def normal_equation_work(width: int, m: int, lambdas: int, settings: Settings) -> float:
+    solve = 0.03 * width**3 if lambdas == 1 else 60 * width**2 + 0.12 * width**3
+    if settings.linear.penalty == "l1":
+        solve = 0.15 * width**3 + lambdas * 200 * (12e3 + 0.2 * width**2)
+    return (3e5 + m * width * (2 + 0.011 * width) + solve) / 1e9
+
+
+def iteration_work(shape: Shape, dense: int, sparse: int, m: int, lambdas: int, settings: Settings) -> float:
+    optimizer, price = settings.optimizer, prices(shape, dense, sparse, m)
+    if optimizer.method in STOCHASTIC:
+        return lambdas * optimizer.epochs * (1e-4 + m * (50 + dense * (3 + shape.outputs / 2)) / 1e9)
+    if optimizer.method != "auto":
+        return lambdas * optimizer.iterations * price.step
+    # With few rows for each weight the classes are nearly separable, and the path is a long one.
+    steps = (3 + 25 * min(1, 15 * (dense + sparse) / m)) * (1 if shape.outputs == 1 else 2)
+    steps *= 2 if settings.linear.penalty == "l1" else 1
+    renewals = (1 + lambdas / 2) * (price.hessian + 2 * price.factor)
+    return 1e-3 + (2 + lambdas) * steps * price.step + renewals
