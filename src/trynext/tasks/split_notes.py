@@ -28,8 +28,8 @@ def sample(counts: Sequence[int], drawn: Sequence[int]) -> Iterator[str]:
     if sum(drawn) < sum(counts):
         yield (
             f"Selection, curves, error analysis and advice use a random sample of {sum(drawn):,} of the"
-            f" {sum(counts):,} rows ({_by_part(drawn)}). stream.sample_rows and stream.sample_cells set its"
-            " size."
+            f" {sum(counts):,} rows ({_by_part(drawn)}); the final scores cover them all."
+            " stream.sample_rows and stream.sample_cells set the sample's size."
         )
 
 

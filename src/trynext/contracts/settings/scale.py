@@ -13,6 +13,7 @@ class Stream(Section, frozen=True):
     all_rows: Annotated[
         bool, about("false stops growing the training set once more rows would gain nothing.")
     ] = True
+    passes: Annotated[int, about("L-BFGS steps that carry a network on over all rows.", ge=1)] = 15
     above_mb: Annotated[int, about("engine=auto streams a table larger than this in memory.", ge=0)] = 250
     piece_mb: Annotated[float, about("How much of a file is one worker's task.", gt=0)] = 32
     keep_mb: Annotated[int, about("Memory in each process for rows kept between passes.", ge=0)] = 256

@@ -1,29 +1,67 @@
 """Keep the chosen model, and score it on the test rows: the only use that is made of them."""
 
+from collections import Counter
+from collections.abc import Mapping
+from functools import partial
+
 from trynext.contracts.job import Job
-from trynext.contracts.outcomes import Training
+from trynext.contracts.outcomes import PARTS, Estimate, Training
+from trynext.contracts.rows import Rows
 from trynext.contracts.wording import counted
-from trynext.tasks.encoded import EncodedSplit
+from trynext.features.encoder import Encoder
+from trynext.tasks.encoded import EncodedSplit, Whole
+from trynext.tasks.supervised.growing import Grown, grow
 from trynext.tasks.supervised.outcomes import SupervisedSelection
 from trynext.tasks.supervised.predictor import SupervisedPredictor
 from trynext.tasks.supervised.scoring import score_part
+from trynext.tasks.supervised.summed_scores import score_whole_part
+from trynext.tasks.whole import sources
+
+_Scored = tuple[Grown, dict[str, dict[str, Estimate]], Mapping[str, int]]
 
 
-def run(job: Job) -> Training:
-    split: EncodedSplit = job.inputs["split"]
-    selection: SupervisedSelection = job.inputs["select"]
+def _oddities(encoder: Encoder, rows: Rows) -> Counter[str]:
+    return Counter(encoder.oddities(rows))
+
+
+def _in_memory(split: EncodedSplit, selection: SupervisedSelection) -> _Scored:
     chosen, threshold = selection.finalists[0], selection.threshold
-    assert split.target is not None
     intervals = {
         "train": score_part(split.train, chosen.model.predict(split.train), threshold),
         "cv": score_part(split.cv, chosen.cv_predictions, threshold),
         "test": score_part(split.test, chosen.model.predict(split.test), threshold),
     }
-    oddities = split.encoder.oddities(split.test)
+    return Grown(chosen.model), intervals, split.encoder.oddities(split.test)
+
+
+def _on_all_rows(job: Job, split: EncodedSplit, whole: Whole, selection: SupervisedSelection) -> _Scored:
+    with sources(split, job) as parts:
+        grown = grow(job, split, selection, parts[0])
+        samples = split.train, split.cv, split.test
+        intervals = {
+            name: score_whole_part(grown.model, selection.threshold, sample, rows, units)
+            for name, sample, rows, units in zip(PARTS, samples, parts, whole.units, strict=False)
+        }
+        oddities = parts[2].map_reduce(partial(_oddities, split.encoder))
+    return grown, intervals, dict(sorted(oddities.items()))
+
+
+def run(job: Job) -> Training:
+    split: EncodedSplit = job.inputs["split"]
+    selection: SupervisedSelection = job.inputs["select"]
+    assert split.target is not None
+    grown, intervals, oddities = (
+        _in_memory(split, selection)
+        if split.whole is None
+        else _on_all_rows(job, split, split.whole, selection)
+    )
     return Training(
-        predictor=SupervisedPredictor(split.encoder, chosen.model, split.target, threshold),
+        predictor=SupervisedPredictor(split.encoder, grown.model, split.target, selection.threshold),
         metrics={part: {name: e.value for name, e in found.items()} for part, found in intervals.items()},
         intervals=intervals,
-        exhibits=chosen.model.exhibits(split.train),
-        notes=tuple(f"{counted(count, 'test row')} {oddity}." for oddity, count in oddities.items()),
+        exhibits=(*grown.exhibits, *grown.model.exhibits(split.train)),
+        notes=(
+            *grown.notes,
+            *(f"{counted(count, 'test row')} {oddity}." for oddity, count in oddities.items()),
+        ),
     )

@@ -1,0 +1,114 @@
+"""The scores of `scoring`, for a part of which only a sample is in memory.
+
+Values come from sums over all of its rows. Intervals are the sample's, narrowed to the whole.
+"""
+
+import math
+from functools import partial
+
+import numpy as np
+
+from trynext.contracts.arrays import Array
+from trynext.contracts.learner import Model
+from trynext.contracts.outcomes import Estimate
+from trynext.contracts.rows import Rows
+from trynext.contracts.source import Source
+from trynext.numerics import scores
+from trynext.numerics.metrics import decide
+from trynext.tasks.supervised.scoring import score_part
+
+# Rankings pool probabilities into about this many bins, which moves their scores by 1e-4 or less.
+BINS, FEWEST_BINS = 12_000, 600
+_LOSSES = ("cost", "rmse", "mae", "log_loss")
+
+
+def _regression_sums(model: Model, centre: float, rows: Rows) -> Array:
+    error, y = model.predict(rows) - rows.y, rows.y - centre
+    return np.array([error @ error, np.abs(error).sum(), y.sum(), y @ y])
+
+
+def _regression(model: Model, sample: Rows, rows: Source[Rows]) -> dict[str, float]:
+    means = rows.map_reduce(partial(_regression_sums, model, float(sample.y.mean()))) / len(rows)
+    squared, absolute, shift, spread = means.tolist()
+    variance = spread - shift**2
+    r2 = 1 - squared / variance if variance > 0 else 0.0
+    return {"cost": squared / 2, "rmse": squared**0.5, "mae": absolute, "r2": r2}
+
+
+def _edges(probabilities: Array, actual: Array, bins: int) -> Array:
+    """Quantiles of all rows, finer toward the top, and of the class's own."""
+    even, top = np.linspace(0, 1, bins // 3), 1 - np.geomspace(1 / len(actual), 1, bins // 3)
+    ranked, own = np.sort(probabilities), np.sort(probabilities[actual] if actual.any() else probabilities)
+    picks = (ranked, even), (ranked, top), (own, even)
+    return np.unique(np.concatenate([p[(q * (len(p) - 1)).astype(int)] for p, q in picks]))
+
+
+def _class_sums(model: Model, threshold: float, edges: dict[int, Array], rows: Rows) -> tuple:
+    """The log loss, each class's hits, rows and flags, then each ranked class's [others, own] by bin."""
+    predicted, y = model.predict(rows), rows.y
+    decided, classes = decide(predicted, threshold), predicted.shape[1]
+    counts = np.array([np.bincount(k, minlength=classes) for k in (y[decided == y], y, decided)])
+    binned = tuple(
+        np.bincount(2 * np.searchsorted(at, predicted[:, k]) + (y == k), minlength=2 * len(at) + 2)
+        for k, at in edges.items()
+    )
+    return float(scores.cross_entropy(y, predicted).sum()), counts, binned
+
+
+def _ranking_scores(binned: Array) -> tuple[float, float]:
+    """ROC AUC and average precision, with each bin's own rows and others as two weighted rows."""
+    level, actual = np.divmod(np.flatnonzero(binned), 2)
+    others, own = binned.reshape(-1, 2).T
+    if not own.any() or not others.any():
+        return math.nan, math.nan
+    auc = own / own.sum() @ (np.cumsum(others) - others / 2) / others.sum()
+    return float(auc), scores.average_precision(actual == 1, level, 1.0 * binned[binned > 0]).value
+
+
+def _classification(
+    model: Model, threshold: float, sample: Rows, predicted: Array, rows: Source[Rows]
+) -> dict[str, float]:
+    ranked = [1] if predicted.shape[1] == 2 else range(predicted.shape[1])
+    bins = max(BINS // len(ranked), FEWEST_BINS)
+    edges = {k: _edges(predicted[:, k], sample.y == k, bins) for k in ranked}
+    loss, (hits, actual, raised), binned = rows.map_reduce(partial(_class_sums, model, threshold, edges))
+    covered = [1] if len(ranked) == 1 else np.flatnonzero(actual).tolist()
+    kinds = np.array([True, True, False]), np.array([True, False, True])  # found, missed and falsely flagged
+    weights = np.column_stack([hits, actual - hits, raised - hits])[covered]
+    values = {"cost": loss / len(rows), "log_loss": loss / len(rows), "accuracy": hits.sum() / len(rows)}
+    for score in (scores.precision, scores.recall, scores.f1):
+        values[score.__name__] = np.mean([score(*kinds, counts).value for counts in weights])
+    rankings = [_ranking_scores(counts) for k, counts in zip(ranked, binned, strict=True) if k in covered]
+    values["roc_auc"], values["average_precision"] = np.mean(rankings, axis=0)
+    return {name: float(value) for name, value in values.items() if not math.isnan(value)}
+
+
+def _about(value: float, name: str, sampled: Estimate | None, narrowing: float) -> Estimate:
+    if sampled is None:  # the sample lacks a class
+        return Estimate(value, 0.0, 1.0)
+    below, above = sampled.value - sampled.low, sampled.high - sampled.value
+    if name in _LOSSES and sampled.value > 0:  # a stray row outside the sample widens it too
+        below, above = below * value / sampled.value, above * value / sampled.value
+    # An interval is lopsided only while it is wide.
+    low, high = (
+        narrowing * (narrowing * side + (1 - narrowing) * max(below, above)) for side in (below, above)
+    )
+    least, most = -math.inf if name == "r2" else 0.0, math.inf if name in _LOSSES else 1.0
+    return Estimate(value, max(value - low, least), min(value + high, most))
+
+
+def score_whole_part(
+    model: Model, threshold: float, sample: Rows, rows: Source[Rows], units: int
+) -> dict[str, Estimate]:
+    """`units` counts the independent units among `rows`."""
+    predicted = model.predict(sample)
+    sampled = score_part(sample, predicted, threshold)
+    if len(sample) == len(rows):
+        return sampled
+    if sample.layout.classes:
+        values = _classification(model, threshold, sample, predicted, rows)
+    else:
+        values = _regression(model, sample, rows)
+    # Only units beyond the sample's rows are sure to add information.
+    narrowing = min(1, len(sample) / units) ** 0.5
+    return {name: _about(value, name, sampled.get(name), narrowing) for name, value in values.items()}
