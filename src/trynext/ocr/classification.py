@@ -1,0 +1,85 @@
+"""Character classification: a network names what lies between two cuts, or says that it is no character."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from trynext.contracts.arrays import Array
+from trynext.contracts.stored import Stored
+from trynext.ocr.decoding import Reading, best_reading
+from trynext.ocr.network import Layer, Network
+from trynext.ocr.photo import Photo, normalised
+from trynext.ocr.prior import WordPrior
+from trynext.ocr.strip import STRIDE, TEXT_ROWS, Strip
+from trynext.ocr.words import NOT_A_CHARACTER, Segmented, Word, area, height, shared_area
+
+PROBES = np.array([0.1, 0.5, 0.9])  # where along a piece its features are taken
+WIDEST_PIECE = 2.2  # in heights of the word
+MOST_SKIPPED_CUTS = 4
+
+
+def trunk_layers(width: int, depth: int) -> tuple[Layer, ...]:
+    """Features of every window of a strip, shared by all the pieces that might be cut from it."""
+    return (
+        Layer(width // 2, stride=(2, 2)),
+        Layer(width, stride=(2, 2)),
+        Layer(width * 3 // 2, stride=(2, 1)),
+        *[Layer(width * 3 // 2, residual=True)] * depth,
+        Layer(width * 3, (4, 1)),
+        *[Layer(width * 3, (1, 3), residual=True)] * depth,
+    )
+
+
+def head_layers(width: int) -> tuple[Layer, ...]:
+    return Layer(width * 4, (1, 1)), Layer(NOT_A_CHARACTER + 1, (1, 1), linear=True)
+
+
+def probes(pieces: Array, columns: int) -> tuple[Array, Array]:
+    """From [pieces, 2] left and right columns: weights that interpolate the features, and log widths."""
+    widths = pieces[:, 1:] - pieces[:, :1]
+    at = (pieces[:, :1] + PROBES * widths - 0.5) / STRIDE
+    weights = np.maximum(1 - np.abs(at.reshape(-1, 1) - np.arange(columns // STRIDE)), 0)
+    return weights.astype(np.float32), 2 * np.log(np.maximum(widths, 1) / (TEXT_ROWS / 2)).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class CharacterClassifier(Stored):
+    trunk: Network
+    head: Network
+    prior: WordPrior
+    prior_weight: float = 0.5
+    least_confidence: float = 0.4
+
+    def classify(self, photo: Photo, segmented: Sequence[Segmented]) -> list[Word]:
+        """The words that it is sure enough of. Of two readings of one place, the weightier stays."""
+        readings = [(word, self.reading(photo, word)) for word in segmented]
+        words = [
+            Word((r.cuts[0], word.box[1], r.cuts[-1], word.box[3]), r.text, r.cuts, _confidence(word, r))
+            for word, r in readings
+            if r is not None
+        ]
+        kept: list[Word] = []
+        for word in sorted(words, key=lambda word: -word.confidence * len(word.text) ** 0.5):
+            rivals = (shared_area(word.box, k.box) > 0.5 * min(area(word.box), area(k.box)) for k in kept)
+            if word.confidence >= self.least_confidence and not any(rivals):
+                kept.append(word)
+        return kept
+
+    def reading(self, photo: Photo, word: Segmented) -> Reading | None:
+        first, last = np.triu_indices(len(word.cuts), 1)
+        narrow = word.cuts[last] - word.cuts[first] < WIDEST_PIECE * height(word.box)
+        possible = (last - first == 1) | (narrow & (last - first <= MOST_SKIPPED_CUTS + 1))
+        pieces = np.column_stack([first[possible], last[possible]])
+        strip = Strip.around(word.box, margin=0.4)
+        features = self.trunk(normalised(strip.pixels(photo)))[0]
+        weights, widths = probes(strip.to_columns(word.cuts[pieces]), strip.columns)
+        logits = self.head(np.hstack([(weights @ features).reshape(len(pieces), -1), widths])[None])[0]
+        chances = np.exp(logits - logits.max(axis=1, keepdims=True))
+        return best_reading(
+            word, pieces, chances / chances.sum(axis=1, keepdims=True), self.prior, self.prior_weight
+        )
+
+
+def _confidence(word: Segmented, reading: Reading) -> float:
+    return word.score**0.5 * reading.chance

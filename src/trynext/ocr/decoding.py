@@ -1,0 +1,111 @@
+"""Choosing cuts and characters together: a beam search over the pieces between a word's possible cuts."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from trynext.contracts.arrays import Array
+from trynext.ocr.prior import WordPrior
+from trynext.ocr.words import ALPHABET, DIGITS, LETTERS, NOT_A_CHARACTER, PUNCTUATION, Segmented
+
+BEAM = 8
+UNCASED = len(DIGITS + LETTERS + PUNCTUATION)
+LOWER, UPPER = slice(len(DIGITS), len(DIGITS + LETTERS)), slice(UNCASED, NOT_A_CHARACTER)
+LEAST_CHANCE = 0.003
+# The prior charges about this much for a likely letter. Paying it back keeps short readings from winning.
+LETTER_CREDIT = 1.5
+PUNCTUATION_COST = 1.5
+CUT_WEIGHT = 0.5
+
+
+@dataclass(frozen=True)
+class Reading:
+    text: str
+    cuts: tuple[float, ...]
+    chance: float  # the geometric mean of its characters' chances
+    weakest: float
+    plausibility: float
+    share: float
+
+
+class _Path(NamedTuple):
+    score: float
+    seen: float  # the log chance of its cuts and characters
+    spelling: float
+    key: str  # its letters and digits
+    steps: tuple[tuple[int, int], ...]  # (piece, character)
+
+
+def best_reading(
+    word: Segmented, pieces: Array, chances: Array, prior: WordPrior, weight: float
+) -> Reading | None:
+    """Maximise log P(cuts) + log P(characters | pieces) + weight * log P(word), case aside.
+
+    `pieces` are pairs of indices into the word's cuts, sorted; `chances` has a row for each.
+    """
+    uncased = chances[:, :UNCASED].copy()
+    uncased[:, LOWER] += chances[:, UPPER]
+    passed = np.cumsum(np.log(np.maximum(1 - word.chances, 1e-9)))
+    cutting = CUT_WEIGHT * (
+        np.log(word.chances[pieces[:, 1]]) + passed[pieces[:, 1] - 1] - passed[pieces[:, 0]]
+    )
+    likeliest = np.argsort(-uncased, axis=1)[:, :4]
+    ending_at: list[list[_Path]] = [[] for _ in word.cuts]
+    ending_at[0].append(_Path(0.0, 0.0, 0.0, "", ()))
+    for piece, (first, last) in enumerate(pieces.tolist()):
+        beam = ending_at[first] = _best(ending_at[first])
+        for character in likeliest[piece].tolist():
+            chance = uncased.item(piece, character)
+            if chance < LEAST_CHANCE:
+                break
+            symbol, gain = ALPHABET[character], math.log(chance) + cutting.item(piece)
+            for score, seen, spelling, key, steps in beam:
+                if symbol in PUNCTUATION:
+                    change = gain - weight * PUNCTUATION_COST
+                    score, seen = score + change, seen + change
+                else:
+                    seen, spelling, key = seen + gain, spelling + prior.spelling(key, symbol), key + symbol
+                    score = seen + weight * (
+                        prior.log_chance(key, spelling, False) + LETTER_CREDIT * len(key)
+                    )
+                ending_at[last].append(_Path(score, seen, spelling, key, (*steps, (piece, character))))
+    finished = []
+    for path in ending_at[-1]:
+        if path.key:
+            whole = prior.log_chance(path.key, path.spelling + prior.spelling(path.key, ""), True)
+            finished.append(path._replace(score=path.seen + weight * (whole + LETTER_CREDIT * len(path.key))))
+    if not finished:
+        return None
+    finished = _best(finished)
+    best = finished[0]
+    used, characters = np.array(best.steps).T
+    cuts = word.cuts[np.append(0, pieces[used, 1])]
+    logs = np.log(uncased[used, characters])
+    share = 1 / sum(math.exp(path.score - best.score) for path in finished)
+    return Reading(
+        _cased(characters, chances[used]),
+        tuple(cuts.tolist()),
+        math.exp(logs.mean()),
+        math.exp(logs.min()),
+        (best.score - best.seen) / weight,
+        share,
+    )
+
+
+def _best(paths: list[_Path]) -> list[_Path]:
+    """The best path to each spelling, for the best few spellings."""
+    by_key = {path.key: path for path in sorted(paths)}
+    return sorted(by_key.values(), reverse=True)[:BEAM]
+
+
+def _cased(characters: Array, chances: Array) -> str:
+    """In capitals, lower case or with a capital initial, unless the letters clearly mix them otherwise."""
+    letter = (characters >= LOWER.start) & (characters < LOWER.stop)
+    capitals = np.where(letter, characters - LOWER.start + UPPER.start, characters)
+    rows = np.arange(len(characters))
+    odds = np.log(chances[rows, capitals] + 1e-3) - np.log(chances[rows, characters] + 1e-3)
+    patterns = [rows < 0, rows >= 0, rows == letter.argmax(), odds > 0]
+    upper = patterns[int(np.argmax(np.array(patterns) @ odds - [0, 0, 0, 3]))]
+    return "".join(ALPHABET[index] for index in np.where(upper, capitals, characters))

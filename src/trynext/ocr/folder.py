@@ -1,0 +1,125 @@
+"""A folder of photos with a labels.jsonl."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from trynext.contracts.arrays import Array
+from trynext.contracts.errors import InputError
+from trynext.contracts.settings.data import Split
+from trynext.numerics.partition import FEWEST_UNITS, assign_parts, cut
+from trynext.ocr.album import Labelled
+from trynext.ocr.photo import KEPT_PIXELS, open_photo
+from trynext.ocr.words import Box, Word, area, shared_area
+
+LABELS = "labels.jsonl"
+EXAMPLE = '{"image": "a.jpg", "words": [{"box": [x0, y0, x1, y1], "text": "Exit"}]}'
+
+
+class _Label(msgspec.Struct):
+    box: Box
+    text: str
+    chars: list[Box] | None = None
+    ignore: bool = False
+
+    def __post_init__(self) -> None:
+        if not area(self.box):
+            raise ValueError(f"the box of {self.text!r} is empty")
+        if self.chars and len(self.chars) != len(self.text):
+            raise ValueError(f"{self.text!r} has {len(self.text)} characters but {len(self.chars)} chars")
+
+
+class _Line(msgspec.Struct):
+    image: str
+    words: list[_Label]
+
+
+@dataclass(frozen=True)
+class PhotoFolder:
+    path: Path
+    records: list[dict[str, Any]]  # the lines of labels.jsonl
+
+    @classmethod
+    def open(cls, path: Path) -> "PhotoFolder":
+        if not (path / LABELS).is_file():
+            raise InputError(
+                f"{path} is not a folder with a {LABELS}. Write one, with a line a photo: {EXAMPLE}"
+            )
+        records = {}
+        for number, line in enumerate(
+            (path / LABELS).read_bytes().removeprefix(b"\xef\xbb\xbf").splitlines(), 1
+        ):
+            if not line.strip():
+                continue
+            place = f"Line {number} of {path / LABELS}"
+            try:
+                image = msgspec.json.decode(line, type=_Line).image
+            except (msgspec.DecodeError, UnicodeDecodeError) as error:
+                raise InputError(f"{place} is wrong: {error}. A line looks like {EXAMPLE}") from None
+            if image in records:
+                raise InputError(f"{place} names {image} again. Put all of a photo's words on one line.")
+            if not (path / image).is_file():
+                raise InputError(
+                    f"{place} names {image}, which is not there. Add the photo, or remove the line."
+                )
+            records[image] = msgspec.json.decode(line)
+        if not any(record["words"] for record in records.values()):
+            raise InputError(f"{path / LABELS} labels no words. A line looks like {EXAMPLE}")
+        return cls(path, list(records.values()))
+
+    def labels(self, row: int) -> list[Word]:
+        return [Word.from_json(word) for word in self.records[row]["words"]]
+
+    def photos(self, rows: Iterable[int], kept_pixels: int = KEPT_PIXELS) -> Iterator[Labelled]:
+        for row in rows:
+            path = self.path / self.records[row]["image"]
+            photo, labels = open_photo(path, kept_pixels), self.labels(row)
+            for label in labels:
+                if not label.ignore and not shared_area(label.box, (0, 0, *photo.size)):
+                    raise InputError(
+                        f"The box of {label.text!r} lies outside {path}, which is"
+                        f" {photo.size[0]} x {photo.size[1]}. Give boxes in pixels of the upright photo."
+                    )
+            yield photo, labels
+
+    def units(self, group: str | None = None) -> Array:
+        """A number for each photo, shared by those of one group and by copies of one file."""
+        unit = np.arange(len(self.records))
+        contents = [
+            hashlib.sha256((self.path / record["image"]).read_bytes()).digest() for record in self.records
+        ]
+        for values in [contents, map(str, self._values(group, "split.group"))] if group else [contents]:
+            first: dict[Any, int] = {}
+            for row, value in enumerate(values):
+                if (earlier := first.setdefault(value, row)) != row:
+                    unit[unit == unit[row]] = unit[earlier]
+        return unit
+
+    def parts(self, split: Split) -> Array:
+        unit = self.units(split.group)
+        keys, index, sizes = np.unique(unit, return_inverse=True, return_counts=True)
+        if len(keys) < FEWEST_UNITS:
+            raise InputError(
+                f"{self.path} has too few distinct photos or groups to split. Give {FEWEST_UNITS} or more."
+            )
+        if split.time is None:
+            return assign_parts(unit, np.zeros(len(unit), int), split.fractions, split.seed)
+        latest = np.zeros(len(keys), int)
+        np.maximum.at(
+            latest, index, np.unique(self._values(split.time, "split.time"), return_inverse=True)[1]
+        )
+        order = np.argsort(latest, kind="stable")
+        return cut(sizes[order], split.fractions)[np.argsort(order)][index]
+
+    def _values(self, key: str, setting: str) -> list[Any]:
+        for record in self.records:
+            if not isinstance(record.get(key), str | int | float):
+                raise InputError(
+                    f"{setting} is {key!r}, but {record['image']} has no such value in {LABELS}. Add it."
+                )
+        return [record[key] for record in self.records]

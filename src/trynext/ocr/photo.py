@@ -1,0 +1,60 @@
+"""A photo that can be sampled at any scale."""
+
+import math
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from trynext.contracts.arrays import Array
+from trynext.tables.photos import load_photo
+
+KEPT_PIXELS = 3_000_000  # more than the stages can use
+CONTRAST_WINDOW = (33, 33)
+
+
+class Photo:
+    """RGB pixels and their halvings. `size` is the original's width and height, which coordinates use."""
+
+    def __init__(self, pixels: Array, size: tuple[int, int] | None = None) -> None:
+        self.pixels = pixels
+        self.size = size or (pixels.shape[1], pixels.shape[0])
+        self._octaves = [pixels]
+
+    def _octave(self, zoom: float) -> Array:
+        """The smallest halving that still has about `zoom` pixels for each of the original's."""
+        wanted = max(int(math.log2(1.25 * self.pixels.shape[1] / self.size[0] / zoom)), 0)
+        while len(self._octaves) <= wanted and min(self._octaves[-1].shape[:2]) > 1:
+            self._octaves.append(
+                cv2.resize(self._octaves[-1], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+            )
+        return self._octaves[min(wanted, len(self._octaves) - 1)]
+
+    def view(
+        self, left: float, top: float, zoom: tuple[float, float], size: tuple[int, int], shear: float = 0.0
+    ) -> Array:
+        """`size` pixels from (left, top), magnified by `zoom` in x and y and sheared about the middle row."""
+        source = self._octave(min(zoom))
+        x_scale, y_scale = source.shape[1] / self.size[0], source.shape[0] / self.size[1]
+        x_step, y_step = x_scale / zoom[0], y_scale / zoom[1]
+        # OpenCV puts a pixel's centre, not its corner, at whole coordinates.
+        x_start = left * x_scale + x_step * (0.5 - shear * (size[1] - 1) / 2) - 0.5
+        y_start = top * y_scale + y_step / 2 - 0.5
+        matrix = np.array([[x_step, shear * x_step, x_start], [0, y_step, y_start]])
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(source, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+
+def normalised(pixels: Array) -> Array:
+    """Each pixel less the local mean, over the local deviation: shadows and faint print then look alike."""
+    values = pixels.astype(np.float32)
+    values -= cv2.blur(values, CONTRAST_WINDOW)
+    variance = cv2.blur(cv2.transform(values * values, np.full((1, 3), 1 / 3)), CONTRAST_WINDOW)
+    # The floor keeps the noise of a blank wall from being raised to the contrast of text.
+    gain = 1 / np.sqrt(variance + 25)
+    values *= cv2.merge([gain] * 3)
+    return values
+
+
+def open_photo(path: Path, kept_pixels: int = KEPT_PIXELS) -> Photo:
+    return Photo(*load_photo(path, kept_pixels))

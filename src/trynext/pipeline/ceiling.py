@@ -1,0 +1,45 @@
+"""A ceiling analysis made outside a run, published as a run is: ceiling.json, a report and an MLflow run."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from trynext.contracts.settings import Settings
+from trynext.contracts.settings.data import Data
+from trynext.diagnostics import ceiling
+from trynext.diagnostics.ceiling_table import Ceiling, CeilingOutcome
+from trynext.pipeline.launch import prepare, track
+from trynext.pipeline.publishing import run_folder
+from trynext.pipeline.runner import Run
+from trynext.stages.files import write_json
+
+FILES = ("ceiling.json", "report.html", "tables")
+
+
+def publish(run: Run, analyse: Callable[[], CeilingOutcome], out: Path) -> Ceiling:
+    with run_folder(out, FILES) as built:
+        prepare(run.settings)
+        with run.timed("ceiling", "Analysing ceilings"):
+            outcome = run.outcomes["ceiling"] = analyse()
+        write_json(built / "ceiling.json", outcome.ceiling.record())
+        run.write_report(built)
+    track(run, out, out.resolve().name, {})
+    return outcome.ceiling
+
+
+def ceiling_analysis(
+    *arguments: Any, out: str | Path | None = None, track: bool = True, **options: Any
+) -> Ceiling:
+    """Score a pipeline as it is, then with its stages made perfect: cumulatively, and each alone.
+
+        ceiling_analysis({"find": (find, perfect_find), "name": (name, perfect_name)}, zip(inputs, truths))
+
+    `trynext.diagnostics.ceiling.ceiling_analysis` describes the arguments. With `out`, that folder gets
+    ceiling.json and report.html, and MLflow records them unless `track` is false.
+    """
+    if out is None:
+        return ceiling.ceiling_analysis(*arguments, **options)
+    settings = Settings(data=Data(path=Path(out).resolve().name)).changed({"track.enabled": track})
+    return publish(
+        Run(settings), lambda: ceiling.ceiling_analysis(*arguments, **options).outcome(), Path(out)
+    )

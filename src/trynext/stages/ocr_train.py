@@ -1,0 +1,22 @@
+"""Train detection, segmentation and classification."""
+
+from trynext.contracts.job import Job
+from trynext.contracts.outcomes import CV
+from trynext.ocr.options import Options
+from trynext.ocr.outcomes import Trained
+from trynext.ocr.training.corpus import Corpus
+from trynext.ocr.training.pipeline import learning_curve, train_reader
+from trynext.saved.folder import save_model
+
+
+def run(job: Job) -> Trained:
+    synthesis, seed = job.inputs["ocr_synthesize"], job.settings.seed
+    options = Options.of(job.settings.ocr_options)
+    corpus = Corpus(synthesis.scenes, synthesis.photos, job.progress)
+    reader = train_reader(options, corpus, seed)
+    save_model(reader, job.out / "model")
+    if not options.curve.scenes:
+        return Trained(reader=reader)
+    cv = synthesis.held_out_photos(CV, job.settings.data.path)
+    curve = learning_curve(options, corpus, seed, reader, cv, synthesis.kind)
+    return Trained(reader=reader, exhibits=(curve,))

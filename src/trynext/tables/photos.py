@@ -1,0 +1,64 @@
+"""Opening a photo as a viewer shows it: upright, opaque and in 8-bit RGB."""
+
+import math
+import warnings
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from trynext.contracts.arrays import Array
+from trynext.contracts.errors import InputError
+
+FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF")
+SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp", ".gif"})
+MOST_PIXELS = 120_000_000  # a larger file is refused before it is decoded
+LONGEST_SIDE = 16_000  # of the pixels that are kept
+
+# Pillow warns at 89 megapixels, which phones exceed.
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+
+
+def load_photo(path: Path, kept_pixels: int = MOST_PIXELS) -> tuple[Array, tuple[int, int]]:
+    """[height, width, 3] pixels, shrunk to about `kept_pixels` at most, and the full width and height."""
+    try:
+        with Image.open(path, formats=FORMATS) as image:
+            if image.width * image.height > MOST_PIXELS:
+                raise Image.DecompressionBombError
+            return _decoded(image, kept_pixels)
+    except Image.DecompressionBombError:
+        raise InputError(
+            f"{path} has over {MOST_PIXELS // 10**6} megapixels. Shrink it, or cut it into parts."
+        ) from None
+    except FileNotFoundError:
+        raise InputError(f"{path} does not exist. Check the path.") from None
+    except (OSError, ValueError, SyntaxError, EOFError) as error:
+        raise InputError(
+            f"{path} cannot be read as a photo ({error}). Give a whole {', '.join(FORMATS)} file."
+        ) from None
+
+
+def _decoded(image: Image.Image, kept_pixels: int) -> tuple[Array, tuple[int, int]]:
+    width, height = image.size
+    shrink = max(math.sqrt(width * height / kept_pixels), max(width, height) / LONGEST_SIDE, 1)
+    image.draft(None, (math.ceil(width / shrink), math.ceil(height / shrink)))  # JPEG decodes at 1/2 to 1/8
+    ImageOps.exif_transpose(image, in_place=True)
+    if (image.width - image.height) * (width - height) < 0:
+        width, height = height, width
+    kept = math.ceil(width / shrink), math.ceil(height / shrink)
+    return np.asarray(_rgb(image).resize(kept, Image.Resampling.HAMMING)), (width, height)
+
+
+def _rgb(image: Image.Image) -> Image.Image:
+    if image.mode.startswith(("I", "F")):
+        # Pillow's own conversion clips deep greys at 255. Sensors fill 10, 12, 14 or all 16 bits.
+        deep = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0).clip(0)
+        white = 2 ** math.ceil(math.log2(float(deep.max()) or 1))
+        image = Image.fromarray(np.minimum(deep * (256 / white), 255).astype(np.uint8))
+    elif image.has_transparency_data:
+        layer = image.convert("RGBA")
+        # Light lettering on a clear ground would vanish against white.
+        shades = layer.convert("L").histogram(layer.getchannel("A"))
+        image = Image.new("RGB", layer.size, "black" if sum(shades[128:]) > sum(shades[:128]) else "white")
+        image.paste(layer, mask=layer)
+    return image if image.mode == "RGB" else image.convert("RGB")
