@@ -13,7 +13,7 @@ os.environ.setdefault("DVC_NO_ANALYTICS", "1")
 
 _HOMES = {
     "InputError": "trynext.contracts.errors",
-    "ceiling_analysis": "trynext.diagnostics.ceiling",
+    "ceiling_analysis": "trynext.pipeline.ceiling",
     "check_gradient": "trynext.numerics.gradient_check",
     "diagnose": "trynext.api",
     "load": "trynext.api",

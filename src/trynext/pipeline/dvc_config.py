@@ -49,6 +49,10 @@ def configure(chains: Sequence[Chain]) -> None:
             f"This project's dvc.yaml has no stages for task={settings.task}."
             f" Make one that has: trynext init DIR DATA task={settings.task}"
         )
+    if chains != [TABLES]:
+        from trynext.ocr.options import Options
+
+        Options.of(settings.ocr_options)
     Path(CONFIG).mkdir(parents=True, exist_ok=True)
     memo = json.loads(HASHES.read_bytes()) if HASHES.exists() else {}
     data = data_hash(settings, memo)
