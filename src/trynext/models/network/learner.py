@@ -30,8 +30,16 @@ MOST_PARAMETERS = 5_000_000
 STACKED_PARAMETERS = 40_000
 
 
-def _moments(rows: Rows) -> Array:
-    return np.array([rows.y.sum(), rows.y @ rows.y], float)
+def _power_sum(centre: float, power: int, rows: Rows) -> float:
+    return float(((rows.y - centre) ** power).sum())
+
+
+def _target_scale(rows: Source[Rows]) -> TargetScale:
+    if rows.layout.classes:
+        return TargetScale(len(rows.layout.classes), len(rows))
+    mean = float(rows.map_reduce(partial(_power_sum, 0.0, 1))) / len(rows)
+    variance = float(rows.map_reduce(partial(_power_sum, mean, 2))) / len(rows)
+    return TargetScale(0, len(rows), mean, variance**0.5 or 1.0)
 
 
 def _stopping_curve(descent: adam.Descent) -> Exhibit:
@@ -122,44 +130,44 @@ class NeuralNetwork(SummingLearner, CostlyLearner):
         return [NetworkModel(network, d.theta, target, _stopping_curve(d)) for some in stacks for d in some]
 
     def fit_source(
-        self, train: Source[Rows], grid: Sequence[Params], sizes: Sequence[int]
+        self, train: Source[Rows], grid: Sequence[Params], sizes: Sequence[int], start: Model | None = None
     ) -> list[list[Model]]:
         """By L-BFGS on sums over all rows, whichever the form of the units."""
-        network, fitted = self._architecture(train.layout), []
-        start = network.random_start(np.random.default_rng(self.seed))
-        for size in sizes:
-            rows, target = train.between(0, size), TargetScale(len(train.layout.classes), size)
-            if not target.classes:
-                mean, square = rows.map_reduce(_moments) / size
-                target = replace(
-                    target, mean=float(mean), scale=float(max(square - mean**2, 0) ** 0.5) or 1.0
-                )
-            prepared = rows.prepare(partial(examples, target))
-            fitted.append(
-                [self._minimise(network, start, target, prepared, p, self.settings.passes) for p in grid]
-            )
-        return fitted
+        if isinstance(start, NetworkModel):
+            return [
+                [self.refine(start, train.between(0, m), p, self.settings.passes) for p in grid]
+                for m in sizes
+            ]
+        network = self._architecture(train.layout)
+        theta = network.random_start(np.random.default_rng(self.seed))
+        parts = (train.between(0, size) for size in sizes)
+        return [
+            self._minimise(network, theta, _target_scale(rows), rows, grid, self.settings.passes)
+            for rows in parts
+        ]
 
     def refine(self, model: NetworkModel, train: Source[Rows], params: Params, passes: int) -> Model:
         """`model`, carried on over more rows than it was fitted on."""
         target = replace(model.target, rows=len(train))
-        prepared = train.prepare(partial(examples, target))
-        return self._minimise(model.network, model.theta.astype(float), target, prepared, params, passes)
+        return self._minimise(model.network, model.theta.astype(float), target, train, [params], passes)[0]
 
     def _minimise(
         self,
         network: Architecture,
         start: Array,
         target: TargetScale,
-        source: Source[Examples],
-        params: Params,
+        rows: Source[Rows],
+        grid: Sequence[Params],
         passes: int,
-    ) -> Model:
-        cost = partial(network_cost, network=network, examples=source, penalty=params["lambda"])
-        minimum = minimise(cost, start, structs.replace(self.optimizer, iterations=passes))
-        shown = minimum.trace.exhibit()
-        shown = replace(shown, caption=shown.caption.replace("optimizer.iterations", "network.passes"))
-        return NetworkModel(network, minimum.theta, target, shown)
+    ) -> list[Model]:
+        prepared, models = rows.prepare(partial(examples, target)), list[Model]()
+        for params in grid:
+            cost = partial(network_cost, network=network, examples=prepared, penalty=params["lambda"])
+            minimum = minimise(cost, start, structs.replace(self.optimizer, iterations=passes))
+            shown = minimum.trace.exhibit()
+            shown = replace(shown, caption=shown.caption.replace("optimizer.iterations", "network.passes"))
+            models.append(NetworkModel(network, minimum.theta, target, shown))
+        return models
 
 
 def _start(network: Architecture, seen: Examples, random: np.random.Generator) -> Array:

@@ -4,12 +4,13 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from trynext.contracts.errors import InputError
 from trynext.contracts.learner import Model, Params, Remedy
 from trynext.contracts.rows import Rows
 from trynext.contracts.settings import Settings
 from trynext.models.search import CostlyLearner, Trial, beyond_edge
 from trynext.models.target_scale import TargetScale
-from trynext.models.trees.library import Booster, Dataset
+from trynext.models.trees.library import Booster, Dataset, LightGbmError
 from trynext.models.trees.model import TreesModel, tree_features
 from trynext.numerics.metrics import METRICS
 from trynext.numerics.threads import side_by_side
@@ -89,11 +90,19 @@ class BoostedTrees(CostlyLearner):
             **self.options,
         }
 
+    def _start(self, train: Rows, watched: Rows, target: TargetScale, options: dict[str, Any]) -> Booster:
+        try:
+            bins = Dataset(tree_features(train), target.labels(train.y), options)
+            watched_bins = Dataset(tree_features(watched), target.labels(watched.y), options, like=bins)
+            return Booster.start(options, bins, watched_bins)
+        except LightGbmError as error:
+            raise InputError(
+                f"LightGBM refuses its options: {error}. Correct conf/model/boosted_trees.yaml."
+            ) from error
+
     def _boost(self, train: Rows, watched: Rows, params: Params) -> Trial:
-        options, target = self._options(train, params), TargetScale.of(train)
-        bins = Dataset(tree_features(train), target.labels(train.y), options)
-        watched_bins = Dataset(tree_features(watched), target.labels(watched.y), options, like=bins)
-        booster = Booster.start(options, bins, watched_bins)
+        target = TargetScale.of(train)
+        booster = self._start(train, watched, target, self._options(train, params))
         loss = METRICS["log_loss" if target.classes else "mae" if self.absolute else "rmse"]
         most = params.get("rounds", self.settings.rounds)
         stride = params.get("rounds", math.ceil(0.3 / params["rate"]))

@@ -22,6 +22,10 @@ ROW_MAJOR = 1
 QUIET = {"num_threads": 1, "verbosity": -1}
 
 
+class LightGbmError(RuntimeError):
+    pass
+
+
 @cache
 def _library() -> ctypes.CDLL:
     package = find_spec("lightgbm")
@@ -35,7 +39,7 @@ def _library() -> ctypes.CDLL:
 def _call(name: str, *arguments: Any) -> None:
     pointers = [value.ctypes if isinstance(value, np.ndarray) else value for value in arguments]
     if getattr(_library(), f"LGBM_{name}")(*pointers):
-        raise RuntimeError(f"LightGBM: {_library().LGBM_GetLastError().decode()}")
+        raise LightGbmError(_library().LGBM_GetLastError().decode().partition(" at /")[0])
 
 
 def _spelled(options: Mapping[str, Any]) -> bytes:
