@@ -1,15 +1,19 @@
 """A run's model as an MLflow pyfunc that answers as `trynext predict` does."""
 
+import base64
+import io
+import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
 from trynext.contracts.errors import InputError
 from trynext.contracts.outcomes import Outcome, Predictor, Training
-from trynext.contracts.table import Column
+from trynext.contracts.table import Column, Table
 from trynext.pipeline.tracking_messages import Served
 from trynext.report.digest import last
 from trynext.saved.folder import load_model
@@ -23,15 +27,28 @@ def _cells(column: Column) -> list[Any]:
     return [None if blank else cell for cell, blank in zip(cells, column.blank, strict=True)]
 
 
+def _blank_photo() -> str:
+    from PIL import Image
+
+    Image.new("RGB", (64, 32), "white").save(file := io.BytesIO(), "png")
+    return base64.b64encode(file.getvalue()).decode()
+
+
 def signature_of(outcomes: Mapping[str, Outcome]) -> Served | None:
-    """Inputs may be of any type, as in a file: MLflow would refuse `7` for a double, or make "7.0" of it."""
-    training = last(outcomes, Training)
-    tables = (outcome.table for outcome in outcomes.values() if hasattr(outcome, "table"))
-    if not training or not isinstance(training.predictor, Predictor) or (table := next(tables, None)) is None:
+    """None for a run that trained nothing."""
+    if not (training := last(outcomes, Training)):
         return None
+    if not isinstance(training.predictor, Predictor):
+        return Served({"photo": "string"}, {"words": "string"}, {"photo": [_blank_photo()]}, extras="[ocr]")
+    tables = (outcome.table for outcome in outcomes.values() if hasattr(outcome, "table"))
+    return table_signature(training.predictor, next(tables))
+
+
+def table_signature(predictor: Predictor, table: Table) -> Served:
+    """Inputs may be of any type, as in a file: MLflow would refuse `7` for a double, or make "7.0" of it."""
     example = table.take(slice(EXAMPLE_ROWS))
-    names = [form.name for form in training.predictor.formats]
-    answers = training.predictor.predict(example).columns
+    names = [form.name for form in predictor.formats]
+    answers = predictor.predict(example).columns
     return Served(
         inputs=dict.fromkeys(names, "any"),
         outputs={name: _OUTPUT_TYPES.get(values.dtype.kind, "string") for name, values in answers.items()},
@@ -84,6 +101,27 @@ class TableModel:
         return pd.DataFrame({name: np.asarray(values) for name, values in answers.items()}, index=frame.index)
 
 
-def _load_pyfunc(path: str) -> TableModel:
-    """MLflow calls this by name. A model that holds the user's own estimator opens only on their word."""
-    return TableModel(load_model(Path(path), trust=os.environ.get("TRYNEXT_TRUST_MODEL") == "1"))
+class PhotoModel:
+    """Takes photos in base64, and gives each one's words as the JSON that `trynext read --jsonl` prints."""
+
+    def __init__(self, reader: Any) -> None:
+        self.reader = reader
+
+    def _words(self, photo: str) -> str:
+        with TemporaryDirectory() as folder:
+            file = Path(folder, "photo")
+            try:
+                file.write_bytes(base64.b64decode(photo))
+                words = self.reader.read(file)
+            except (TypeError, ValueError) as error:
+                raise _refusal(f"Give each photo as the base64 of an image file. {error}") from error
+        return json.dumps([word.to_json() | {"conf": round(word.confidence, 3)} for word in words])
+
+    def predict(self, frame: Any, params: Any = None) -> Any:
+        return frame["photo"].map(self._words).to_frame("words")
+
+
+def _load_pyfunc(path: str) -> TableModel | PhotoModel:
+    """MLflow calls this by name. A model that holds the user's own code opens only on their word."""
+    model = load_model(Path(path), trust=os.environ.get("TRYNEXT_TRUST_MODEL") == "1")
+    return TableModel(model) if isinstance(model, Predictor) else PhotoModel(model)

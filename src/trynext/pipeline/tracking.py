@@ -18,7 +18,7 @@ import msgspec
 from trynext.contracts.outcomes import Outcome
 from trynext.contracts.settings import Settings
 from trynext.pipeline.project import tracking_root
-from trynext.pipeline.tracking_messages import Receipt, Request, Store
+from trynext.pipeline.tracking_messages import Entry, Receipt, Request, Store
 
 
 class TrackingError(Exception):
@@ -65,16 +65,9 @@ def prepare(settings: Settings) -> None:
         _send(Request(current_store()))
 
 
-def record(
-    settings: Settings, outcomes: Mapping[str, Outcome], folder: Path, name: str, tags: Mapping[str, str]
-) -> str | None:
-    """Record the finished run in `folder`. The result is MLflow's id for it, or None if tracking is off."""
-    if not settings.track.enabled:
-        return None
-    prepare(settings)
-    from trynext.pipeline.tracking_entry import entry_of  # NumPy and the report can wait until now
-
-    writer = _send(Request(current_store(), entry_of(settings, outcomes, folder, name, tags)))
+def submit(entry: Entry) -> str:
+    """Wait until `entry` is written, and give MLflow's id for its run."""
+    writer = _send(Request(current_store(), entry))
     assert writer.stdout
     if not (line := writer.stdout.readline()):
         _writer.cache_clear()
@@ -83,3 +76,15 @@ def record(
     if receipt.error:
         raise TrackingError(receipt.error)
     return receipt.run_id
+
+
+def record(
+    settings: Settings, outcomes: Mapping[str, Outcome], folder: Path, name: str, tags: Mapping[str, str]
+) -> str | None:
+    """Record the finished run in `folder`. The result is MLflow's id for it, or None if tracking is off."""
+    if not settings.track.enabled:
+        return None
+    prepare(settings)
+    from trynext.pipeline.tracking_entry import entry_of  # these imports overlap MLflow's
+
+    return submit(entry_of(settings, outcomes, folder, name, tags))

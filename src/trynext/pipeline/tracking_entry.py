@@ -12,7 +12,7 @@ from trynext.contracts.exhibit import Exhibit, Lines
 from trynext.contracts.settings import Settings
 from trynext.pipeline.params import as_params, flattened
 from trynext.pipeline.serving import signature_of
-from trynext.pipeline.tracking_messages import Entry
+from trynext.pipeline.tracking_messages import Curves, Entry
 from trynext.report import wording
 from trynext.report.digest import Digest, Outcomes
 from trynext.report.sections import exhibits
@@ -33,10 +33,10 @@ def _params(settings: Settings, digest: Digest) -> dict[str, str]:
     }
 
 
-def _metrics(digest: Digest) -> dict[str, float]:
+def _metrics(digest: Digest) -> Curves:
     parts = digest.scores.metrics if digest.scores else {}
     named = {f"{part}_{name}": value for part, values in parts.items() for name, value in values.items()}
-    return {name: float(value) for name, value in named.items() if math.isfinite(value)}
+    return {name: [(0, float(value))] for name, value in named.items() if math.isfinite(value)}
 
 
 def _curves(exhibit: Exhibit, chart: Lines) -> Iterator[tuple[str, list[tuple[int, float]]]]:
@@ -64,8 +64,12 @@ def _git_commit() -> str:
     return asked.stdout.strip()
 
 
+def source_tags() -> dict[str, str]:
+    return {"mlflow.source.name": "trynext", "mlflow.source.git.commit": _git_commit()}
+
+
 def _tags(digest: Digest) -> dict[str, str]:
-    tags = {"mlflow.source.name": "trynext", "mlflow.source.git.commit": _git_commit()}
+    tags = source_tags()
     if diagnosis := digest.diagnosis:
         tags["verdict"] = diagnosis.verdict or ""
         tags["headline"] = diagnosis.headline
@@ -83,10 +87,9 @@ def entry_of(
         experiment=settings.track.experiment,
         name=name,
         folder=str(folder.resolve()),
-        tags={key: str(value) for key, value in {**_tags(digest), **tags}.items() if value},
+        tags={**_tags(digest), **tags},
         params=_params(settings, digest),
-        metrics=_metrics(digest),
-        curves={key: points for line in lines for key, points in _curves(*line)},
+        metrics=_metrics(digest) | {key: points for line in lines for key, points in _curves(*line)},
         tables={
             exhibit.name: {column: listed(values) for column, values in exhibit.table.items()}
             for exhibit in shown

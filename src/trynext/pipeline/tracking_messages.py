@@ -4,7 +4,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from msgspec import Struct
+from msgspec import Struct, field
+
+Curves = dict[str, list[tuple[int, float]]]  # by name: steps and values
 
 
 class Store(Struct, frozen=True):
@@ -30,20 +32,22 @@ class Served(Struct):
     inputs: dict[str, str]
     outputs: dict[str, str]
     example: dict[str, list[Any]]
+    extras: str = ""  # such as "[ocr]", if serving needs more than trynext's core
 
 
 class Entry(Struct):
-    """One run. Keys are as the user spelled them, and values are whole."""
+    """A run, or more of an open one. Keys are as the user spelled them, and values are whole."""
 
     experiment: str
     name: str
-    folder: str
-    tags: dict[str, str]
-    params: dict[str, str]
-    metrics: dict[str, float]
-    curves: dict[str, list[tuple[int, float]]]  # steps and values
-    tables: dict[str, dict[str, list[Any]]]
-    model: Served | None
+    run_id: str = ""  # of the open run that this adds to
+    status: str = "FINISHED"  # once this is written
+    folder: str = ""  # a finished run folder
+    tags: dict[str, str] = field(default_factory=dict)
+    params: dict[str, str] = field(default_factory=dict)
+    metrics: Curves = field(default_factory=dict)
+    tables: dict[str, dict[str, list[Any]]] = field(default_factory=dict)
+    model: Served | None = None
 
 
 class Request(Struct):

@@ -11,7 +11,7 @@ import msgspec
 from trynext.pipeline.tracking_messages import Receipt, Request
 
 
-def _answer(request: Request) -> Receipt:
+def _answer(request: Request, open_runs: dict) -> Receipt:
     try:
         from trynext.pipeline import tracking_store, tracking_writer
 
@@ -19,7 +19,9 @@ def _answer(request: Request) -> Receipt:
         if not gc.isenabled():
             gc.freeze()
             gc.enable()
-        return Receipt(tracking_writer.write(client, request.store, request.entry) if request.entry else "")
+        if request.entry is None:
+            return Receipt()
+        return Receipt(tracking_writer.write(client, request.store, request.entry, open_runs))
     except Exception as error:
         return Receipt(error=str(error) or type(error).__name__)
 
@@ -28,13 +30,16 @@ def main() -> None:
     gc.disable()  # collecting while MLflow's 2,000 modules load would add a third to the time
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # unwinding closes the run that is being written
     receipts, sys.stdout = sys.stdout.buffer, sys.stderr  # MLflow prints links
+    open_runs: dict = {}
     with suppress(SystemExit, BrokenPipeError):
         for line in sys.stdin.buffer:
             request = msgspec.json.decode(line, type=Request)
-            receipt = _answer(request)
+            receipt = _answer(request, open_runs)
             if request.entry:
                 receipts.write(msgspec.json.encode(receipt) + b"\n")
                 receipts.flush()
+    for run_id, client in open_runs.items():
+        client.set_terminated(run_id, "KILLED")
     os._exit(0)  # the job waits for this, and nothing is left that unloading the modules would save
 
 

@@ -14,9 +14,14 @@ from mlflow.exceptions import MlflowException
 
 from trynext.pipeline.tracking_messages import Store
 
-# MLflow's own patience, of 7 retries and 2 minutes for each, would hold a finished job for a quarter hour.
-os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
-os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", "10")
+_USERS_VARIABLES = dict(os.environ)
+
+
+def _be_patient(seconds: int, retries: int) -> None:
+    """MLflow's own 7 retries of 2 minutes each would hold a finished job for a quarter of an hour."""
+    for name, value in (("TIMEOUT", seconds), ("MAX_RETRIES", retries)):
+        variable = f"MLFLOW_HTTP_REQUEST_{name}"
+        os.environ[variable] = _USERS_VARIABLES.get(variable, str(value))
 
 
 def _unsynced(connection: sqlite3.Connection, _record: object) -> None:
@@ -58,7 +63,10 @@ def connect(store: Store) -> MlflowClient:
 
 
 def experiment_id(client: MlflowClient, store: Store, name: str) -> str:
+    """A run's first request, so a server that is down is given up here. Uploads may then take longer."""
+    _be_patient(seconds=5, retries=0)
     experiment = client.get_experiment_by_name(name)
+    _be_patient(seconds=60, retries=2)
     if experiment is None:
         try:
             return client.create_experiment(name, artifact_location=store.artifacts)

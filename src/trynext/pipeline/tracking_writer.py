@@ -57,32 +57,27 @@ def _shortened(values: Mapping[str, str]) -> dict[str, str]:
 
 
 @cache
-def requirements() -> list[str]:
+def requirements(extras: str) -> list[str]:
     """trynext comes from wherever this copy did: an index may give its bare name to another package."""
     own = metadata.distribution("trynext")
     source = f"=={own.version}"
     if origin := json.loads(own.read_text("direct_url.json") or "{}"):
         vcs = origin.get("vcs_info")
         source = " @ " + (f"{vcs['vcs']}+{origin['url']}@{vcs['commit_id']}" if vcs else origin["url"])
-    return [f"trynext{source}", *(f"{name}=={metadata.version(name)}" for name in PINNED)]
+    return [f"trynext{extras}{source}", *(f"{name}=={metadata.version(name)}" for name in PINNED)]
 
 
 def _schema(columns: Mapping[str, str]) -> Schema:
     return Schema([ColSpec(AnyType() if kind == "any" else kind, name) for name, kind in columns.items()])
 
 
-def _log_files(client: MlflowClient, run_id: str, entry: Entry) -> None:
-    folder = Path(entry.folder)
+def _log_files(client: MlflowClient, run_id: str, folder: Path) -> None:
     with TemporaryDirectory() as gathered:
         for file in (file for pattern in RESULTS for file in folder.glob(pattern)):
             copy = gathered / file.relative_to(folder)
             copy.parent.mkdir(exist_ok=True)
             shutil.copyfile(file, copy)
-        whole = json.dumps({"params": entry.params, "tags": entry.tags}, indent=2, ensure_ascii=False)
-        Path(gathered, "parameters.json").write_text(whole, encoding="utf-8")
         client.log_artifacts(run_id, gathered)
-    for name, table in safe_keys(entry.tables).items():
-        client.log_table(run_id, table, f"tables/{name}.json")
 
 
 def _log_model(client: MlflowClient, experiment: str, run_id: str, folder: Path, served: Served) -> None:
@@ -98,7 +93,7 @@ def _log_model(client: MlflowClient, experiment: str, run_id: str, folder: Path,
                 mlflow_model=Model(run_id=run_id, model_id=model_id),
                 signature=ModelSignature(_schema(served.inputs), _schema(served.outputs)),
                 input_example=pd.DataFrame(served.example),
-                pip_requirements=requirements(),
+                pip_requirements=requirements(served.extras),
             )
             client.log_model_artifacts(model_id, saved)
         client.log_outputs(run_id, [LoggedModelOutput(model_id, step=0)])
@@ -107,27 +102,34 @@ def _log_model(client: MlflowClient, experiment: str, run_id: str, folder: Path,
         client.finalize_logged_model(model_id, status)  # type: ignore[arg-type]
 
 
-def write(client: MlflowClient, store: Store, entry: Entry) -> str:
+def _log_values(client: MlflowClient, run_id: str, entry: Entry) -> None:
+    now = round(1000 * time.time())
+    curves = safe_keys(entry.metrics).items()
+    metrics = [Metric(key, value, now, step) for key, points in curves for step, value in points]
+    params = [Param(key, value) for key, value in _shortened(entry.params).items()]
+    client.log_batch(run_id, metrics, params, synchronous=True)
+    if entry.params:
+        client.log_dict(run_id, {"params": entry.params, "tags": entry.tags}, "parameters.json")
+    for name, table in safe_keys(entry.tables).items():
+        client.log_table(run_id, table, f"tables/{name}.json")
+
+
+def write(client: MlflowClient, store: Store, entry: Entry, open_runs: dict[str, MlflowClient]) -> str:
+    """`open_runs` keeps the runs that the caller must close, should their job never do so."""
     experiment = experiment_id(client, store, entry.experiment)
-    run_id = client.create_run(experiment, tags=_shortened(entry.tags), run_name=entry.name[:250]).info.run_id
+    tags = _shortened({key: value for key, value in entry.tags.items() if value})
+    run_id = entry.run_id or client.create_run(experiment, tags=tags, run_name=entry.name[:250]).info.run_id
+    open_runs[run_id] = client
     status = "FAILED"
     try:
-        now = round(1000 * time.time())
-        series = {name: [(0, value)] for name, value in entry.metrics.items()} | entry.curves
-        client.log_batch(
-            run_id,
-            [
-                Metric(key, value, now, step)
-                for key, points in safe_keys(series).items()
-                for step, value in points
-            ],
-            [Param(key, value) for key, value in _shortened(entry.params).items()],
-            synchronous=True,
-        )
-        _log_files(client, run_id, entry)
+        _log_values(client, run_id, entry)
+        if entry.folder:
+            _log_files(client, run_id, Path(entry.folder))
         if entry.model:
             _log_model(client, experiment, run_id, Path(entry.folder, "model"), entry.model)
-        status = "FINISHED"
+        status = entry.status
     finally:
-        client.set_terminated(run_id, status)
+        if entry.status != "RUNNING":
+            client.set_terminated(run_id, status)
+            del open_runs[run_id]
     return run_id

@@ -18,6 +18,8 @@ PLOTS = {
 
 
 def title_of(settings: Settings) -> str:
+    if settings.task == "ocr":
+        return f"photo OCR on {Path(settings.data.path).name if settings.data.path else 'artificial scenes'}"
     data = Path(settings.data.path).name if settings.data.path else "a table"
     return f"{settings.data.target} in {data}" if settings.data.target else data
 
