@@ -1,6 +1,6 @@
 """A user's table after reading: typed columns, before anything is learned from them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -17,6 +17,25 @@ class ColumnFormat(Stored):
 
     name: str
     kind: Kind
+    # What the file showed its habit to be, if anything: the decimal mark ("point" or "comma") or the order
+    # of dates ("day_first" or "month_first"). It settles later cells that could be read either way.
+    convention: str = ""
+    # Numbers: whether thousands were marked, and the currency, percent sign or unit beside them.
+    grouped: bool = False
+    unit: str = ""
+    # Numbers that may be class labels: the user's spelling, where it is not the shortest one.
+    spellings: dict[float, str] = field(default_factory=dict, hash=False)
+    # Strings: the usual spellings, so that a later "yes" is read as "Yes".
+    levels: tuple[str, ...] = ()
+    # The user's own marks for a blank, and whether any cell that is not of this kind is a blank too.
+    missing: tuple[str, ...] = ()
+    tolerant: bool = False
+    # In a file without a header: the column's index, and how many columns there were.
+    place: tuple[int, int] | None = None
+
+
+def shortest_spelling(number: float) -> str:
+    return repr(number + 0.0).removesuffix(".0")
 
 
 @dataclass(frozen=True)
@@ -56,7 +75,8 @@ class Column(Stored):
         if self.kind == "date":
             levels = [str(day).removesuffix("T00:00:00") for day in distinct.astype("datetime64[s]")]
         else:
-            levels = [repr(number).removesuffix(".0") for number in distinct.tolist()]
+            spellings = self.format.spellings
+            levels = [spellings.get(number) or shortest_spelling(number) for number in distinct.tolist()]
         return Column(ColumnFormat(self.name, "string"), codes, tuple(levels))
 
     def texts(self) -> list[str]:
@@ -72,6 +92,8 @@ class Table(Stored):
 
     columns: dict[str, Column]
     notes: tuple[str, ...] = ()
+    # Malformed rows that were left out.
+    skipped: int = 0
 
     def __len__(self) -> int:
         return next((len(column.values) for column in self.columns.values()), 0)

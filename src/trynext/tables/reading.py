@@ -1,45 +1,100 @@
-"""From a file to a `Table`."""
+"""From a file, a folder or standard input ("-") to a `Table`, whole or in chunks."""
 
-import csv
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.csv
-import pyarrow.parquet
 
 from trynext.contracts.errors import InputError
 from trynext.contracts.settings.reading import Read
 from trynext.contracts.table import ColumnFormat, Table
-from trynext.tables.columns import typed_table
-
-
-def _cells(path: Path) -> pa.Table:
-    if not path.is_file():
-        raise InputError(f"There is no file {str(path)!r}. Check the path.")
-    if path.suffix == ".parquet":
-        return pyarrow.parquet.ParquetFile(path).read()
-    with pa.input_stream(path) as stream:
-        line = stream.read(1 << 20).decode(errors="replace").splitlines()[0]
-    separator = max(",;\t|", key=line.count)
-    names = [name or f"column{j + 1}" for j, name in enumerate(next(csv.reader([line], delimiter=separator)))]
-    return pyarrow.csv.read_csv(
-        path,
-        pyarrow.csv.ReadOptions(column_names=names, skip_rows=1),
-        pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-    )
+from trynext.tables import arrow
+from trynext.tables.cells import Cells, Size, join
+from trynext.tables.columns import apply_formats, infer_columns
+from trynext.tables.files import Part, open_parts
+from trynext.tables.limits import check_cells
+from trynext.tables.names import locate
 
 
 def column_names(path: str | Path, options: Read) -> list[str]:
-    return list(_cells(Path(path)).column_names)
+    return list(open_parts(path, options)[0].names)
+
+
+def size_of(parts: Sequence[Part]) -> Size:
+    return Size(sum(part.file.size().rows for part in parts), len(parts[0].names))
+
+
+def _has_names(part: Part, options: Read) -> bool:
+    return part.file.has_header or bool(options.names)
+
+
+def cells_for(
+    part: Part, formats: Sequence[ColumnFormat], options: Read, lenient: bool = False
+) -> Iterator[Cells]:
+    """The columns that `formats` describe, under the names that they had in training."""
+    # A model that uses no column still answers once for each row.
+    found = locate(formats, part.names, _has_names(part, options)) if formats else {"": part.names[0]}
+    # Arrow's own number parser would take the 1.234 of a file with decimal commas for a decimal.
+    points = "comma" not in {options.decimal, *(format.convention for format in formats)}
+    numeric = {format.name for format in formats if points and format.kind == "number"}
+    for cells in part.cells({there: name in numeric for name, there in found.items()}, lenient):
+        yield replace(cells, columns={name: cells.columns[there] for name, there in found.items()})
+
+
+def _whole(chunks: Iterable[Cells], names: Iterable[str], columns: int) -> Cells:
+    kept, rows = [], 0
+    for chunk in chunks:
+        kept.append(chunk)
+        rows += len(chunk)
+        check_cells(rows, columns)
+    return join(kept or [Cells({name: pa.nulls(0, arrow.TEXT) for name in names})])
+
+
+def infer_table(
+    parts: Sequence[Part], chunks: Iterable[Cells], options: Read, as_text: Collection[str]
+) -> Table:
+    """The table that some or all `chunks` of these parts make."""
+    first = parts[0]
+    cells = _whole(chunks, first.names, len(first.names))
+    if not len(cells):
+        raise InputError(
+            f"{Path(first.path).name} has no rows of data. Give a file with rows below its header."
+        )
+    notes = dict.fromkeys([*(note for part in parts for note in part.file.notes), *cells.notes])
+    return infer_columns(replace(cells, notes=tuple(notes)), options, as_text, first.file.has_header)
 
 
 def read_table(
     path: str | Path, options: Read, formats: Sequence[ColumnFormat] = (), as_text: Collection[str] = ()
 ) -> Table:
-    return typed_table(_cells(Path(path)), formats, as_text)
+    """Every column, with those in `as_text` kept as spelled; or those of `formats`, read as before."""
+    parts = open_parts(path, options, formats)
+    size = size_of(parts)
+    check_cells(size.rows, len(formats) or size.columns)
+    if not formats:
+        wanted = dict.fromkeys(parts[0].names, False)
+        return infer_table(parts, (cells for part in parts for cells in part.cells(wanted)), options, as_text)
+    chunks = (cells for part in parts for cells in cells_for(part, formats, options))
+    cells = _whole(chunks, (format.name for format in formats), len(formats))
+    return apply_formats(replace(cells, notes=parts[0].file.notes + cells.notes), formats, options, "refuse")
 
 
-def read_chunks(path: str | Path, options: Read, formats: Sequence[ColumnFormat]) -> Iterator[Table]:
-    yield read_table(path, options, formats)
+def read_chunks(
+    path: str | Path, options: Read, formats: Sequence[ColumnFormat], lenient: bool = False
+) -> Iterator[Table]:
+    """The columns of `formats`, a few at a time or, from a pipe, as they arrive. Each note is given once.
+
+    With `lenient`, malformed rows are left out and counted in `Table.skipped`, so a chunk may have no rows.
+    """
+    first_row, given = 0, set[str]()
+    for part in open_parts(path, options, formats):
+        for cells in cells_for(part, formats, options, lenient):
+            used = formats or [ColumnFormat("", "string")]
+            table = apply_formats(cells, used, options, "skip" if lenient else "refuse", first_row)
+            notes = tuple(note for note in (*part.file.notes, *table.notes) if note not in given)
+            if len(given) < 100:
+                given.update(notes)
+            first_row += len(cells) + cells.skipped
+            if len(table) or table.skipped:
+                yield replace(table, notes=notes)

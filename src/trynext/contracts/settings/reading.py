@@ -1,7 +1,48 @@
 """Options that settle what a file leaves ambiguous."""
 
-from trynext.contracts.settings.section import Section
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from trynext.contracts.errors import InputError
+from trynext.contracts.settings.section import Section, about
 
 
 class Read(Section, frozen=True):
-    pass
+    separator: Annotated[
+        str | None,
+        about("comma, semicolon, tab, pipe, space or the characters; null detects it."),
+    ] = None
+    quotes: Annotated[bool | None, about("Whether double quotes enclose cells; null detects it.")] = None
+    encoding: Annotated[str | None, about("Such as utf-8 or cp1252; null detects it.")] = None
+    sheet: Annotated[str | int | None, about("A sheet's name; null is the first that holds a table.")] = None
+    skip: Annotated[Annotated[int, Meta(ge=0)] | None, about("Rows above the table; null detects them.")] = (
+        None
+    )
+    header: Annotated[bool | None, about("Whether the first row names the columns; null detects it.")] = None
+    names: Annotated[tuple[str, ...], about("Names for the columns, in order.")] = ()
+    ragged: Annotated[
+        Literal["refuse", "skip", "pad"], about("Rows with too few or too many cells: refuse, skip or pad.")
+    ] = "refuse"
+    decimal: Annotated[
+        Literal["point", "comma"] | None, about("point or comma, where 1,234 could be read both ways.")
+    ] = None
+    dates: Annotated[
+        Literal["day_first", "month_first"] | None,
+        about("day_first or month_first, where 01/02/2020 could be read both ways."),
+    ] = None
+    missing: Annotated[
+        tuple[str | int | float, ...], about("More values that mean a blank, such as -999.")
+    ] = ()
+    text: Annotated[tuple[str, ...], about("Columns to keep as text, exactly as spelled.")] = ()
+    numbers: Annotated[tuple[str, ...], about("Columns to read as numbers; other cells become blank.")] = ()
+
+    def __post_init__(self) -> None:
+        if both := sorted(set(self.text) & set(self.numbers)):
+            raise InputError(f"{both[0]!r} is in both read.text and read.numbers. Remove it from one.")
+        try:
+            b"trynext ".decode(self.encoding or "utf-8", "ignore")
+        except LookupError:
+            raise InputError(
+                f"read.encoding is {self.encoding!r}, which is unknown. Give one such as utf-8 or cp1252."
+            ) from None

@@ -1,0 +1,209 @@
+"""CSV and other text with separators, from a file or a pipe."""
+
+import codecs
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import chain, islice, pairwise
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.csv
+
+from trynext.contracts.errors import InputError
+from trynext.contracts.settings.reading import Read
+from trynext.contracts.stored import Stored
+from trynext.contracts.table import ColumnFormat
+from trynext.tables import arrow, streams
+from trynext.tables.cells import Cells, Size
+from trynext.tables.dialect import SAMPLE_ROWS, Dialect, sniff
+from trynext.tables.header import Header, find_header
+from trynext.tables.mending import Mended, mend
+from trynext.tables.tidying import data_rows
+
+BLOCK_BYTES = 8 << 20
+
+
+def _narrowed(parts: Iterator[bytes], wide: str | None) -> Iterator[bytes]:
+    return (text.encode() for text in codecs.iterdecode(parts, wide, "replace")) if wide else parts
+
+
+def _line_count(block: bytes) -> int:
+    return block.count(b"\n") or block.count(b"\r")
+
+
+@dataclass(frozen=True)
+class DelimitedFile(Stored):
+    path: str
+    dialect: Dialect
+    header: Header
+    ragged: str
+    # UTF-16 or UTF-32, which must be decoded before rows can be found; or else the code page, if known.
+    wide: str | None
+    encoding: str | None
+    # Lines before the data, and the number of the line that `span` (a range of bytes) starts on.
+    lines_above: int
+    first_line: int = 1
+    span: tuple[int, int] | None = None
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.header.names
+
+    @property
+    def has_header(self) -> bool:
+        return self.header.is_named
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.header.notes
+
+    def _parts(self, size: int) -> Iterator[bytes]:
+        return _narrowed((data for data, _ in streams.read_bytes(self.path, size, self.span)), self.wide)
+
+    def size(self) -> Size:
+        if streams.is_pipe(self.path):
+            return Size(0, len(self.names))
+        lines = reached = 0
+        for data, reached in islice(streams.read_bytes(self.path, 1 << 20), 4):  # noqa: B007
+            lines += _line_count(data)
+        rows = lines * Path(self.path).stat().st_size // reached - self.lines_above
+        return Size(max(rows, 0), len(self.names))
+
+    def split(self, piece_bytes: int) -> list["DelimitedFile"]:
+        if self.wide or streams.is_pipe(self.path) or streams.is_packed(self.path):
+            return [self]
+        pieces, start, stop, first_line, lines = [], 0, 0, 1, 0
+        for block in self.dialect.blocks(self._parts(min(BLOCK_BYTES, piece_bytes))):
+            if stop - start + len(block) / 2 > piece_bytes and lines > self.lines_above:
+                pieces.append(replace(self, span=(start, stop), first_line=first_line))
+                start, first_line = stop, lines + 1
+            stop, lines = stop + len(block), lines + _line_count(block)
+        return [*pieces, replace(self, span=(start, stop), first_line=first_line)]
+
+    def _blocks(self, lenient: bool) -> Iterator[tuple[bytes, bool]]:
+        """Whole rows of data, and whether they are known to be the file's last."""
+        # Each block costs a little for each column, so wide tables take larger ones.
+        size = min(max(BLOCK_BYTES, 8000 * self.header.width), 8 * BLOCK_BYTES)
+        parts = self._parts(size)
+        if self.first_line == 1:
+            parts = _without_lines(parts, self.lines_above)
+        blocks = self.dialect.blocks(parts, lenient)
+        if streams.is_pipe(self.path):
+            yield from ((block, False) for block in blocks)
+            return
+        reaches_end = not self.span or self.span[1] == Path(self.path).stat().st_size
+        held = b""
+        for block, following in pairwise(chain(blocks, [b""])):
+            # A last line without a line break comes alone, and belongs with the rows before it.
+            if following and not following.endswith((b"\n", b"\r")):
+                held = block
+                continue
+            yield held + block, reaches_end and not following
+
+    def cells(self, wanted: Mapping[str, bool], lenient: bool = False) -> Iterator[Cells]:
+        indices = dict(zip(self.names, self.header.indices, strict=True))
+        numeric = {indices[name] for name, is_numeric in wanted.items() if is_numeric}
+        line, encoding = max(self.first_line, self.lines_above + 1), self.encoding
+        for raw, is_end in self._blocks(lenient):
+            block, encoding = streams.to_utf8(raw, encoding)
+            lines, mended = _line_count(block), Mended()
+            damaged = block is not raw and "\ufffd".encode() in block
+            columns = None if damaged and lenient else self._parse(block, lines, numeric)
+            if columns is None:
+                ragged = "skip" if lenient else self.ragged
+                mended = mend(block.decode(), self.dialect, self.header.width, line, ragged, is_end)
+                columns = _columns(mended, self.header.width, drop_damaged=damaged and lenient)
+            columns, notes = data_rows(columns, self.header, is_end)
+            if encoding and block is not raw:
+                notes.append(f"The text is read as {encoding}. If letters look wrong, set read.encoding.")
+            if damaged and not lenient:
+                notes.append(
+                    "Some bytes are not text, and are read as \ufffd. read.encoding may correct that."
+                )
+            chosen = {name: columns[indices[name]] for name in wanted}
+            yield Cells(chosen, self.dialect.separator, (*mended.notes, *notes), mended.skipped)
+            line += lines
+
+    def _parse(self, block: bytes, lines: int, numeric: set[int]) -> list[pa.Array] | None:
+        """The columns, unless the block needs a closer look."""
+        dialect, has_quotes = self.dialect, self.dialect.quotes and b'"' in block
+        separator, delimiter = dialect.separator.encode(), dialect.delimiter.encode()
+        if dialect.numbered or (has_quotes and separator + b' "' in block):
+            return None
+        if separator == b" ":
+            if has_quotes:
+                return None
+            block = b"\n".join(b" ".join(line.split()) for line in block.splitlines()) + b"\n"
+        block, names = block.replace(separator, delimiter), [str(j) for j in range(self.header.width)]
+        # Arrow reads plain numbers faster than it reads text, and refuses any others.
+        for floats in [numeric, set()] if numeric else [numeric]:
+            types = {name: pa.float64() if j in floats else arrow.TEXT for j, name in enumerate(names)}
+            with suppress(pa.ArrowInvalid):
+                table = pyarrow.csv.read_csv(
+                    pa.py_buffer(block),
+                    pyarrow.csv.ReadOptions(use_threads=False, block_size=len(block) + 1, column_names=names),
+                    pyarrow.csv.ParseOptions(delimiter=dialect.delimiter, quote_char=dialect.quotes and '"'),
+                    pyarrow.csv.ConvertOptions(
+                        check_utf8=False, column_types=types, null_values=[""], strings_can_be_null=True
+                    ),
+                )
+                # Arrow lets a stray quote swallow the rows below it.
+                is_whole = table.num_rows == lines + (not block.endswith((b"\n", b"\r")))
+                is_doubtful = has_quotes and (not is_whole or block.count(b'"') % 2)
+                return None if is_doubtful else [arrow.whole(column) for column in table.columns]
+        return None
+
+
+def _columns(mended: Mended, width: int, drop_damaged: bool) -> list[pa.Array]:
+    rows = mended.rows
+    if drop_damaged:
+        rows = [row for row in rows if "\ufffd" not in "".join(row)]
+        for _ in range(len(mended.rows) - len(rows)):
+            mended.skip("A row holds bytes that are not text")
+    return [arrow.from_cells(cells) for cells in (zip(*rows, strict=True) if rows else [()] * width)]
+
+
+def _without_lines(parts: Iterator[bytes], count: int) -> Iterator[bytes]:
+    start = b""
+    for part in parts:
+        start += part
+        if len(lines := start[: streams.SAMPLE_BYTES].splitlines(keepends=True)) <= count:
+            lines = start.splitlines(keepends=True)
+        if len(lines) > count:
+            yield start[sum(map(len, lines[:count])) :].removeprefix(codecs.BOM_UTF8)
+            yield from parts
+
+
+def _sample(path: str, options: Read) -> tuple[bytes, str | None]:
+    """The first whole lines, enough of them to judge by, and the wide encoding that they were in."""
+    wide, sample = streams.wide_encoding(next(streams.first_parts(path), b""), options.encoding), b""
+    for block in Dialect(",", quotes=False).blocks(_narrowed(streams.first_parts(path), wide)):
+        is_cut_short = bool(sample) and streams.is_pipe(path)
+        if is_cut_short or _line_count(sample) > 20 + (options.skip or 0):
+            break
+        sample += block
+    return sample.removeprefix(codecs.BOM_UTF8), wide
+
+
+def _refuse_other_formats(sample: bytes) -> None:
+    start = sample[:2000]
+    if start.lstrip().lower().startswith((b'{"', b"{\n", b"[{", b"[\n", b"<!doctype", b"<html", b"<?xml")):
+        raise InputError("The file holds JSON, XML or a web page. Save the table as CSV, Parquet or Excel.")
+    controls = len(start) - len(start.translate(None, bytes([*range(9), *range(14, 26)])))
+    if controls > 2 + len(start) / 50 or start.startswith(b"%PDF"):
+        raise InputError("The file is not a table. Give CSV or other text, Parquet, Excel or a .mat file.")
+
+
+def open_delimited(path: str, options: Read, formats: Sequence[ColumnFormat]) -> DelimitedFile:
+    raw, wide = _sample(path, options)
+    _refuse_other_formats(raw)
+    sample, encoding = streams.to_utf8(raw, None if wide else options.encoding)
+    text = sample.decode()
+    dialect = sniff(text, options, formats)
+    reader, rows, ends = dialect.reader(dialect.lines(text)), [], [0]
+    for row in islice(reader, SAMPLE_ROWS + (options.skip or 0)):
+        rows.append(row)
+        ends.append(reader.line_num)
+    header = find_header(rows, options, formats)
+    return DelimitedFile(path, dialect, header, options.ragged, wide, encoding, ends[header.above])

@@ -1,0 +1,139 @@
+"""Opens a path: a file of any kind, known by its first bytes, or a folder of files with the same columns."""
+
+import re
+import zipfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from urllib.parse import unquote
+
+import numpy as np
+
+from trynext.contracts.errors import InputError
+from trynext.contracts.settings.reading import Read
+from trynext.contracts.stored import Stored
+from trynext.contracts.table import ColumnFormat
+from trynext.contracts.wording import listed
+from trynext.tables import arrow, streams
+from trynext.tables.cells import Cells, TableFile
+from trynext.tables.delimited import open_delimited
+
+# In a folder, only the files of the first group that has any are read, so that a README.txt is passed over.
+_SUFFIXES = ({".csv", ".tsv", ".parquet", ".pq"}, {".xlsx", ".xls", ".ods"}, {".txt", ".data", ".dat"})
+
+
+@contextmanager
+def _naming(path: str) -> Iterator[None]:
+    """Puts the file's name before any complaint about it."""
+    name = "Standard input" if path == streams.STANDARD_INPUT else Path(path).name
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    except PermissionError:
+        raise InputError(f"{name}: Reading the file is not permitted. Change its permissions.") from None
+    except streams.DAMAGE as error:
+        if isinstance(error, MemoryError):
+            raise
+        raise InputError(
+            f"{name}: The file is damaged or cut short ({error}). Save or copy it again."
+        ) from None
+
+
+@dataclass(frozen=True)
+class Part(Stored):
+    """A file of the table or a piece of one, and the columns that folders such as year=2024/ stand for."""
+
+    path: str
+    file: TableFile
+    constants: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (*self.file.names, *self.constants)
+
+    def cells(self, wanted: Mapping[str, bool], lenient: bool = False) -> Iterator[Cells]:
+        own = {name: is_numeric for name, is_numeric in wanted.items() if name not in self.constants}
+        with _naming(self.path):
+            for cells in self.file.cells(own or {self.file.names[0]: False}, lenient):
+                if self.constants:
+                    first = arrow.from_numpy(np.zeros(len(cells), np.int32))
+                    added = {
+                        name: arrow.from_cells([text]).take(first) for name, text in self.constants.items()
+                    }
+                    cells = replace(cells, columns={name: (cells.columns | added)[name] for name in wanted})
+                yield cells
+
+    def split(self, piece_bytes: int) -> list["Part"]:
+        with _naming(self.path):
+            return [replace(self, file=piece) for piece in self.file.split(piece_bytes)]
+
+
+def _is_workbook(path: str, magic: bytes) -> bool:
+    if magic.startswith(b"PK\x03\x04"):
+        with zipfile.ZipFile(path) as archive:
+            return bool({"[Content_Types].xml", "content.xml"} & set(archive.namelist()))
+    return magic.startswith(b"\xd0\xcf\x11\xe0")
+
+
+def _open_file(path: str, options: Read, formats: Sequence[ColumnFormat]) -> TableFile:
+    magic = streams.first_bytes(path)
+    is_parquet = magic.startswith(b"PAR1\x15") or Path(path).suffix.lower() == ".parquet"
+    if streams.is_pipe(path):
+        if is_parquet or streams.is_packed(path):
+            raise InputError("Only plain text can be read from a pipe. Give the file's path instead.")
+    elif is_parquet:
+        from trynext.tables.parquet import open_parquet
+
+        return open_parquet(path)
+    elif re.match(rb"MATLAB \d\.\d MAT", magic):
+        from trynext.tables.matlab import open_mat
+
+        return open_mat(path)
+    elif _is_workbook(path, magic):
+        from trynext.tables.workbook import open_workbook
+
+        return open_workbook(path, options, formats)
+    return open_delimited(path, options, formats)
+
+
+def _open(path: str, options: Read, formats: Sequence[ColumnFormat], folders: Sequence[str] = ()) -> Part:
+    with _naming(path):
+        file = _open_file(path, options, formats)
+        if not file.names:
+            raise InputError("The file has no columns of numbers, dates or text. Give one that has.")
+    pairs = (unquote(folder).partition("=") for folder in folders if "=" in folder)
+    constants = {name: text.replace("__HIVE_DEFAULT_PARTITION__", "") for name, _, text in pairs}
+    return Part(path, file, {name: text for name, text in constants.items() if name not in file.names})
+
+
+def _files_in(folder: Path) -> list[Path]:
+    """Relative paths, with part-2 before part-10. Hidden files and such as _SUCCESS are passed over."""
+    found = [path.relative_to(folder) for path in folder.rglob("*") if path.is_file()]
+    found = [path for path in found if not any(part.startswith((".", "_", "~$")) for part in path.parts)]
+    for suffixes in _SUFFIXES:
+        pattern = rf"({'|'.join(map(re.escape, suffixes))})(\.(gz|bz2|xz|zst|zip))?$"
+        if tables := [path for path in found if re.search(pattern, path.name.lower())]:
+            return sorted(
+                tables, key=lambda path: (re.sub(r"\d+", lambda n: n[0].zfill(20), str(path)), path)
+            )
+    raise InputError(f"The folder {str(folder)!r} holds no CSV, Parquet or Excel files. Check the path.")
+
+
+def open_parts(path: str | Path, options: Read, formats: Sequence[ColumnFormat] = ()) -> list[Part]:
+    if str(path) == streams.STANDARD_INPUT:
+        return [_open(str(path), options, formats)]
+    whole = Path(path).expanduser().absolute()
+    if not whole.exists():
+        raise InputError(f"There is no file or folder {str(path)!r}. Check the path.")
+    if not whole.is_dir():
+        return [_open(str(whole), options, formats)]
+    parts = [_open(str(whole / file), options, formats, file.parent.parts) for file in _files_in(whole)]
+    for part in parts if not formats else ():
+        if different := sorted(set(part.names) ^ set(parts[0].names)):
+            raise InputError(
+                f"{Path(parts[0].path).name} and {Path(part.path).name} do not have the same columns:"
+                f" only one has {listed(different)}. Name one file, or a folder of parts of one table."
+            )
+    return parts

@@ -1,0 +1,92 @@
+"""Columns of strings. Cells that differ only in spacing, letter case or a final stop are one value."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from trynext.contracts.arrays import Array
+from trynext.contracts.errors import InputError
+from trynext.contracts.table import Column, ColumnFormat
+from trynext.tables import arrow
+from trynext.tables.limits import MOST_CELL_BYTES
+
+# With more distinct values than this, a column holds identifiers or prose, and is left as it is spelled.
+MOST_MERGED = 5000
+_INITIALS = ({"y", "n"}, {"m", "f"}, {"t", "f"})
+
+
+def _tidy(text: str) -> str:
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).replace("\xa0", " ")
+    return text.replace("\0", "").replace("\r\n", "\n").strip()
+
+
+def _fold(text: str) -> str:
+    folded = " ".join(unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'").split())
+    return folded[:-1] if folded.endswith(".") and folded[-2:-1].isalpha() else folded
+
+
+def _key_for(levels: Sequence[str]) -> Callable[[str], str]:
+    """What spellings of one value share. Case matters in single letters (a, A) and in AA, Aa, aa."""
+    folded = set(map(_fold, levels))
+    if len(folded) == 1 < len(levels):
+        return str
+    if folded in _INITIALS:
+        return _fold
+    return lambda text: _fold(text) if len(text) > 1 else text
+
+
+def _respelled(column: Column, spellings: list[str]) -> Column:
+    """The column with a new spelling for each level. Those that now agree are merged, and "" is a blank."""
+    codes = {level: code for code, level in enumerate(filter(None, dict.fromkeys(spellings)))}
+    if len(codes) == len(spellings):
+        return replace(column, levels=tuple(spellings))
+    lookup = np.array([*(codes.get(level, -1) for level in spellings), -1], np.int32)
+    return Column(column.format, lookup[column.values], tuple(codes))
+
+
+def exact_labels(texts: pa.Array, codes: Array, format: ColumnFormat) -> Column:
+    """From distinct `texts` and each cell's index among them."""
+    longest = np.diff(arrow.text_bytes(texts)[1]).max(initial=0)
+    if longest > MOST_CELL_BYTES:
+        raise InputError(
+            f"A cell of {format.name!r} holds {longest:,} bytes, and the limit is {MOST_CELL_BYTES:,}."
+            " Shorten it, or remove the column."
+        )
+    levels = [_tidy(text) for text in texts.to_pylist()]
+    if format.missing:
+        levels = ["" if level in format.missing else level for level in levels]
+    return _respelled(Column(format, codes), levels)
+
+
+def merge_spellings(column: Column) -> tuple[Column, tuple[str, str] | None]:
+    """The column with each value in its commonest spelling, and an example of a change, if there was one."""
+    levels, counts = column.levels, np.bincount(column.values[~column.blank], minlength=len(column.levels))
+    if len(levels) > min(MOST_MERGED, max(20, counts.sum() / 2)):
+        return column, None
+    key, usual = _key_for(levels), dict[str, str]()
+    for _, level in sorted(zip((-counts).tolist(), levels, strict=True)):
+        usual.setdefault(key(level), level)
+    spellings = [usual[key(level)] for level in levels]
+    example = next(((old, new) for old, new in zip(levels, spellings, strict=True) if old != new), None)
+    format = replace(column.format, levels=tuple(sorted(usual.values())))
+    return _respelled(replace(column, format=format), spellings), example
+
+
+def match_spellings(column: Column) -> Column:
+    """The column in the spellings that its format knows."""
+    known = set(column.format.levels)
+    if not known or known.issuperset(column.levels):
+        return column
+    fold = _key_for(column.format.levels)
+
+    def key(text: str) -> str:
+        # A whole number gains ".0" when it passes through a column of floats.
+        return re.sub(r"^(-?\d+)\.0+$", r"\1", fold(text))
+
+    usual = {key(level): level for level in column.format.levels}
+    return _respelled(column, [old if old in known else usual.get(key(old), old) for old in column.levels])

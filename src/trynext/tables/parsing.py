@@ -1,0 +1,105 @@
+"""One column's cells, tried as numbers and as dates. The slow ways see each distinct text once."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from trynext.contracts.arrays import Array
+from trynext.contracts.table import ColumnFormat, Kind, shortest_spelling
+from trynext.tables import arrow
+from trynext.tables.candidate import BLANKS, Candidate
+from trynext.tables.cells import as_text, in_seconds
+from trynext.tables.dates import read_dates, read_iso
+from trynext.tables.numbers import EXACT_INTEGERS, read_numbers, read_plain
+
+_LONGEST_VALUE = 80
+
+
+class RawColumn:
+    def __init__(self, cells: pa.Array, format: ColumnFormat) -> None:
+        self.cells, self.format = cells, format
+
+    @cached_property
+    def distinct(self) -> tuple[pa.Array, Array]:
+        return arrow.distinct(as_text(self.cells))
+
+    @cached_property
+    def _trimmed(self) -> pa.Array:
+        """The distinct texts in plain characters, with nulls for the blanks."""
+        texts = pc.utf8_slice_codeunits(pc.utf8_trim_whitespace(self.distinct[0]), 0, _LONGEST_VALUE)
+        if arrow.text_bytes(texts)[0].max(initial=0) > 127:
+            texts = pc.utf8_normalize(texts, "NFKC")
+        blanks = arrow.from_strings([*BLANKS, *(mark.lower() for mark in self.format.missing)])
+        return arrow.keep(texts, ~arrow.to_flags(pc.is_in(pc.ascii_lower(texts), value_set=blanks)))
+
+    @property
+    def is_text(self) -> bool:
+        return bool(self.cells.type == arrow.TEXT)
+
+    def text_at(self, row: int) -> str:
+        return str(as_text(self.cells.slice(row, 1))[0].as_py()).strip()[:_LONGEST_VALUE]
+
+    def _native(self, kind: Kind) -> Candidate | None:
+        if self.is_text or pa.types.is_timestamp(self.cells.type) != (kind == "date"):
+            return None
+        values = in_seconds(self.cells) if kind == "date" else arrow.to_floats(self.cells)
+        written = np.isfinite(values)
+        if not written.all():
+            values[~written] = np.nan
+        is_code = pa.types.is_integer(self.cells.type) and bool((np.abs(values) >= EXACT_INTEGERS).any())
+        return Candidate(kind, {"": values}, written, is_code=is_code)
+
+    def _quickly(self, kind: Kind) -> Candidate | None:
+        quick = read_plain if kind == "number" else read_iso
+        return self._native(kind) or (quick(self.cells) if self.is_text and not self.format.missing else None)
+
+    def read_as(self, kind: Kind) -> Candidate:
+        candidate = self._quickly(kind) or self._slowly(kind)
+        marks = [
+            float(mark) for mark in self.format.missing if mark.lstrip("-").replace(".", "", 1).isdecimal()
+        ]
+        if not marks:
+            return candidate
+        marked = np.isin(candidate.values, marks)
+        readings = {name: np.where(marked, np.nan, values) for name, values in candidate.readings.items()}
+        return replace(candidate, readings=readings, written=candidate.written & ~marked)
+
+    def _slowly(self, kind: Kind) -> Candidate:
+        return (read_numbers if kind == "number" else read_dates)(self._trimmed).spread(self.distinct[1])
+
+    def likeliest(self) -> Candidate | None:
+        """The column as numbers or as dates, if at least half of its cells that are not blank are such."""
+        if pa.types.is_boolean(self.cells.type):
+            return None
+        if not self.is_text:
+            return self.read_as("date" if pa.types.is_timestamp(self.cells.type) else "number")
+        if not self.format.missing and (quick := self._quickly("number") or self._quickly("date")):
+            return quick
+        trimmed, codes = self._trimmed, self.distinct[1]
+        counts = np.bincount(codes + 1, minlength=len(trimmed) + 1)[1:]
+        half = counts[arrow.is_valid(trimmed)].sum() / 2
+        if counts[arrow.matches(trimmed, r"\d")].sum() < max(half, 1):
+            return None
+        candidates = (self.read_as(kind) for kind in ("number", "date"))
+        return next((one for one in candidates if np.count_nonzero(one.strays) <= half), None)
+
+    def spellings(self, values: Array, most: int) -> dict[float, str]:
+        """How the numbers are written, if there are few enough to be classes."""
+        if pa.types.is_integer(self.cells.type) or len(np.unique(values[: 4 * most])) > most + 1:
+            return {}
+        texts, codes = arrow.distinct(self.cells)
+        if len(texts) > most:
+            return {}
+        numbers = np.empty(len(texts) + 1)
+        numbers[codes] = values
+        if self.is_text:
+            written = [text.strip() for text in texts.to_pylist()]
+        elif np.isnan(values).any():
+            return {}  # a blank turns pandas's integers into floats
+        else:
+            written = [repr(number) for number in numbers[:-1].tolist()]
+        first = dict(zip(numbers[-2::-1].tolist() if written else [], reversed(written), strict=True))
+        return {n: text for n, text in first.items() if n == n and text != shortest_spelling(n)}
