@@ -150,7 +150,7 @@ def diagnose(
     settings = _settings(named, model, grid, [overrides] if isinstance(overrides, str) else overrides)
     if settings.task == "ocr":
         raise InputError("task=ocr needs a folder of photos. Use `trynext run FOLDER task=ocr`.")
-    table = from_frame(frame)
+    table = from_frame(frame, options=settings.read)
     check_columns(settings, list(table.columns))
     run = Run(settings, table=table)
     if out is None:

@@ -36,10 +36,14 @@ def run(arguments: Namespace) -> None:
     rows, oddities = 0, Counter[str]()
     with table_writer(out) as write:
         for chunk in read_chunks(source, read_options(arguments.options), predictor.formats):
+            for note in chunk.notes:
+                print(note, file=sys.stderr)
             predictions = predictor.predict(chunk)
             write(predictions.columns)
             rows += len(chunk)
             oddities.update(predictions.oddities)
+        if rows == 0:
+            raise InputError(f"{source} has no rows to predict for.")
     for oddity, count in oddities.items():
         print(f"{counted(count, 'row')} {oddity}.", file=sys.stderr)
     if arguments.out != "-":

@@ -61,6 +61,8 @@ class Run:
     def compute(self, stage: Stage, out: Path) -> Outcome:
         hidden = {name: Undeclared(name) for name in Settings.__struct_fields__ if name not in stage.sections}
         settings = msgspec.structs.replace(self.settings, **hidden)
+        if "families" in hidden and "candidates" not in hidden:  # it knows only those that it may choose
+            settings = msgspec.structs.replace(settings, families=settings.candidates)
         inputs = {name: self.outcomes[name] for name in stage.inputs}
         job = Job(settings, inputs, out, self.display.progress, self.table, self.command, self.links)
         return import_module(f"trynext.stages.{stage.name}").run(job)
