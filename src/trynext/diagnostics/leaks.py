@@ -1,0 +1,138 @@
+"""Columns that nearly give away the target, alone or as a small sum or product."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from trynext.contracts.arrays import Array
+from trynext.contracts.rows import Rows
+from trynext.diagnostics.association import MOST_ROWS, features, predict_from_one, targets
+from trynext.features.encoder import columns_of
+
+FEWEST_ROWS = 40
+# Shares of the target's variance (for classes, of the Brier score) that a giveaway leaves unexplained.
+CERTAIN = 0.02
+SUSPICIOUS = {"number": 0.06, "class": 0.3}
+PLAIN_SUM = 0.005  # with weights of plus or minus one
+ANY_SUM = 1e-4
+MOST_TERMS = 4
+MOST_NUMBERS = 300
+# A merely suspicious column must leave this many times less unexplained than all else can.
+STANDS_OUT = 2.5
+
+
+@dataclass(frozen=True)
+class Giveaway:
+    columns: tuple[str, ...]
+    unexplained: float
+    formula: str = ""  # such as "a + b"
+    certain: bool = True  # if not, it is a leak only where a model without it is far worse
+
+
+def unexplained(rows: Rows, predicted: Array) -> float:
+    """Squared error as a share of the target's variance."""
+    y = targets(rows)
+    spread = float(((y - y.mean(axis=0)) ** 2).sum())
+    return float(((y - predicted.reshape(y.shape)) ** 2).sum()) / spread if spread else 1.0
+
+
+def _alone(train: Rows, cv: Rows) -> dict[str, float]:
+    """What each column leaves unexplained, on rows that its predictor was not fitted on."""
+    train, cv = train[: train.boundary(MOST_ROWS)], cv[:MOST_ROWS]
+    pairs = [(train, cv)]
+    if len(cv) < 500:  # too few to be sure of
+        older, newer = train.set_aside(0.5)
+        pairs += [(older, newer)] if len(older) else []
+    scored = [
+        (seen, unseen, targets(seen), len(unseen) / sum(len(p[1]) for p in pairs)) for seen, unseen in pairs
+    ]
+    left: dict[str, float] = {}
+    for column, ordered, values in features(train):
+        share = sum(
+            weight * unexplained(unseen, predict_from_one(values(seen), y, values(unseen), ordered))
+            for seen, unseen, y, weight in scored
+        )
+        left[column] = min(left.get(column, np.inf), share)
+    return left
+
+
+def _formula(names: list[str], weights: Array, product: bool) -> str:
+    """The sum or product, if every weight is plus or minus one and not all are minus."""
+    if np.abs(np.abs(weights) - 1).max() > 0.02 or weights.max() < 0:
+        return ""
+    plus, minus = (" * ", " / ") if product else (" + ", " - ")
+    terms = sorted(zip(weights < 0, names, strict=True), key=lambda term: term[0])
+    return "".join((minus if negative else plus) + name for negative, name in terms)[3:]
+
+
+def _tables(train: Rows, cv: Rows, product: bool) -> tuple[Array, Array, list[int]]:
+    """The complete rows of usable numbers with the target last, for training and CV, and which numbers."""
+    tables = [np.column_stack([rows.numbers[:2000], rows.y[:2000]]) for rows in (train, cv)]
+    if product:
+        tables = [np.log(np.where(table > 0, table, np.nan)) for table in tables]
+    usable = np.flatnonzero(np.isnan(tables[0][:, :-1]).mean(axis=0) <= 0.05)[:MOST_NUMBERS].tolist()
+    tables = [table[:, [*usable, -1]] for table in tables]
+    seen, unseen = (table[~np.isnan(table).any(axis=1)] for table in tables)
+    return seen, unseen, usable
+
+
+def _small_sum(train: Rows, cv: Rows, product: bool) -> Giveaway | None:
+    seen, unseen, usable = _tables(train, cv, product)
+    if not usable or len(seen) < max(2 * len(usable), 20) or len(unseen) < 5 or not unseen[:, -1].std():
+        return None
+    centre, scale = seen.mean(axis=0), np.where(np.ptp(seen, axis=0) > 0, seen.std(axis=0), 1)
+    seen, unseen = (seen - centre) / scale, (unseen - centre) / scale
+    gram = seen.T @ seen / len(seen)
+
+    def fit(members: list[int]) -> tuple[Array, float]:
+        ridge = 1e-10 * np.eye(len(members))
+        weights = np.linalg.solve(gram[np.ix_(members, members)] + ridge, gram[members, -1])
+        return weights, float(
+            np.mean((unseen[:, members] @ weights - unseen[:, -1]) ** 2) / unseen[:, -1].var()
+        )
+
+    weights, left = fit(list(range(len(usable))))
+    heaviest = sorted(np.argsort(-np.abs(weights))[: 2 * MOST_TERMS].tolist())
+    for count in range(1, MOST_TERMS + 1) if left <= 3 * PLAIN_SUM else ():
+        fits = [(*fit(list(members)), list(members)) for members in combinations(heaviest, count)]
+        if not fits:
+            break
+        weights, left, members = min(fits, key=lambda each: each[1])
+        numbers = [train.layout.numbers[usable[member]] for member in members]
+        formula = _formula([number.name for number in numbers], weights * scale[-1] / scale[members], product)
+        if left <= (PLAIN_SUM if formula else ANY_SUM):
+            columns = tuple(dict.fromkeys(number.column for number in numbers))
+            return Giveaway(columns, left, formula if count > 1 else "")
+    return None
+
+
+def giveaways(train: Rows, cv: Rows, model_unexplained: float) -> Iterator[Giveaway]:
+    """`model_unexplained` is what the chosen model, with every column, leaves of the CV rows."""
+    if len(train) + len(cv) < FEWEST_ROWS or len(columns_of(train.layout)) < 2:
+        return
+    classes, named = bool(train.layout.classes), set[str]()
+    if not classes and (found := _small_sum(train, cv, False) or _small_sum(train, cv, True)):
+        named.update(found.columns)
+        yield found
+    ranked = sorted(_alone(train, cv).items(), key=lambda pair: pair[1])
+    for column, left in ranked:
+        if left <= CERTAIN and column not in named:
+            named.add(column)
+            yield Giveaway((column,), left)
+    if ranked and not named:
+        (column, left), runner_up = ranked[0], ranked[1][1] if len(ranked) > 1 else 1.0
+        # What is derived from the target leaves the other columns little to add. A true cause does not.
+        redundant = model_unexplained >= 0.5 * left
+        if (
+            left <= SUSPICIOUS["class" if classes else "number"]
+            and redundant
+            and runner_up >= STANDS_OUT * left
+        ):
+            yield Giveaway((column,), left, certain=False)
+
+
+def is_confirmed(giveaway: Giveaway, unexplained_without: float) -> bool:
+    """Whether the other columns do predict the target, yet far worse than this one alone."""
+    return giveaway.certain or STANDS_OUT * giveaway.unexplained <= unexplained_without <= 0.95

@@ -1,0 +1,149 @@
+"""Slices: one or two conditions under which a model's error is higher.
+
+Slices are searched for on one set of rows and confirmed on another, so the p-values need correcting only
+for the few that reach the second set, however many were searched.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from trynext.contracts.arrays import Array
+from trynext.contracts.outcomes import Slice
+from trynext.contracts.rows import Rows
+from trynext.diagnostics.conditions import Condition, rule_of
+from trynext.numerics.intervals import standard_error
+
+MOST_SLICES = 5
+FEWEST_ROWS = 10  # among the confirming rows
+LARGEST_SHARE = 0.6
+LEAST_RATIO = 1.25  # of the error inside to the error outside
+SEARCHED_CELLS = 6_000_000  # rows times conditions
+KEPT_CONDITIONS = 600
+BEAM = 48
+LEAST_Z = 3.5
+# A second condition is harder to read and has more ways to fit noise, so it must add this much to z.
+SECOND_CONDITION = 1.04
+
+
+@dataclass(frozen=True)
+class Errors:
+    """Each row's error on rows that the model was not fitted on.
+
+    `signal` is what is searched and tested. It may be a tamer form of `loss`, such as the absolute error
+    where the loss is the squared error, or the loss less what was to be expected of the row.
+    """
+
+    rows: Rows
+    loss: Array
+    signal: Array
+
+    def __getitem__(self, index: Array | slice) -> "Errors":
+        return Errors(self.rows[index], self.loss[index], self.signal[index])
+
+
+@dataclass(frozen=True)
+class Found:
+    slice: Slice
+    conditions: tuple[Condition, ...]
+    inside: Array  # over the confirming rows
+    ratio: float  # of the mean loss inside to the mean loss outside
+
+
+def _inside(conditions: Sequence[Condition], rows: Rows) -> Array:
+    return np.logical_and.reduce([condition.holds(rows) for condition in conditions])
+
+
+def _z(sums: Array, counts: Array, total: float, fewest: float) -> Array:
+    """The two-sample z of slices whose standardised signals add up to `sums`."""
+    allowed = (counts >= fewest) & (counts <= LARGEST_SHARE * total)
+    return np.where(allowed, sums / np.sqrt(np.maximum(counts * (1 - counts / total), 1)), -np.inf)
+
+
+def _best(holds: Array, signal: Array, left: Array, fewest: float) -> tuple[float, tuple[int, ...]]:
+    """The z and the conditions of the best slice of the rows that are `left`. `holds` is [conditions, m]."""
+    weight = left.astype(np.float32)
+    centred = (weight * (signal - signal[left].mean()) / (signal[left].std() or 1)).astype(np.float32)
+    total, sums, counts = float(weight.sum()), holds @ centred, holds @ weight
+    singles = _z(sums, counts, total, fewest)
+    beam = np.argsort(-sums / np.sqrt(np.maximum(counts * (1 - counts / total), fewest)))[:BEAM]
+    pairs = _z((holds[beam] * centred) @ holds.T, (holds[beam] * weight) @ holds.T, total, fewest)
+    if pairs.max() <= SECOND_CONDITION * singles.max():
+        return float(singles.max()), (int(singles.argmax()),)
+    first, second = np.unravel_index(pairs.argmax(), pairs.shape)
+    return float(pairs.max()), (int(beam[first]), int(second))
+
+
+def _search(
+    errors: Errors, conditions: Sequence[Condition], fewest_share: float
+) -> list[tuple[Condition, ...]]:
+    """Slices in turn, each among the rows outside the earlier ones, which rules out near-duplicates."""
+    rows = replace(errors.rows, numbers=np.asfortranarray(errors.rows.numbers))
+    # One wild row must not make a slice of whatever surrounds it.
+    signal = np.minimum(errors.signal, np.quantile(errors.signal, 0.998, method="higher"))
+    holds = np.array([condition.holds(rows) for condition in conditions])
+    counts = holds.sum(axis=1)
+    promise = np.einsum("km,m->k", holds, signal - signal.mean()) / np.sqrt(
+        1 + counts * (1 - counts / len(rows))
+    )
+    kept = np.sort(np.argsort(-promise)[:KEPT_CONDITIONS])
+    matrix, left = holds[kept].astype(np.float32), np.ones(len(rows), bool)
+    found: list[tuple[Condition, ...]] = []
+    while len(found) < MOST_SLICES and left.mean() > 1 - LARGEST_SHARE:
+        z, members = _best(matrix, signal, left, max(fewest_share * len(rows), FEWEST_ROWS))
+        if z < LEAST_Z:
+            break
+        found.append(tuple(conditions[kept[member]] for member in members))
+        left &= ~matrix[list(members)].all(axis=0)
+    return found
+
+
+def p_of_higher(signal: Array, inside: Array, unit: Array) -> float:
+    """The one-sided p-value of a higher mean inside than outside, with rows of one unit taken together."""
+    from scipy.special import stdtr
+
+    share, units = inside.mean(), min(len(np.unique(unit[side])) for side in (inside, ~inside))
+    if units < 2:
+        return 1.0
+    within, without = signal[inside].mean(), signal[~inside].mean()
+    influence = np.where(inside, (signal - within) / share, (without - signal) / (1 - share))
+    # A small slice may show no spread by luck, so it is given at least that of all the rows.
+    pooled = signal.std() / np.sqrt(len(signal) * share * (1 - share))
+    error = max(standard_error(influence, unit)[0], pooled)
+    return float(stdtr(units - 1, (without - within) / error)) if error > 0 else 1.0
+
+
+def find_slices(
+    searched: Errors, confirming: Errors, conditions: Sequence[Condition], level: float = 0.025
+) -> list[Found]:
+    """Slices of `searched` that hold on `confirming` with a corrected p under `level`, strongest first.
+
+    The two must share no unit. Every figure describes the confirming rows.
+    """
+    rows, loss = confirming.rows, confirming.loss
+    if not conditions or min(len(searched.rows), len(rows)) < 3 * FEWEST_ROWS or loss.sum() <= 0:
+        return []
+    searched = searched[: max(SEARCHED_CELLS // len(conditions), 2000)]
+    candidates = _search(searched, conditions, 1.2 * FEWEST_ROWS / len(rows))
+    found, covered = [], np.zeros(len(rows), bool)
+    for members in candidates:
+        inside = _inside(members, rows)
+        fresh = inside & ~covered
+        if fresh.sum() < max(FEWEST_ROWS, inside.sum() / 2) or inside.all():
+            continue
+        ratio = float(loss[inside].mean() / max(loss[~inside].mean(), 1e-12 * loss.mean()))
+        p = len(candidates) * p_of_higher(confirming.signal[~covered], inside[~covered], rows.unit[~covered])
+        if p < level and ratio >= LEAST_RATIO:
+            examples = rows.row[inside][np.argsort(-loss[inside], kind="stable")[:5]]
+            described = Slice(
+                columns=tuple(dict.fromkeys(condition.column for condition in members)),
+                rule=rule_of(members),
+                rows=int(inside.sum()),
+                share_of_error=float(loss[inside].sum() / loss.sum()),
+                p=p,
+                examples=tuple(examples.tolist()),
+            )
+            found.append(Found(described, members, inside, ratio))
+            covered |= inside
+    return sorted(found, key=lambda each: each.slice.p)
