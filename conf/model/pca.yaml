@@ -1,0 +1,2 @@
+# Principal component analysis. The variance to retain is under `pca` in params.yaml.
+_target_: trynext.models.pca.Pca

@@ -1,0 +1,150 @@
+"""The density of a whole row: a Gaussian over transformed numbers, times the odds of its categories."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import ClassVar
+
+import numpy as np
+
+from trynext.contracts.arrays import Array
+from trynext.contracts.learner import Params
+from trynext.contracts.rows import Layout, Rows
+from trynext.contracts.settings import Settings
+from trynext.contracts.source import Source
+from trynext.contracts.stored import Stored
+from trynext.models.anomaly.gaussian import Gaussian, Moments, independent, moments, multivariate
+from trynext.models.anomaly.measures import Measures, measures_of
+from trynext.models.anomaly.transforms import Transforms, learn_transforms, quantiles_of
+
+# While fitting, values are held within this many widths of the central 99% of the training rows.
+# Otherwise one absurd value would widen the Gaussian until nothing else in its column looked strange.
+FENCE = 3.0
+# Transforms and fences are chosen on this many training rows.
+SAMPLE_ROWS = 20_000
+
+
+def _states(rows: Rows) -> tuple[Array, Array]:
+    """[m, categories + numbers]: each category's code, then whether each number is blank.
+
+    States are numbered through all the columns; the second array has each column's count of them.
+    """
+    layout = rows.layout
+    widths = np.array([len(c.levels) + 1 for c in layout.categories] + [2] * len(layout.numbers), np.int64)
+    return np.column_stack([rows.codes, np.isnan(rows.numbers)]) + (np.cumsum(widths) - widths), widths
+
+
+@dataclass(frozen=True)
+class Density(Stored):
+    measures: Measures
+    transforms: Transforms
+    gaussian: Gaussian
+    rarity: Array  # for each state, -log of its odds against the commonest state of its column
+    constant: float  # -log p of the likeliest row
+
+    @property
+    def names(self) -> list[str]:
+        return self.measures.names + [category.name for category in self.measures.layout.categories]
+
+    def surprises(self, rows: Rows) -> Array:
+        """[m, names]: what each feature adds to the row's score."""
+        numeric = self.gaussian.surprises(self.transforms(self.measures(rows)))
+        rare, categories = self.rarity[_states(rows)[0]], rows.codes.shape[1]
+        numeric[:, : rows.numbers.shape[1]] += rare[:, categories:]
+        return np.hstack([numeric, rare[:, :categories]])
+
+    def score(self, rows: Rows) -> Array:
+        """-log p(x): higher is stranger."""
+        return self.surprises(rows).sum(axis=1) + self.constant
+
+    def comparable_score(self, rows: Rows) -> Array:
+        """-log p(x) in the user's own units, whatever the transforms."""
+        return self.score(rows) - self.transforms.log_stretch(self.measures(rows))
+
+
+def _sums(
+    measures: Measures, transforms: Transforms, bounds: Array, pairs: bool, rows: Rows
+) -> tuple[Moments, Array]:
+    low, middle, high = bounds
+    states, widths = _states(rows)
+    x = np.clip(transforms(measures(rows)), low, high) - middle
+    return moments(x, pairs), np.bincount(states.ravel(), minlength=widths.sum())
+
+
+def _rarity(counts: Array, widths: Array) -> tuple[Array, float]:
+    """Half a row is added to every state, so that one never seen in training is rare but possible."""
+    firsts, counts = np.cumsum(widths) - widths, counts + 0.5
+    commonest = np.maximum.reduceat(counts, firsts)
+    constant = np.log(np.add.reduceat(counts, firsts) / commonest).sum()
+    return np.log(np.repeat(commonest, widths) / counts), float(constant)
+
+
+class Detector(ABC):
+    """A family of densities, built as `Detector(settings, **options)` from its file in conf/model/."""
+
+    tasks: ClassVar[tuple[str, ...]] = ("anomaly",)
+    pairs: ClassVar[bool]
+
+    def __init__(self, settings: Settings) -> None:
+        self.options = settings.anomaly
+
+    def objection(self, layout: Layout) -> str | None:
+        """Why this family does not suit these features, with the remedy; None if it does."""
+        return None
+
+    @abstractmethod
+    def grid(self, transform: str) -> list[Params]:
+        """Candidates that share `transform`, and so one pass over the rows."""
+
+    @abstractmethod
+    def gaussians(self, sums: Moments, origin: Array, grid: Sequence[Params]) -> list[Gaussian]: ...
+
+    def fit(self, source: Source[Rows], sample: Rows, grid: Sequence[Params]) -> list[Density]:
+        """Densities of `source` for candidates that share a transform, which `sample` settles."""
+        measures = measures_of(sample.layout, self.options.ratios)
+        x = measures(sample[:SAMPLE_ROWS])
+        transforms = learn_transforms(x, grid[0]["transform"])
+        low, middle, high = transforms(quantiles_of(x, np.array([0.005, 0.5, 0.995])))
+        margin = np.where(high > low, FENCE * (high - low), np.inf)
+        bounds = np.array([low - margin, middle, high + margin])
+        sums, counts = source.map_reduce(partial(_sums, measures, transforms, bounds, self.pairs))
+        rarity, constant = _rarity(counts, _states(sample[:1])[1])
+        return [
+            Density(measures, transforms, gaussian, rarity, constant + gaussian.constant)
+            for gaussian in self.gaussians(sums, middle, grid)
+        ]
+
+
+class IndependentGaussians(Detector):
+    pairs = False
+
+    def grid(self, transform: str) -> list[Params]:
+        return [{"transform": transform}]
+
+    def gaussians(self, sums: Moments, origin: Array, grid: Sequence[Params]) -> list[Gaussian]:
+        return [independent(sums, origin)]
+
+
+class MultivariateGaussian(Detector):
+    pairs = True
+
+    def __init__(
+        self, settings: Settings, shrinkages: Sequence[float] = (0.0, 0.03, 0.3), most_features: int = 2000
+    ) -> None:
+        super().__init__(settings)
+        self.shrinkages, self.most_features = shrinkages, most_features
+
+    def objection(self, layout: Layout) -> str | None:
+        if len(layout.numbers) <= self.most_features:
+            return None
+        return (
+            f"A full covariance matrix suits up to {self.most_features:,} numeric features, and this table"
+            f" has {len(layout.numbers):,}. Use model=gaussian."
+        )
+
+    def grid(self, transform: str) -> list[Params]:
+        return [{"transform": transform, "shrinkage": shrinkage} for shrinkage in self.shrinkages]
+
+    def gaussians(self, sums: Moments, origin: Array, grid: Sequence[Params]) -> list[Gaussian]:
+        return multivariate(sums, origin, [params["shrinkage"] for params in grid])

@@ -1,0 +1,89 @@
+"""Lists of items for users, and how many of the items that they went on to like are on them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from trynext.contracts.arrays import Array
+from trynext.contracts.stored import Stored
+from trynext.models.recommender.factors import Factors
+from trynext.models.recommender.ratings import Lists, Ratings, grouped_by
+from trynext.numerics import scores
+from trynext.numerics.partition import hashed
+from trynext.numerics.scores import Score
+
+# Lists are judged for a sample of users, a few at a time, so that no users x items matrix is ever held.
+MOST_USERS, FEWEST_USERS, MOST_CELLS, BLOCK_CELLS = 2000, 200, 3e7, 2**19
+# An item with too few ratings is moved this many rating ranges down the list.
+DEMOTION = 10
+
+
+@dataclass(frozen=True)
+class Ranker(Stored):
+    """Orders items by predicted rating, plus `popularity` standard deviations for each e-fold of ratings."""
+
+    factors: Factors
+    popularity: float
+    min_ratings: int
+
+    @property
+    def thin(self) -> Array:
+        return self.factors.history.item_counts < self.min_ratings
+
+    def __call__(self, users: Array) -> Array:
+        """[users, items]; higher is better. User -1 is one that was never seen."""
+        history, items = self.factors.history, self.factors.items
+        lean = self.popularity * history.deviation * np.log1p(history.item_counts)
+        prior = items[:, 0] + lean - DEMOTION * (history.high - history.low) * self.thin
+        theta = self.factors.users[users, 1:] * (users >= 0)[:, None]
+        return theta @ items[:, 1:].T + prior.astype(np.float32)
+
+
+def top(merit: Array, k: int) -> Array:
+    """The indices of the k largest in each row, in no order."""
+    k = min(k, merit.shape[-1])
+    return np.argpartition(merit, -k, axis=-1)[..., -k:]
+
+
+@dataclass(frozen=True)
+class Audience:
+    """Users who liked a held-out item, the items that they liked, and those that they had rated before."""
+
+    users: Array
+    liked: Lists
+    seen: Lists
+    items: int
+
+    @classmethod
+    def of(cls, held_out: Ratings, earlier: Sequence[Ratings], liked: float) -> "Audience":
+        good = held_out[held_out.value >= liked]
+        users = np.flatnonzero(np.bincount(good.user, minlength=1))
+        size = int(np.clip(MOST_CELLS / held_out.items, FEWEST_USERS, MOST_USERS))
+        users = np.sort(users[np.argsort(hashed(users, 0))[:size]])
+        position = np.full(held_out.users, -1)
+        position[users] = np.arange(len(users))
+
+        def lists(parts: Sequence[Ratings]) -> Lists:
+            theirs = [part[(position >= 0)[part.user]] for part in parts]
+            owner = position[np.concatenate([part.user for part in theirs])]
+            return grouped_by(owner, len(users), np.concatenate([part.item for part in theirs]))[0]
+
+        return cls(users, lists([good]), lists(earlier), held_out.items)
+
+    def _marks(self, lists: Lists, start: int, stop: int) -> Array:
+        ends = lists.ends[start : stop + 1]
+        marks = np.zeros((len(ends) - 1, self.items), bool)
+        marks[np.repeat(np.arange(len(marks)), np.diff(ends)), lists.members[ends[0] : ends[-1]]] = True
+        return marks
+
+    def judge(self, merit_of: Callable[[Array], Array], k: int) -> tuple[Score, Score]:
+        """Precision and recall at k, as means over users."""
+        hits, wanted, step = [], [], max(BLOCK_CELLS // self.items, 1)
+        for start in range(0, len(self.users), step):
+            seen, liked = (self._marks(lists, start, start + step) for lists in (self.seen, self.liked))
+            merit = np.where(seen, -np.inf, merit_of(self.users[start : start + step]))
+            hits.append(np.take_along_axis(liked & ~seen, top(merit, k), axis=1).sum(axis=1))
+            wanted.append(liked.sum(axis=1))
+        found = np.concatenate(hits)
+        return scores.mean(found / k), scores.mean(found / np.concatenate(wanted))

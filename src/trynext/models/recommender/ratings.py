@@ -1,0 +1,51 @@
+"""Ratings as a list of (user, item, value), and grouped by user or by item. Never as a full matrix."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from trynext.contracts.arrays import Array
+from trynext.contracts.stored import Stored
+
+
+@dataclass(frozen=True)
+class Ratings(Stored):
+    """Training ratings are ordered so that every prefix is a fair subset."""
+
+    users: int
+    items: int
+    user: Array  # [m] int32
+    item: Array  # [m] int32
+    value: Array  # [m] float64
+    unit: Array  # [m] ratings that share a unit (a user, a group, a span of time) are not independent
+
+    def __len__(self) -> int:
+        return len(self.value)
+
+    def __getitem__(self, index: Array | slice) -> "Ratings":
+        columns = self.user[index], self.item[index], self.value[index], self.unit[index]
+        return Ratings(self.users, self.items, *columns)
+
+
+@dataclass(frozen=True)
+class Lists(Stored):
+    """For each owner (a user or an item) j, the others in `members[ends[j] : ends[j + 1]]`."""
+
+    ends: Array
+    members: Array
+
+    def __getitem__(self, owner: int) -> Array:
+        return self.members[self.ends[owner] : self.ends[owner + 1]]
+
+
+def grouped_by(owner: Array, owners: int, other: Array) -> tuple[Lists, Array]:
+    """Each owner's list of `other`, and the order of the ratings in those lists."""
+    # Sorting owner and position as one integer is several times faster than a stable argsort.
+    order = np.sort(owner.astype(np.int64) << 32 | np.arange(len(owner))) & 0xFFFFFFFF
+    return Lists(np.append(0, np.cumsum(np.bincount(owner, minlength=owners))), other[order]), order
+
+
+def means_by(owner: Array, owners: int, values: Array, otherwise: float, penalty: float = 0.0) -> Array:
+    """Each owner's mean value, as if it also had `penalty` values of `otherwise`."""
+    counts = np.bincount(owner, minlength=owners) + penalty
+    return otherwise + np.bincount(owner, values - otherwise, owners) / np.where(counts > 0, counts, 1)

@@ -1,0 +1,98 @@
+"""How far the detector can be trusted, and what to try next."""
+
+from collections import Counter
+
+import numpy as np
+
+from trynext.contracts.job import Job
+from trynext.contracts.numerals import spelled
+from trynext.contracts.outcomes import Advice, Diagnosis
+from trynext.contracts.settings import Settings
+from trynext.contracts.wording import counted, listed
+from trynext.tasks.anomaly.classifier import contest
+from trynext.tasks.anomaly.judge import Judge, is_labelled
+from trynext.tasks.anomaly.outcomes import AnomalyErrors, AnomalySelection, AnomalySplit
+
+# With fewer CV anomalies than this, epsilon and every score rest on a handful of rows.
+FEW_ANOMALIES = 20
+NEARLY_PERFECT = 0.995
+
+
+def _without_labels(settings: Settings, split: AnomalySplit, selection: AnomalySelection) -> Diagnosis:
+    cv, rate = split.cv, settings.anomaly.false_alarm_rate
+    flagged = cv[selection.cv_scores > selection.threshold]
+    density = selection.density
+    causes = Counter(density.names[j] for j in density.surprises(flagged).argmax(axis=1).tolist())
+    evidence = (
+        f"With no labelled anomalies to judge by, epsilon is set to flag up to {100 * rate:g}% of rows like"
+        f" these, and flags {len(flagged):,} of {len(cv):,} CV rows."
+    )
+    if causes:
+        evidence += f" Most are strange in {listed([name for name, _ in causes.most_common(3)])}."
+    detail = (
+        "Start from outputs/flagged.csv. With --target, epsilon is chosen by F1 and precision is measured."
+    )
+    advice = [Advice("Label some rows as anomalies or not", detail=detail)]
+    if rate * len(cv) < 1:
+        detail = (
+            f"A rate of {100 * rate:g}% cannot be set from {counted(len(cv), 'CV row')}, so none is flagged."
+        )
+        overrides = spelled({"anomaly.false_alarm_rate": min(float(f"{1.5 / len(cv):.1g}"), 0.5)})
+        advice.insert(
+            0, Advice("Allow more false alarms, or get more rows", overrides=overrides, detail=detail)
+        )
+    headline = f"The strangest {100 * rate:g}% of rows are flagged"
+    return Diagnosis(headline=headline, evidence=evidence, advice=tuple(advice))
+
+
+def _conclusion(judge: Judge, selection: AnomalySelection, share: float) -> tuple[str, str]:
+    found = judge.estimates(selection.cv_scores, selection.threshold)
+    precision, ranking = found["precision"].value, found["average_precision"]
+    headline = (
+        f"It finds {found['recall'].value:.0%} of anomalies, and {precision:.0%} of its alarms are real"
+    )
+    if found["roc_auc"].low <= 0.5:
+        headline = "The anomalies do not clearly stand out in these features"
+    evidence = (
+        f"On CV rows with {counted(int(judge.actual.sum()), 'anomaly', 'anomalies')}, weighted to the file's"
+        f" share of {share:.1%}, precision is {precision:.2f} ({found['precision_unweighted'].value:.2f}"
+        f" unweighted) and average precision {ranking.value:.2f} ({ranking.low:.2f} to {ranking.high:.2f})."
+    )
+    return headline, evidence
+
+
+def run(job: Job) -> Diagnosis:
+    split: AnomalySplit = job.inputs["split"]
+    selection: AnomalySelection = job.inputs["select"]
+    errors: AnomalyErrors = job.inputs["errors"]
+    settings, cv = job.settings, split.cv
+    if not is_labelled(cv):
+        return _without_labels(settings, split, selection)
+    judge = Judge.of(cv.y, cv.unit, split.share)
+    headline, evidence = _conclusion(judge, selection, split.share)
+    trials, exhibits = list(errors.trials), []
+    many = round(split.share * len(split.parts)) >= settings.anomaly.supervised_from
+    if many and (result := contest(settings, split, selection)):
+        overrides = {"task": "classification", "model": "auto", "metric": selection.metric}
+        gain, caption = result.gain, result.exhibit.caption
+        trials.append(
+            Advice("Train a classifier", gain.value, gain.low, gain.high, spelled(overrides), caption)
+        )
+        exhibits.append(result.exhibit)
+
+    least = settings.diagnose.tolerance * (1 - selection.chosen.cv)
+    helps = [trial for trial in trials if (trial.low or 0) > 0 and (trial.gain or 0) > least]
+    advice = sorted(helps, key=lambda trial: -(trial.gain or 0))
+    if (anomalies := int(np.count_nonzero(judge.actual))) < FEW_ANOMALIES:
+        detail = f"The model and epsilon were chosen on only {anomalies}, so the CV scores flatter them."
+        advice.append(Advice("Label more anomalies", detail=detail))
+    if not helps and selection.chosen.cv < NEARLY_PERFECT:
+        detail = "No change that was tried clearly helps. Ask what would make the missed rows stand out."
+        advice.append(Advice("Read the missed anomalies, and add a feature", detail=detail))
+    return Diagnosis(
+        headline=headline,
+        evidence=evidence,
+        advice=tuple(advice),
+        did_not_help=tuple(trial for trial in trials if trial not in helps),
+        exhibits=tuple(exhibits),
+    )

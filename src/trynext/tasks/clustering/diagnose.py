@@ -1,0 +1,144 @@
+"""Whether the clusters are real, and what to try next."""
+
+import math
+from collections.abc import Iterator
+
+from trynext.contracts.job import Job
+from trynext.contracts.numerals import number, spelled
+from trynext.contracts.outcomes import Advice, Diagnosis, Finding
+from trynext.contracts.settings import Settings
+from trynext.contracts.wording import counted
+from trynext.models.kmeans.lloyd import assign
+from trynext.numerics import scores
+from trynext.numerics.intervals import interval
+from trynext.tasks.clustering.choice import SHARP, STABLE, is_clear
+from trynext.tasks.clustering.image import MOST_COLOURS, bits_per_pixel
+from trynext.tasks.clustering.outcomes import ClusteringSelection, ImageSplit, Option
+from trynext.tasks.clustering.profiles import Profiles
+from trynext.tasks.encoded import EncodedSplit
+
+# One column decides the clusters if it holds this share of the variance between them.
+DOMINANT = 0.9
+# A cluster with less than this share of an even split is a handful of outliers.
+TINY = 0.02
+FEW_ROWS = 100
+
+
+def _switch(
+    action: str, split: EncodedSplit, selection: ClusteringSelection, other: Option, detail: str
+) -> Advice:
+    """Another K, with the fall in CV distortion that it brings."""
+    cv = split.cv[: selection.space.rows_that_fit]
+    x = selection.space.points(cv)
+    now, then = (assign(x, option.clusters.centroids)[1] for option in (selection.best, other))
+    gain = interval(scores.mean(now - then), cv.unit)
+    return Advice(action, gain.value, gain.low, gain.high, spelled({"select.clusters": [other.k]}), detail)
+
+
+def _other_ks(split: EncodedSplit, selection: ClusteringSelection) -> Iterator[Advice]:
+    best, options = selection.best, selection.options
+    if len(options) == 1:
+        if not is_clear(best):
+            sweep = spelled({"select.clusters": list(range(2, max(13, min(best.k + 5, 31))))})
+            yield Advice("Compare other values of K", overrides=sweep, detail="Only one K was tried.")
+        return
+    finer = [option for option in options if option.k > best.k and option.stability >= STABLE]
+    if is_clear(best):
+        for option in sorted(filter(is_clear, finer), key=lambda option: -option.elbow)[:2]:
+            detail = (
+                f"These clusters too are stable and apart; their silhouette is {option.silhouette.value:.2f}."
+            )
+            yield _switch(f"For finer groups, use K = {option.k}", split, selection, option, detail)
+    elif finer:
+        option = max(finer, key=lambda option: option.silhouette.value)
+        detail = "With no natural K, take as many segments as you can act on. More always lowers distortion."
+        yield _switch(f"Choose K by its use: K = {option.k} is also stable", split, selection, option, detail)
+    last = options[-1]
+    rising = last is max(options, key=lambda option: option.silhouette.value)
+    if rising and last.elbow < SHARP and 4 * last.k < len(split.train):
+        yield Advice(
+            "Try more clusters",
+            overrides=spelled({"select.clusters": list(range(last.k, 2 * last.k + 1, -(-last.k // 12)))}),
+            detail=f"The silhouette is highest at the largest K that was tried, {last.k}.",
+        )
+
+
+def _columns(settings: Settings, profiles: Profiles) -> Iterator[Advice]:
+    shares = profiles.shares_by_column()
+    column, share = next(iter(shares.items()))
+    if share < DOMINANT or len(shares) < 3:
+        return
+    detail = f"{column!r} alone makes {share:.0%} of the difference between the clusters."
+    if not settings.clustering.scale:
+        yield Advice("Scale the columns", overrides=spelled({"clustering.scale": True}), detail=detail)
+    else:
+        drop = spelled({"data.drop": [*settings.data.drop, column]})
+        yield Advice(f"Look for groups beyond {column!r}", overrides=drop, detail=detail)
+
+
+def _conclusion(selection: ClusteringSelection) -> tuple[str, str]:
+    best, swept = selection.best, len(selection.options) > 1
+    explained = 1 - best.clusters.distortion / (selection.spread or 1)
+    figures = (
+        f"explains {explained:.0%} of the variance, with a silhouette of {best.silhouette.value:.2f}"
+        f" and a stability of {best.stability:.2f}"
+    )
+    if is_clear(best):
+        elbow = " The distortion curve has its elbow there." if best.elbow >= SHARP else ""
+        return (
+            f"{best.k} clear clusters",
+            f"K = {best.k} {figures}, and rows thin out between clusters.{elbow}",
+        )
+    use = (
+        "Its segments recur on other rows, so they are usable, but their borders are a convention."
+        if best.stability >= STABLE
+        else "Other rows would give other clusters, so do not rely on these."
+    )
+    if not swept:
+        return f"K = {best.k} gives no clearly separate clusters", f"It {figures}. {use}"
+    return (
+        "No clear K",
+        f"No K gives stable clusters with gaps between them. K = {best.k} was kept: it {figures}. {use}",
+    )
+
+
+def _for_image(selection: ClusteringSelection) -> Diagnosis:
+    best = selection.best
+    bits, error = bits_per_pixel(best.k), math.sqrt(best.cv / 3)
+    more = 2**bits if best.k < 2**bits else 2 * best.k
+    detail = f"That takes {counted(bits_per_pixel(more), 'bit')} a pixel."
+    advice = Advice(f"Use {more} colours", overrides=spelled({"select.clusters": [more]}), detail=detail)
+    return Diagnosis(
+        headline=f"Compressed to {counted(best.k, 'colour')}",
+        evidence=f"A pixel takes {counted(bits, 'bit')} in place of 24. On pixels that chose no colour, a"
+        f" channel is off by {number(error, 2)} of 255 (root mean square).",
+        advice=(advice,) if more <= MOST_COLOURS and error > 0.5 else (),
+    )
+
+
+def run(job: Job) -> Diagnosis:
+    split: EncodedSplit = job.inputs["split"]
+    selection: ClusteringSelection = job.inputs["select"]
+    if isinstance(split, ImageSplit):
+        return _for_image(selection)
+    space, best = selection.space, selection.best
+    sample = split.train[: space.rows_that_fit]
+    labels = assign(space.points(sample), best.clusters.centroids)[0]
+    profiles = Profiles.of(split.encoder, space, sample, labels, best.k)
+    advice, findings = [*_columns(job.settings, profiles), *_other_ks(split, selection)], []
+    for cluster, size in enumerate(profiles.sizes.astype(int).tolist()):
+        if size < TINY * len(sample) / best.k:
+            message = (
+                f"Cluster {cluster} holds only {counted(size, 'training row')}: {profiles.describe(cluster)}."
+            )
+            findings.append(Finding("outliers", (), message))
+    if findings:
+        detail = "A few remote rows take a cluster for themselves. Check them, or find them all this way."
+        advice.insert(
+            0, Advice("Look at the outliers", overrides=("task=anomaly", "model=auto"), detail=detail)
+        )
+    if not is_clear(best) and len(split.train) < FEW_ROWS:
+        detail = f"{counted(len(split.train), 'training row')} can show only very wide gaps."
+        advice.insert(0, Advice("Get more rows", detail=detail))
+    headline, evidence = _conclusion(selection)
+    return Diagnosis(headline=headline, evidence=evidence, advice=tuple(advice), findings=tuple(findings))

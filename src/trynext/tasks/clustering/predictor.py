@@ -1,0 +1,29 @@
+"""Centroids with their preprocessing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from trynext.contracts.arrays import Array
+from trynext.contracts.outcomes import Predictions, Predictor
+from trynext.contracts.table import ColumnFormat, Table
+from trynext.features.encoder import Encoder
+from trynext.features.space import Space
+from trynext.models.kmeans.lloyd import assign
+
+
+@dataclass(frozen=True)
+class ClusterPredictor(Predictor):
+    encoder: Encoder
+    space: Space
+    centroids: Array
+
+    @property
+    def formats(self) -> tuple[ColumnFormat, ...]:
+        return self.encoder.formats
+
+    def predict(self, table: Table) -> Predictions:
+        """Each row's cluster, counted from 0 and largest first, and its distance from the centroid."""
+        rows = self.encoder.encode(table)
+        cluster, squared = assign(self.space.points(rows), self.centroids)
+        return Predictions({"prediction": cluster, "distance": np.sqrt(squared)}, self.encoder.oddities(rows))

@@ -1,0 +1,85 @@
+"""Whether PCA is worth using on this table, and with how many components."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from trynext.contracts.job import Job
+from trynext.contracts.numerals import spelled
+from trynext.contracts.outcomes import Advice, Diagnosis
+from trynext.contracts.settings import Settings
+from trynext.contracts.wording import counted
+from trynext.numerics import scores
+from trynext.numerics.intervals import interval
+from trynext.tasks.encoded import EncodedSplit
+from trynext.tasks.pca.outcomes import PcaSelection
+
+# PCA saves little if it keeps more than this share of the features.
+LITTLE_SAVED = 0.8
+# Components overfit if CV rows lose more than training rows by this share of the variance.
+OVERFIT = 0.02
+DOMINANT = 0.9
+
+
+def _then(selection: PcaSelection, k: int) -> str:
+    return f"CV rows then retain {selection.cv_retained[k - 1]:.1%} of their variance."
+
+
+def _resize(action: str, split: EncodedSplit, selection: PcaSelection, k: int) -> Advice:
+    """Another k, with the change that it makes to the CV rows' error."""
+    cv = split.cv[: selection.space.rows_that_fit]
+    x = selection.space.points(cv)
+    now, then = (selection.components.first(size).errors(x).sum(axis=1) for size in (selection.k, k))
+    gain = interval(scores.mean(now - then), cv.unit)
+    return Advice(
+        action, gain.value, gain.low, gain.high, spelled({"pca.components": k}), _then(selection, k)
+    )
+
+
+def _advice(settings: Settings, split: EncodedSplit, selection: PcaSelection) -> Iterator[Advice]:
+    components, k, names = selection.components, selection.k, selection.space.names
+    variances = components.directions**2 @ components.variances
+    if not settings.pca.scale and len(names) > 1 and variances.max() > DOMINANT * variances.sum():
+        share, name = variances.max() / variances.sum(), names[variances.argmax()][0]
+        detail = f"{name!r} holds {share:.0%} of the variance only because of its units."
+        yield Advice("Scale the columns", overrides=spelled({"pca.scale": True}), detail=detail)
+    retained = components.retained[k - 1]
+    if retained - selection.cv_retained[k - 1] > OVERFIT:
+        wanted = retained if settings.pca.components else settings.pca.variance
+        enough = int(np.searchsorted(selection.cv_retained, wanted)) + 1
+        if enough <= components.k:
+            yield _resize(
+                f"Keep {enough} components, to retain as much of new rows", split, selection, enough
+            )
+        else:
+            detail = (
+                f"No k retains {wanted:.0%} of new rows: they vary in ways that the training rows do not."
+            )
+            yield Advice("Get more rows", detail=detail)
+    elif (fewer := components.needed_for(0.9)) <= LITTLE_SAVED * k:
+        action = f"If 90% of the variance will do, keep {counted(fewer, 'component')}"
+        yield Advice(action, overrides=spelled({"pca.components": fewer}), detail=_then(selection, fewer))
+    if settings.data.target is not None:
+        overrides = spelled({"task": "auto", "model": "auto", "metric": "auto", "pca.before_model": True})
+        detail = "Variance is not relevance. That run compares the components with the raw features."
+        yield Advice(
+            f"See what PCA costs in predicting {settings.data.target!r}", overrides=overrides, detail=detail
+        )
+
+
+def run(job: Job) -> Diagnosis:
+    split: EncodedSplit = job.inputs["split"]
+    selection: PcaSelection = job.inputs["select"]
+    k, width = selection.k, len(selection.space.names)
+    retained = selection.components.retained[k - 1]
+    headline = f"{counted(k, 'component')} in place of {counted(width, 'feature')}"
+    evidence = (
+        f"That retains {retained:.1%} of the training rows' variance and"
+        f" {selection.cv_retained[k - 1]:.1%} of the CV rows'."
+    )
+    if k > LITTLE_SAVED * width:
+        headline = f"PCA saves little: {headline}"
+        evidence += " The features repeat each other too little to be compressed at this fidelity."
+    return Diagnosis(
+        headline=headline, evidence=evidence, advice=tuple(_advice(job.settings, split, selection))
+    )

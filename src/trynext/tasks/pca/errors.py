@@ -1,0 +1,49 @@
+"""What the projection loses: by column, and in which CV rows."""
+
+import numpy as np
+
+from trynext.contracts.exhibit import Bars, Exhibit
+from trynext.contracts.job import Job
+from trynext.contracts.outcomes import Outcome
+from trynext.tasks.encoded import EncodedSplit
+from trynext.tasks.pca.outcomes import PcaSelection
+
+SHOWN_ROWS = 10
+# Less than this share of a column's variance is rounding error.
+NOTHING = 1e-9
+
+
+def run(job: Job) -> Outcome:
+    split: EncodedSplit = job.inputs["split"]
+    selection: PcaSelection = job.inputs["select"]
+    space, kept = selection.space, selection.components.first(selection.k)
+    cv = split.cv[: space.rows_that_fit]
+    x = space.points(cv)
+    errors = kept.errors(x)
+    columns, column = np.unique([column for _, column in space.names], return_inverse=True)
+    variance = np.bincount(column, ((x - kept.mean) ** 2).sum(axis=0))
+    lost = np.bincount(column, errors.sum(axis=0)) / np.where(variance > 0, variance, np.inf)
+    if lost.max() < NOTHING:
+        return Outcome(notes=("The components rebuild every CV row exactly.",))
+    order = np.argsort(-lost, kind="stable")
+    by_column = Exhibit(
+        "reconstruction_by_column",
+        "What reconstruction loses",
+        f"{str(columns[order[0]])!r} loses most on CV rows: {lost[order[0]]:.1%} of its variance.",
+        {"column": columns[order].tolist(), "share lost": lost[order]},
+        Bars(label="column", value="share lost", x_label="Share of the column's variance that is lost"),
+    )
+    totals = errors.sum(axis=1)
+    worst = np.argsort(-totals, kind="stable")[:SHOWN_ROWS]
+    by_row = Exhibit(
+        "worst_reconstructions",
+        "Rows that are rebuilt worst",
+        f"These {len(worst)} of {len(cv):,} CV rows hold {totals[worst].sum() / totals.sum():.0%} of the"
+        " error.",
+        {
+            "row": cv.row[worst],
+            "squared error": totals[worst],
+            "mostly in": columns[column[errors[worst].argmax(axis=1)]].tolist(),
+        },
+    )
+    return Outcome(exhibits=(by_column, by_row))

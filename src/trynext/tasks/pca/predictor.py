@@ -1,0 +1,31 @@
+"""Principal components with their preprocessing."""
+
+from dataclasses import dataclass
+
+from trynext.contracts.arrays import Array
+from trynext.contracts.outcomes import Predictions, Predictor
+from trynext.contracts.table import ColumnFormat, Table
+from trynext.features.encoder import Encoder
+from trynext.features.space import Space
+from trynext.models.pca import Components
+
+
+@dataclass(frozen=True)
+class PcaPredictor(Predictor):
+    encoder: Encoder
+    space: Space
+    components: Components
+
+    @property
+    def formats(self) -> tuple[ColumnFormat, ...]:
+        return self.encoder.formats
+
+    def predict(self, table: Table) -> Predictions:
+        rows = self.encoder.encode(table)
+        z = self.components.project(self.space.points(rows))
+        return Predictions({f"z{j}": column for j, column in enumerate(z.T, 1)}, self.encoder.oddities(rows))
+
+    def reconstruct(self, z: Array) -> dict[str, Array]:
+        """Each feature as far as the [m, k] components `z` tell it: numbers in the user's own units."""
+        x = self.space.in_user_units(self.components.reconstruct(z))
+        return {name: column for (name, _), column in zip(self.space.names, x.T, strict=True)}

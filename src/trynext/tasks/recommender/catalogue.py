@@ -1,0 +1,101 @@
+"""The table of items that `data.items` names: their titles, and their features as a matrix."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from trynext.contracts.arrays import Array
+from trynext.contracts.errors import InputError
+from trynext.contracts.rows import Rows
+from trynext.contracts.settings.reading import Read
+from trynext.contracts.source import Source
+from trynext.contracts.table import Column, ColumnFormat, Table
+from trynext.contracts.wording import counted, listed
+from trynext.engines.memory import in_memory
+from trynext.features.encoder import learn_encoder
+from trynext.features.identifiers import is_identifier
+from trynext.features.space import Space
+from trynext.models.pca import principal_components
+from trynext.tables.reading import column_names, read_table
+
+# More features than this are reduced to their principal components.
+MOST_FEATURES = 64
+MOST_TAGS = 200
+_TITLE = re.compile(r"(\w+[\W_])?(title|name)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    items: tuple[str, ...]  # the rated items in their order, then those that only this table has
+    titles: tuple[str, ...]
+    features: Array | None
+    note: str
+
+
+def _title_column(table: Table, others: list[str]) -> str | None:
+    texts = [name for name in others if table[name].kind == "string"]
+    named = [name for name in texts if _TITLE.fullmatch(name)]
+    return next(iter(named + [name for name in texts if len(table[name].levels) > 0.9 * len(table)]), None)
+
+
+def _feature_columns(column: Column) -> list[Column]:
+    """A list such as Action|Comedy becomes a flag for each tag, and a date a plain number."""
+    if column.kind != "string":
+        return [Column(ColumnFormat(column.name, "number"), column.values)]
+    if not any("|" in level for level in column.levels):
+        return [column]
+    tags = [set(level.split("|")) for level in column.levels] + [set()]
+    common = Counter(tag for each in tags for tag in sorted(each)).most_common(MOST_TAGS)
+    flags = {f"{column.name}: {tag}": np.array([tag in each for each in tags]) for tag, _ in common}
+    return [Column(ColumnFormat(name, "number"), 1.0 * flag[column.values]) for name, flag in flags.items()]
+
+
+def _matrix(columns: list[Column]) -> Array | None:
+    """Centred features of unit total variance. No rating is seen here, so every item may be used."""
+    table = Table({column.name: column for column in columns})
+    encoder = learn_encoder(table, list(table.columns))
+    if not encoder.formats:
+        return None
+    rows, space = encoder.encode(table), Space(encoder.layout)
+    x = space.points(rows)
+    for j, number in enumerate(encoder.layout.numbers):
+        if number.distinct == 2:  # a flag stays 0 or 1, so that a rare one does not become huge
+            x[:, j] *= number.scale / (number.high - number.low)
+    x -= x.mean(axis=0)
+    if x.shape[1] > MOST_FEATURES:
+        source: Source[Rows] = in_memory(rows)
+        points = source.prepare(lambda chunk: x[chunk.row], keep=False)
+        x = principal_components(points, x.shape[1]).first(MOST_FEATURES).project(x)
+    return x / np.sqrt((x**2).sum(axis=1).mean())
+
+
+def read_catalogue(path: Path, ids_as: ColumnFormat, rated: tuple[str, ...]) -> Catalogue:
+    """Ids are in the column that is named as in the ratings, or else in the first."""
+    names = column_names(path, Read())
+    key = ids_as.name if ids_as.name in names and ids_as.place is None else names[0]
+    table = read_table(path, Read(), as_text=[key])
+    ids = table[key].texts()
+    row_of = {item: row for row, item in reversed(list(enumerate(ids))) if item}
+    matched = sum(item in row_of for item in rated)
+    if not matched:
+        raise InputError(
+            f"data.items: no id in its column {key!r}, such as {listed(ids[:2])}, is a rated item, such as"
+            f" {listed(rated[:2])}. Put the ids in the first column, or in one named {ids_as.name!r}."
+        )
+    items = tuple(dict.fromkeys([*rated, *filter(None, ids)]))
+    row = np.array([row_of.get(item, -1) for item in items])
+    others = [name for name in table.columns if name != key]
+    title = _title_column(table, others)
+    titles = () if title is None else tuple(np.array([*table[title].texts(), ""], object)[row])
+    usable = [n for n in others if n != title and not is_identifier(table[n], np.arange(len(table)))]
+    x = _matrix([feature for name in usable for feature in _feature_columns(table[name])])
+    features = None if x is None else np.vstack([x, np.zeros(x.shape[1])])[row].astype(np.float32)
+    note = (
+        f"The table of items describes {matched:,} of the {counted(len(rated), 'rated item')}, with"
+        f" {'no titles' if title is None else f'titles in {title!r}'}"
+        f" and {counted(0 if x is None else x.shape[1], 'feature')}."
+    )
+    return Catalogue(items, titles, features, note)

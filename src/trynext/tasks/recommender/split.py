@@ -1,0 +1,120 @@
+"""Read ratings, and split them so that a user's repeated ratings of one item stay together."""
+
+from pathlib import Path
+
+import numpy as np
+
+from trynext.contracts.arrays import Array
+from trynext.contracts.errors import InputError
+from trynext.contracts.job import Job
+from trynext.contracts.outcomes import CV, DROPPED, TEST, TRAIN, Finding
+from trynext.contracts.settings.data import Split
+from trynext.contracts.table import Column, Table
+from trynext.contracts.wording import counted
+from trynext.models.recommender.ratings import Ratings
+from trynext.numerics.partition import assign_parts, fair_order
+from trynext.numerics.runs import first_equal
+from trynext.tables.reading import column_names, read_table
+from trynext.tasks import split_notes
+from trynext.tasks.recommender.catalogue import read_catalogue
+from trynext.tasks.recommender.columns import rating_columns
+from trynext.tasks.recommender.outcomes import Names, RatingsSplit
+from trynext.tasks.units import count_units, cut_by_time, group_keys, grouped
+
+FEWEST_RATINGS = 10
+
+
+def _read(job: Job) -> tuple[Table, tuple[str, ...]]:
+    settings, path = job.settings, Path(str(job.settings.data.path))
+    if job.table is not None:
+        return job.table, rating_columns(settings.data, list(job.table.columns))
+    columns = rating_columns(settings.data, column_names(path, settings.read))
+    return read_table(path, settings.read, as_text=columns[:2]), columns
+
+
+def _usable(table: Table, rating: Column, needed: list[Column], split: Split) -> Array:
+    if rating.kind != "number":
+        raise InputError(
+            f"The ratings in {rating.name!r} are not numbers. Correct them, or name another column with"
+            " --target."
+        )
+    if split.time is not None:
+        if table[split.time].kind == "string":
+            raise InputError(f"split.time: {split.time!r} holds text. Choose a column of dates or numbers.")
+        needed = [*needed, table[split.time]]
+    usable = np.isfinite(rating.values)
+    for column in needed:
+        usable &= ~column.blank
+    if (count := int(usable.sum())) < FEWEST_RATINGS:
+        raise InputError(
+            f"The table has {counted(count, 'complete rating')}. At least {FEWEST_RATINGS} are needed."
+        )
+    if np.ptp(rating.values[usable]) == 0:
+        raise InputError(
+            f"Every rating in {rating.name!r} is the same, so there is nothing to predict. For clicks or"
+            " purchases, add a 0 for items that were shown and not chosen."
+        )
+    return usable
+
+
+def _arrange(table: Table, split: Split, user: Array, pair: Array) -> tuple[Array, Array, list[Array]]:
+    """Each rating's part and its unit for intervals, and each part's ratings in a fair order."""
+    groups = None
+    if split.group is not None:
+        groups = grouped(split.group, group_keys(table[split.group], np.arange(len(pair))), pair)
+    if split.time is not None:
+        parts, unit, order = cut_by_time(split.time, table[split.time].values, groups, split.fractions)
+    else:
+        whole, strata = pair if groups is None else groups, np.zeros(len(pair), np.int8)
+        parts = assign_parts(whole, strata, split.fractions, split.seed)
+        unit, order = user if groups is None else groups, fair_order(whole, strata, split.seed + 1)
+    members = [order[parts[order] == part] for part in (TRAIN, CV, TEST)]
+    if min(map(len, members)) == 0:
+        raise InputError("The ratings cover fewer than three pairs of user and item. Add ratings.")
+    return parts, unit, members
+
+
+def run(job: Job) -> RatingsSplit:
+    settings = job.settings
+    table, (user_column, item_column, rating_column) = _read(job)
+    users, items = table[user_column].as_labels(), table[item_column].as_labels()
+    usable = _usable(table, table[rating_column], [users, items], settings.split)
+    if not usable.all():
+        table, users, items = table.take(usable), users.take(usable), items.take(usable)
+    notes = [*table.notes]
+    names, features = Names((users.format, items.format), users.levels, items.levels), None
+    if settings.data.items is not None:
+        catalogue = read_catalogue(Path(settings.data.items), items.format, items.levels)
+        names = Names((users.format, items.format), users.levels, catalogue.items, catalogue.titles)
+        features, notes = catalogue.features, [*notes, catalogue.note]
+
+    pair = first_equal(users.values.astype(np.int64) * len(names.items) + items.values)
+    part, unit, members = _arrange(table, settings.split, users.values, pair)
+    ratings = Ratings(
+        len(names.users), len(names.items), users.values, items.values, table[rating_column].values, unit
+    )
+    parts = np.full(len(usable), DROPPED, np.int8)
+    parts[usable] = part
+    if dropped := len(usable) - len(part):
+        notes.append(f"Dropped {counted(dropped, 'row')} with a blank user, item, rating or time.")
+    findings = []
+    if repeats := len(pair) - count_units(pair):
+        message = f"Found {counted(repeats, 'rating')} of an item that the same user had already rated."
+        together = " Each stays in the same part as the first." if settings.split.time is None else ""
+        findings.append(Finding("duplicates", (user_column, item_column), message + together))
+    shape = (
+        f"{counted(len(ratings), 'rating')} ({rating_column!r}) by {counted(len(users.levels), 'user')}"
+        f" ({user_column!r}) of {counted(len(items.levels), 'item')} ({item_column!r})."
+    )
+    return RatingsSplit(
+        task="recommender",
+        parts=parts,
+        names=names,
+        train=ratings[members[TRAIN]],
+        cv=ratings[members[CV]],
+        test=ratings[members[TEST]],
+        features=features,
+        by_time=settings.split.time is not None,
+        notes=(shape, split_notes.sizes(settings, [len(rows) for rows in members]), *notes),
+        findings=tuple(findings),
+    )
