@@ -25,7 +25,7 @@ class Optimizer(Section, frozen=True):
         Annotated[float, Meta(gt=0)] | None, about("Alpha, for the three descents; null finds a safe one.")
     ] = None
     iterations: Annotated[int, about("The most steps of a method that uses all rows in each.", ge=1)] = 400
-    tolerance: Annotated[float, about("Stop once only this share of the cost is left to gain.", ge=0)] = 1e-6
+    tolerance: Annotated[float, about("Stop once only this share of the cost is left to gain.", ge=0)] = 1e-5
     epochs: Annotated[int, about("sgd and minibatch: passes over the rows.", ge=1)] = 20
     batch_size: Annotated[int, about("minibatch: the rows in each step.", ge=1)] = 32
     decay: Annotated[float, about("After t epochs the rate is alpha / (1 + decay t).", ge=0)] = 0.5

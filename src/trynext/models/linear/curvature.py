@@ -16,8 +16,8 @@ MOST_ENTRIES = 2_000_000
 MOST_COUPLED = 300
 # This share of the diagonal is added to it. That covers float32's rounding where columns are collinear.
 DAMPING = 2e-6
-# And this much, for a feature that is zero in every row that matters.
-FLOOR = 1e-7
+# And this much, which keeps steps finite where the rows that a feature touches are all but certain.
+FLOOR = 1e-3
 
 
 @dataclass(frozen=True)

@@ -29,18 +29,21 @@ def _newton_step(hessian: Array, x: Array, slope: Array) -> tuple[Array, Array]:
         free = free[~uphill]
 
 
-def quadratic_lasso(hessian: Array, b: Array, w: Array, start: Array, negligible: float) -> Array:
+def quadratic_lasso(
+    hessian: Array, b: Array, w: Array, start: Array, negligible: float, rough: float = 0.0
+) -> Array:
     """The minimum of x'Hx/2 - b'x + sum(w |x|), for a positive definite H.
 
     With the signs fixed the cost is quadratic, so a Newton step solves it. Weights that would cross zero
-    stop there, and the best of several step lengths is taken.
+    stop there, and the best of several step lengths is taken. It ends when what is left to gain is
+    `negligible`, or is the share `rough` of what was gained.
     """
-    x = start.copy()
+    x, gained = start.copy(), 0.0
     for _ in range(MOST_STEPS):
         smooth = hessian @ x - b
         slope = _slope(x, smooth, w)
         free, step = _newton_step(hessian, x, slope)
-        if -step @ slope[free] / 2 <= negligible:
+        if -step @ slope[free] / 2 <= max(negligible, rough * gained):
             break
         now = x[free]
         crosses = (now * (now + step) < 0) & (w[free] > 0)
@@ -52,7 +55,7 @@ def quadratic_lasso(hessian: Array, b: Array, w: Array, start: Array, negligible
         trials[:, free] = np.where(lengths >= reaches_zero, 0, now + lengths * step)
         moves = trials - x
         rises = np.vecdot(moves @ hessian / 2 + smooth, moves) + (np.abs(trials) - np.abs(x)) @ w
-        x = trials[rises.argmin()]
+        x, gained = trials[rises.argmin()], gained - rises.min()
     return x
 
 
@@ -73,7 +76,10 @@ def lasso(moments: Moments, lambdas: Sequence[float], spread: float, tolerance: 
 
 class _LassoPath(NewtonPath):
     def _cost(self, point: Point) -> float:
-        return point.loss + self.penalty * float(np.abs(point.theta[:, 1:]).sum())
+        return point.loss + self.penalty * float(np.abs(point.weights).sum())
+
+    def _gradient(self, point: Point) -> Array:
+        return _slope(point.theta, point.gradient, penalised(np.full_like(point.theta, self.penalty)))
 
 
 class ProximalNewtonPath(_LassoPath):
@@ -94,7 +100,10 @@ class ProximalNewtonPath(_LassoPath):
         )
         b = np.matvec(self.hessians, theta) - here.gradient.reshape(blocks)
         best = np.array(
-            [quadratic_lasso(*each, negligible) for each in zip(self.hessians, b, w, theta, strict=True)]
+            [
+                quadratic_lasso(*each, negligible / 3, 0.3)
+                for each in zip(self.hessians, b, w, theta, strict=True)
+            ]
         )
         slope = np.vdot(here.gradient, best - theta) + np.vdot(w, np.abs(best) - np.abs(theta))
         return (best - theta).reshape(here.theta.shape), float(slope)
@@ -103,13 +112,14 @@ class ProximalNewtonPath(_LassoPath):
 class OrthantPath(_LassoPath):
     """For wide designs: L-BFGS on the weights that may move. One that would cross zero stops there."""
 
+    caution = 30.0
+
     def _factor(self) -> None:
         assert self.curvature is not None
         self.solve = self.curvature.solver(len(self.train), 0.1 * self.penalty)
 
     def _proposal(self, negligible: float) -> tuple[Array, float]:
-        theta = self.point.theta
-        gradient = _slope(theta, self.point.gradient, penalised(np.full_like(theta, self.penalty)))
+        theta, gradient = self.point.theta, self._gradient(self.point)
         free = (theta != 0) | (gradient != 0)
         direction = self._corrected(gradient, [(s * free, y * free) for s, y, _ in self.steps], self.solve)
         direction[(theta == 0) & (direction * gradient >= 0)] = 0
@@ -118,5 +128,5 @@ class OrthantPath(_LassoPath):
     def _stepped(self, change: Array) -> Array:
         theta = self.point.theta + change
         if self.penalty > 0:
-            theta[penalised(self.point.theta) * theta < 0] = 0
+            theta[self.point.weights * theta < 0] = 0
         return theta

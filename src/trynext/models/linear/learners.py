@@ -17,6 +17,7 @@ from trynext.models.linear.losses import Loss, Sigmoid, Softmax, Squared
 from trynext.models.linear.model import LinearModel
 from trynext.models.linear.work import iteration_work, normal_equation_work
 from trynext.models.summing import SummingLearner
+from trynext.numerics.blas import one_blas_thread
 
 HIGHEST_DEGREE = 20
 HIGHEST_LAMBDA = 1e7
@@ -150,6 +151,7 @@ class _Regression(SummingLearner):
                 )
         return total
 
+    @one_blas_thread()
     def fit_source(
         self, train: Source[Rows], grid: Sequence[Params], sizes: Sequence[int], start: Model | None = None
     ) -> list[list[Model]]:

@@ -14,6 +14,7 @@ from trynext.features.design import sparse
 from trynext.features.polynomial import Polynomial
 from trynext.models.linear.exhibits import weight_exhibits
 from trynext.models.linear.losses import Loss
+from trynext.numerics.blas import one_blas_thread
 from trynext.numerics.trace import Trace
 
 # The most numbers held at once in a block of the design, and in the scores of several models.
@@ -41,7 +42,8 @@ class LinearModel(Model):
         own = self.polynomial
         terms = slice(own.width - own.terms, own.width)
         theta = np.zeros((len(self.theta), self.theta.shape[1] + polynomial.width - own.width))
-        theta[:, : own.width], theta[:, polynomial.width :] = np.hsplit(self.theta, [own.width])
+        theta[:, : own.width] = self.theta[:, : own.width]
+        theta[:, polynomial.width :] = self.theta[:, own.width :]
         if own.centre is not None and own.scale is not None:
             theta[:, terms] /= own.scale
             theta[:, 0] -= theta[:, terms] @ own.centre
@@ -69,13 +71,14 @@ class LinearModel(Model):
         return (*weight_exhibits(self.polynomial, self.theta, rows), *progress)
 
 
+@one_blas_thread()
 def _scores(models: Sequence[LinearModel], rows: Rows) -> Sequence[Array]:
     """Each model's z, from one expansion of the rows."""
     if not models:
         return []
     polynomial = max((model.polynomial for model in models), key=lambda each: each.degree).unscaled()
     theta = np.concatenate([model.theta_for(polynomial) for model in models])
-    on_dense, on_sparse = np.hsplit(theta, [polynomial.width])
+    on_dense, on_sparse = theta[:, : polynomial.width], theta[:, polynomial.width :]
     z = np.empty((len(theta), len(rows)))
     for block in blocks_of(rows, polynomial):
         np.matmul(on_dense, polynomial.expand(rows[block]), out=z[:, block])

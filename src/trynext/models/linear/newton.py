@@ -17,15 +17,15 @@ from trynext.contracts.settings.linear import Optimizer
 from trynext.contracts.source import Source
 from trynext.models.linear.cost import Design, loss_and_gradient, penalised
 from trynext.models.linear.curvature import Curvature, Shape, curvature_at
+from trynext.models.linear.line_search import Probe, line_search
 from trynext.models.linear.losses import Loss, Softmax
 from trynext.models.linear.work import Prices
 
 MEMORY = 10
 # Tolerances are shares of the cost, or of this mean loss if the rows can be fitted perfectly.
 LEAST_COST = 0.01
-# The share of the slope that a step must realise (Armijo's rule), and the most tries at one.
-SUFFICIENT = 1e-4
-MOST_TRIES = 12
+# Without a penalty, rows that can be separated have no best fit. Others need far fewer steps than this.
+MOST_UNPENALISED_STEPS = 40
 # A step that leaves more than this share of what there was to gain counts as slow.
 SLOW = 0.1
 # A last step this short is taken without a pass to check it.
@@ -39,31 +39,19 @@ class Point:
     """theta, the summed loss there and its gradient: without the penalty, so that they serve every lambda."""
 
     theta: Array
+    weights: Array  # theta with its intercepts at zero
     loss: float
     gradient: Array
 
 
 def point_at(train: Source[Design], loss: Loss, theta: Array) -> Point:
-    return Point(theta, *train.map_reduce(partial(loss_and_gradient, loss, theta)))
-
-
-def line_search(
-    move: Callable[[float], Point], cost: Callable[[Point], float], here: Point, slope: float
-) -> tuple[Point | None, int]:
-    """The first point that is low enough as the step shrinks from 1, if any, and the passes that it took."""
-    step, start = 1.0, cost(here)
-    for tries in range(1, MOST_TRIES + 1):
-        trial = move(step)
-        rise = cost(trial) - start
-        if rise <= SUFFICIENT * step * slope:
-            return trial, tries
-        # The lowest point of the parabola through what is known.
-        step *= min(0.5, max(0.02, -slope * step / (2 * (rise - slope * step))))
-    return None, MOST_TRIES
+    return Point(theta, penalised(theta), *train.map_reduce(partial(loss_and_gradient, loss, theta)))
 
 
 class NewtonPath:
     """Minimises sum of losses + lambda/2 * sum of squared weights, for one lambda or size after another."""
+
+    caution = 1.0  # how many times more may be left to gain than a step foresees
 
     def __init__(self, loss: Loss, shape: Shape, prices: Callable[[int], Prices], optimizer: Optimizer):
         self.loss, self.shape, self.prices_for, self.optimizer = loss, shape, prices, optimizer
@@ -79,41 +67,47 @@ class NewtonPath:
         self.wasted, self.is_fresh = 0.0, False
 
     def minimum(self, penalty: float, looseness: float = 1.0) -> Array:
-        self.penalty, before = penalty, np.inf
-        for _ in range(self.optimizer.iterations):
+        self.penalty, before, steps = penalty, np.inf, self.optimizer.iterations
+        for _ in range(steps if penalty else min(steps, MOST_UNPENALISED_STEPS)):
             if self.curvature is None or self.wasted > self._renewal_price():
                 self._renew()
                 before = np.inf
             if not self._is_factored():
                 self._factor()
                 self.factored_for = penalty
-            here = self.point
-            scale = max(self._cost(here), LEAST_COST * len(self.train))
-            negligible = looseness * self.optimizer.tolerance * scale
+            here, cost = self.point, self._cost(self.point)
+            scale = max(cost, LEAST_COST * len(self.train))
+            negligible = looseness * self.optimizer.tolerance * scale / self.caution
             direction, slope = self._proposal(negligible)
             left = -slope / 2  # what a full step should gain
             if left <= negligible:
                 return self._stepped(direction) if np.abs(direction).max() < SAFE_STEP else here.theta
-            there, tries = line_search(partial(self._moved, direction), self._cost, here, slope)
+            there, tries = line_search(partial(self._probe, direction), Probe(0, cost, slope, here))
             self.wasted += self.prices.step * (tries - 1 + (left > SLOW * before))
             if there is None:
-                if self.is_fresh:
+                if self.is_fresh and not self.steps:
                     break  # rounding hides any further gain
+                self.steps.clear()
                 self.wasted = np.inf
                 continue
-            moved = there.theta - here.theta
-            self.steps.append((moved, there.gradient - here.gradient, penalised(moved)))
+            self.steps.append(
+                (there.theta - here.theta, there.gradient - here.gradient, there.weights - here.weights)
+            )
             self.point, before, self.is_fresh = there, left, False
         return self.point.theta
 
     def _cost(self, point: Point) -> float:
-        return point.loss + self.penalty / 2 * float(np.square(point.theta[:, 1:]).sum())
+        return point.loss + self.penalty / 2 * float(np.vdot(point.weights, point.weights))
+
+    def _gradient(self, point: Point) -> Array:
+        return point.gradient + self.penalty * point.weights
 
     def _stepped(self, change: Array) -> Array:
         return self.point.theta + change
 
-    def _moved(self, direction: Array, step: float) -> Point:
-        return point_at(self.train, self.loss, self._stepped(step * direction))
+    def _probe(self, direction: Array, step: float) -> Probe[Point]:
+        point = point_at(self.train, self.loss, self._stepped(step * direction))
+        return Probe(step, self._cost(point), float(np.vdot(self._gradient(point), direction)), point)
 
     def _renewal_price(self) -> float:
         return self.prices.hessian * min(1, self.sample / len(self.train)) + self.prices.factor
@@ -142,7 +136,7 @@ class NewtonPath:
 
     def _proposal(self, negligible: float) -> tuple[Array, float]:
         """A step, and the cost's slope along it."""
-        gradient = self.point.gradient + self.penalty * penalised(self.point.theta)
+        gradient = self._gradient(self.point)
         pairs = [(s, change + self.penalty * weights) for s, change, weights in self.steps]
         direction = self._corrected(gradient, pairs, self.solve)
         if isinstance(self.loss, Softmax):  # adding the same to every class changes nothing but the penalty

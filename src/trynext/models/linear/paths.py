@@ -5,11 +5,12 @@ from dataclasses import replace
 from functools import partial
 
 from trynext.contracts.settings import Settings
+from trynext.contracts.settings.linear import Optimizer
 from trynext.contracts.source import Source
 from trynext.models.linear.cost import Design
 from trynext.models.linear.curvature import Shape
 from trynext.models.linear.lasso import OrthantPath, ProximalNewtonPath
-from trynext.models.linear.losses import Loss, Softmax
+from trynext.models.linear.losses import Softmax
 from trynext.models.linear.model import LinearModel
 from trynext.models.linear.newton import ROWS_PER_FEATURE, NewtonPath
 from trynext.models.linear.work import prices
@@ -22,15 +23,17 @@ ROUGH = 300.0
 MOST_PROXIMAL = 700
 
 
-def path_for(loss: Loss, dense: int, sparse: int, settings: Settings) -> NewtonPath:
+def _path(start: LinearModel, is_lasso: bool, optimizer: Optimizer) -> NewtonPath:
+    loss, dense = start.loss, start.polynomial.width
+    sparse = start.theta.shape[1] - dense
     kind: type[NewtonPath]
-    if settings.linear.penalty == "l2":
+    if not is_lasso:
         kind, shape = NewtonPath, Shape.of(loss, dense)
     elif sparse == 0 and loss.outputs * dense <= MOST_PROXIMAL:
         kind, shape = ProximalNewtonPath, Shape(loss.outputs, dense, isinstance(loss, Softmax))
     else:
         kind, shape = OrthantPath, Shape(loss.outputs, 1, False)
-    return kind(loss, shape, partial(prices, shape, dense, sparse), settings.optimizer)
+    return kind(loss, shape, partial(prices, shape, dense, sparse), optimizer)
 
 
 def newton_fits(
@@ -42,8 +45,12 @@ def newton_fits(
     settings: Settings,
 ) -> list[list[LinearModel]]:
     """A model for each size and lambda. `is_near` says that `start` was fitted to a sample of these rows."""
-    dense, theta = start.polynomial.width, start.theta
-    path = path_for(start.loss, dense, theta.shape[1] - dense, settings)
+    is_lasso, theta = settings.linear.penalty == "l1" and lambdas[0] > 0, start.theta
+    if is_lasso and lambdas[-1] == 0:  # no penalty is no lasso, and smooth costs are quicker
+        penalised = newton_fits(train, start, is_near, lambdas[:-1], sizes, settings)
+        free = newton_fits(train, penalised[0][-1], True, [0.0], sizes, settings)
+        return [some + last for some, last in zip(penalised, free, strict=True)]
+    path = _path(start, is_lasso, settings.optimizer)
     least = max(2048, ROWS_PER_FEATURE * theta.shape[1] // 2)
     samples = [] if is_near else [m for power in range(8, 0, -1) if (m := sizes[0] // GROWTH**power) >= least]
     for m in samples:

@@ -7,12 +7,12 @@ from trynext.contracts.arrays import Array, Sparse
 from trynext.models.linear.losses import Loss, Sigmoid, Softmax, Squared
 
 SQUARED, SIGMOID, SOFTMAX = range(3)
-_KINDS: dict[type[Loss], int] = {Squared: SQUARED, Sigmoid: SIGMOID, Softmax: SOFTMAX}
+KINDS: dict[type[Loss], int] = {Squared: SQUARED, Sigmoid: SIGMOID, Softmax: SOFTMAX}
 _REORDER_SUMS = {"reassoc", "contract"}  # lets dot products be vectorised, and keeps infinities and NaN
 
 
 @njit(cache=True, nogil=True)
-def _loss(kind: int, z: Array, y: float) -> float:
+def row_loss(kind: int, z: Array, y: float) -> float:
     """One row's loss. It turns the scores z into h(x) - y."""
     if kind == SQUARED:
         z[0] -= y
@@ -67,7 +67,7 @@ def _learn(
                 for at in range(starts[i], starts[i + 1]):
                     z += theta[k, dense + columns[at]] * values[at]
                 errors[b, k] = theta[k, 0] + factor * z
-            losses[first + b] = _loss(kind, errors[b], y[i])
+            losses[first + b] = row_loss(kind, errors[b], y[i])
         for b in range(size):
             i = order[first + b]
             row, step = x[i, 1:], rate / max(batch, rate * curvature * lengths[b])
@@ -107,6 +107,6 @@ def learn(
         parts = np.zeros(len(y) + 1, np.int32), np.zeros(0, np.int32), np.zeros(0, np.float32)
     else:
         parts = sparse.indptr.astype(np.int32), sparse.indices.astype(np.int32), sparse.data
-    x, kind, curvature = np.ascontiguousarray(dense.T), _KINDS[type(loss)], cautious * loss.steepest
+    x, kind, curvature = np.ascontiguousarray(dense.T), KINDS[type(loss)], cautious * loss.steepest
     batch = min(batch, len(order))
     return _learn(theta, x, parts, y.astype(np.float64), kind, order, rates, batch, shrinkage, curvature)

@@ -17,18 +17,18 @@ class Prices:
 def prices(shape: Shape, dense: int, sparse: int, m: int) -> Prices:
     outputs = shape.outputs
     count, side = shape.blocks
-    row = dense * (0.15 + 0.03 * outputs) + (3 + (30 if sparse else 0)) * outputs
-    step = 60e3 + m * row + 15 * outputs * (dense + sparse) + 0.3 * count * side**2
-    products = outputs * shape.side * (0.3 + 0.006 * shape.side) + shape.coupled * 0.006 * side**2
-    factor = 50e3 + count * (1500 * side + 10 * side**2 + 0.02 * side**3)
+    row = dense * (0.1 if outputs == 1 else 0.25 + 0.04 * outputs) + (3 + (20 if sparse else 0)) * outputs
+    step = 60e3 + m * row + 15 * outputs * (dense + sparse) + 0.2 * count * side**2
+    products = outputs * shape.side * (0.2 + 0.01 * shape.side) + shape.coupled * 0.01 * side**2
+    factor = 30e3 + count * (300 * side + 4 * side**2 + 0.012 * side**3)
     return Prices(step / 1e9, m * (2 * row + products) / 1e9, factor / 1e9)
 
 
 def normal_equation_work(width: int, m: int, lambdas: int, settings: Settings) -> float:
-    solve = 0.03 * width**3 if lambdas == 1 else 60 * width**2 + 0.12 * width**3
+    solve = 0.02 * width**3 if lambdas == 1 else 35 * width**2 + 0.07 * width**3
     if settings.linear.penalty == "l1":
-        solve = 0.15 * width**3 + lambdas * 200 * (12e3 + 0.2 * width**2)
-    return (3e5 + m * width * (2 + 0.011 * width) + solve) / 1e9
+        solve += lambdas * 10 * (1e5 + 0.03 * width**3)
+    return (5e5 + m * (30 + width * (1.5 + 0.02 * width)) + solve) / 1e9
 
 
 def iteration_work(shape: Shape, dense: int, sparse: int, m: int, lambdas: int, settings: Settings) -> float:
@@ -38,7 +38,7 @@ def iteration_work(shape: Shape, dense: int, sparse: int, m: int, lambdas: int, 
     if optimizer.method != "auto":
         return lambdas * optimizer.iterations * price.step
     # With few rows for each weight the classes are nearly separable, and the path is a long one.
-    steps = (3 + 25 * min(1, 15 * (dense + sparse) / m)) * (1 if shape.outputs == 1 else 2)
-    steps *= 2 if settings.linear.penalty == "l1" else 1
-    renewals = (1 + lambdas / 2) * (price.hessian + 2 * price.factor)
-    return 1e-3 + (2 + lambdas) * steps * price.step + renewals
+    steps = (3 + 5 * min(1, 15 * (dense + sparse) / m)) * (1 if shape.outputs == 1 else 1.5)
+    steps *= (3 if sparse else 1) * (2 if settings.linear.penalty == "l1" else 1)
+    renewals = (1.5 + lambdas / 4) * price.hessian + (1 + lambdas) * price.factor
+    return 1e-3 + m * dense * 3e-9 + (1 + lambdas) * steps * price.step + renewals
