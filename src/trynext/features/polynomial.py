@@ -62,9 +62,18 @@ class Polynomial(Stored):
     scale: Array | None = None
 
     @cached_property
+    def has_powers(self) -> tuple[bool, ...]:
+        return tuple(number.distinct > 2 for number in self.layout.numbers)
+
+    @cached_property
     def _recipe(self) -> _Recipe:
-        has_powers = tuple(number.distinct > 2 for number in self.layout.numbers)
-        return _recipe(has_powers, self.degree, self.product_degree)
+        return _recipe(self.has_powers, self.degree, self.product_degree)
+
+    @cached_property
+    def monomials(self) -> tuple[Monomial | None, ...]:
+        """What each row of `expand` is the product of; None for an indicator."""
+        count, every = len(self.layout.numbers), self._recipe.monomials
+        return ((), *every[:count], *[None] * (self.width - len(every) - 1), *every[count:])
 
     @property
     def terms(self) -> int:
@@ -106,7 +115,7 @@ class Polynomial(Stored):
         if self.degree == 1:
             return x
         numbers, terms = x[1 : 1 + count], x[first_term:]
-        np.clip(numbers, *self._trusted_range(dtype), out=numbers)
+        numbers.clip(*self._trusted_range.astype(dtype), out=numbers)
         done = 0
         for j, first, stop in self._recipe.steps:
             factors = numbers[first:stop] if first < count else terms[first - count : stop - count]
@@ -117,12 +126,13 @@ class Polynomial(Stored):
             terms *= (1 / self.scale).astype(dtype)[:, None]
         return x
 
-    def _trusted_range(self, dtype: Any) -> Array:
+    @cached_property
+    def _trusted_range(self) -> Array:
         """[2, numbers, 1]: the least and greatest standardised values that are used as they are."""
         facts = np.array([(n.low, n.high, n.mean, n.scale) for n in self.layout.numbers]).reshape(-1, 4)
         low, high, mean, scale = facts.T
         margin = MARGIN * (high - low)
-        return ((np.array([low - margin, high + margin]) - mean) / scale).astype(dtype)[:, :, None]
+        return ((np.array([low - margin, high + margin]) - mean) / scale)[:, :, None]
 
 
 def product_count(layout: Layout, degree: int) -> int:

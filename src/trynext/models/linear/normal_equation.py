@@ -15,6 +15,7 @@ from trynext.contracts.arrays import Array
 from trynext.contracts.rows import Rows
 from trynext.contracts.source import Source
 from trynext.features.polynomial import Polynomial
+from trynext.models.linear.gram import gram
 from trynext.models.linear.model import blocks_of
 from trynext.models.linear.scaling import scaled, term_sums, typical_target
 
@@ -45,7 +46,7 @@ def _products(polynomial: Polynomial, shift: float, rows: Rows) -> Array:
     sums = np.zeros((polynomial.width + 1, polynomial.width))
     for block in blocks_of(rows, polynomial):
         x = polynomial.expand(rows[block])
-        sums[:-1] += x @ x.T
+        sums[:-1] += gram(polynomial, x)
         sums[-1] += x @ (rows.y[block] - shift)
     return sums
 
@@ -63,10 +64,12 @@ def nested_moments(
     polynomial = scaled(polynomial, sums, len(train))
     centre, scale = np.zeros(polynomial.width - 1), np.ones(polynomial.width - 1)
     centre[first_term - 1 :], scale[first_term - 1 :] = polynomial.centre, polynomial.scale
+    scaling = np.outer(1 / scale, 1 / scale)
 
     def centred(total: Array, m: int) -> Moments:
         mean, y_sum = total[0, 1:] / m, total[-1, 0]
-        xx = (total[1:-1, 1:] - np.outer(mean, total[0, 1:])) / np.outer(scale, scale)
+        xx = total[1:-1, 1:] - mean[:, None] * total[0, 1:]
+        xx *= scaling
         xy = (total[-1, 1:] - mean * y_sum) / scale
         return Moments(xx, xy, (mean - centre) / scale, shift + y_sum / m, m)
 
@@ -77,7 +80,9 @@ def ridge(moments: Moments, lambdas: Sequence[float]) -> Array:
     """[lambdas, features]. Where X'X is singular, the smallest weights that fit."""
     xx, xy = moments.xx, moments.xy
     if len(lambdas) == 1 and lambdas[0] > SINGULAR * max(xx.trace(), moments.m):
-        return np.linalg.solve(xx + lambdas[0] * np.eye(len(xx)), xy)[None]
+        penalised = xx.copy()
+        penalised.flat[:: len(xx) + 1] += lambdas[0]
+        return np.linalg.solve(penalised, xy)[None]
     values, vectors = np.linalg.eigh(xx)
     kept = values > SINGULAR * values.max(initial=moments.m)
     values, vectors = values[kept], vectors[:, kept]
