@@ -22,21 +22,26 @@ FEWEST_POINTS = 4
 FEWEST_UNITS = 15
 FARTHEST = 64  # times the present rows; no claim is made beyond
 
-_EXPONENTS = np.geomspace(0.15, 1.8, 14)
+_EXPONENTS = np.geomspace(0.15, 2, 14)
 _BENDS = np.array([0, 1 / 64, 1 / 16, 1 / 4, 1])
-_BEND_PRIOR = np.array([0.4, 0.2, 0.2, 0.15, 0.05])
 _ROOMS = np.geomspace(1e-4, 1, 64)  # as shares of the present loss
-TYPICAL_EXPONENT, EXPONENT_SPREAD = 0.5, 0.6  # of a log-normal prior
+TYPICAL_EXPONENT, EXPONENT_SPREAD = 0.7, 0.8  # of a log-normal prior
 # No real curve follows a formula: each point may miss by this share of its height above the last.
-MISFIT = 0.1
+MISFIT = 0.2
 # The spread of log(true gain / forecast gain) at 4x that the fit itself cannot see.
-SURPRISE = 0.35
-# The last point may miss the forecast from the earlier ones by this many times its margin.
+SURPRISE = 0.3
+# A measured gain at 4x is this many times as noisy as that of the last doubling.
+NOISE = 1.5
+# The last point may miss the forecast from the earlier ones by this many times their joint margin.
 WORST_MISS = 2.0
 
 
 def _shape(exponent: Array, bend: Array, share: Array | float) -> Array:
     return (bend**exponent + 1) / (bend**exponent + share**exponent) - 1
+
+
+def _reach(factor: float) -> float:
+    return float(np.log(factor) / np.log(4))
 
 
 @dataclass(frozen=True)
@@ -50,17 +55,19 @@ class Outlook:
     noise: float  # the standard deviation of a gain at 4x, measured on as many CV rows
     loss: float  # at the last point
 
-    def gain(self, factor: float) -> Estimate:
-        """The fall in loss at `factor` times the rows."""
+    def expected_gain(self, factor: float) -> Estimate:
+        """The fall in loss at `factor` times the rows, as unlimited CV rows would measure it."""
         gains = -self.room * _shape(self.exponent, self.bend, factor)
         mean = float(self.weight @ gains)
-        reach = np.log(factor) / np.log(4)
-        variance = float(self.weight @ (gains - mean) ** 2) + self.noise**2 * min(reach, 1)
-        # A gain may be a multiple of the forecast but seldom less than nothing, hence a factor.
-        surprise = np.exp(1.96 * SURPRISE * reach**0.5)
-        below = np.hypot(1.96 * variance**0.5, mean * (1 - 1 / surprise))
-        above = np.hypot(1.96 * variance**0.5, mean * (surprise - 1))
-        return Estimate(mean, mean - float(below), min(mean + float(above), self.loss))
+        ends = np.quantile(gains, [0.025, 0.975], weights=self.weight, method="inverted_cdf")
+        below, above = np.exp(np.hypot(np.log(ends / mean), 1.96 * SURPRISE * _reach(factor) ** 0.5))
+        return Estimate(mean, mean / float(below), min(mean * float(above), self.loss))
+
+    def gain(self, factor: float) -> Estimate:
+        """The same, as another sample of rows would measure it, which may be less than nothing."""
+        gain, margin = self.expected_gain(factor), 1.96 * self.noise * min(_reach(factor), 1) ** 0.5
+        below, above = np.hypot([gain.value - gain.low, gain.high - gain.value], margin).tolist()
+        return Estimate(gain.value, gain.value - below, min(gain.value + above, self.loss))
 
     def forecasts(self) -> tuple[Forecast, ...]:
         gains = {factor: self.gain(factor) for factor in FACTORS}
@@ -68,41 +75,41 @@ class Outlook:
 
     def factors_needed(self, gain: float) -> Estimate:
         """How many times the rows would gain this much; infinite beyond `FARTHEST`."""
-        factors = np.geomspace(1.05, FARTHEST, 40)
-        gains = [self.gain(factor) for factor in factors]
+        factors = np.geomspace(1.05, FARTHEST, 30)
+        gains = [self.expected_gain(factor) for factor in factors]
         paths = np.array([[estimate.value, estimate.high, estimate.low] for estimate in gains]).T
         return Estimate(*(float(factors[path >= gain].min(initial=np.inf)) for path in paths))
 
 
-def _fit(curve: Curve, last: int) -> Outlook:
-    """The curves that fit the points up to `last`, by generalised least squares."""
-    loss, shares = float(curve.cv[last]), curve.sizes[:last] / curve.sizes[last]
-    heights = curve.cv[:last] - loss
-    paired = np.eye(last, last + 1) - np.eye(last + 1)[last]
-    sampling = paired @ curve.sampling[: last + 1, : last + 1] @ paired.T
+def _fit(curve: Curve, first: int, last: int) -> Outlook:
+    """The curves that fit the logarithms of these points' losses, by generalised least squares."""
+    points, count = slice(first, last + 1), last - first
+    losses, loss = curve.cv[points], float(curve.cv[last])
+    shares, heights = curve.sizes[first:last] / curve.sizes[last], np.log(losses[:-1] / loss)
+    slopes = (np.eye(count, count + 1) - np.eye(count + 1)[count]) / losses
+    sampling = slopes @ curve.sampling[points, points] @ slopes.T
+    drawing = np.nan_to_num(curve.drawing[first:last]) / losses[:-1] ** 2
     # The last point is one draw, and its luck moves every height together.
-    drawing = np.nan_to_num(curve.drawing[:last])
     luck = drawing[-1] * shares[-1] + sampling[-1, -1] / 4
-    own = drawing + (MISFIT * np.maximum.accumulate(np.abs(heights[::-1]))[::-1]) ** 2 + (1e-4 * loss) ** 2
+    own = drawing + (MISFIT * np.maximum.accumulate(np.abs(heights[::-1]))[::-1]) ** 2 + 1e-8
     precision = np.linalg.inv(sampling + luck + np.diag(own))
 
-    exponent, bend = (axis.ravel() for axis in np.meshgrid(_EXPONENTS, _BENDS))
-    prior = np.log(np.repeat(_BEND_PRIOR, len(_EXPONENTS)))
-    prior -= (np.log(exponent / TYPICAL_EXPONENT) / EXPONENT_SPREAD) ** 2 / 2
-    misses = heights - _shape(exponent[:, None], bend[:, None], shares)[:, None] * loss * _ROOMS[:, None]
-    chi2 = ((misses @ precision) * misses).sum(axis=-1)
+    exponent, bend, room = (axis.ravel() for axis in np.meshgrid(_EXPONENTS, _BENDS, _ROOMS))
+    prior = -((np.log(exponent / TYPICAL_EXPONENT) / EXPONENT_SPREAD) ** 2) / 2
+    misses = heights - np.log1p(room[:, None] * _shape(exponent[:, None], bend[:, None], shares))
+    chi2 = ((misses @ precision) * misses).sum(axis=1)
     # Student's t in place of a Gaussian: where no curve fits well, many stay in play.
-    log_weight = prior[:, None] + np.log(_ROOMS) / 4 - (last + 6) / 2 * np.log1p(chi2 / 6)
-    weight = np.exp(log_weight - log_weight.max()).ravel()
+    log_weight = prior - (count + 6) / 2 * np.log1p(chi2 / 6)
+    weight = np.exp(log_weight - log_weight.max())
     half = int(np.argmin(np.abs(np.log(2 * shares))))
-    return Outlook(
-        np.repeat(exponent, len(_ROOMS)),
-        np.repeat(bend, len(_ROOMS)),
-        np.tile(loss * _ROOMS, len(exponent)),
-        weight / weight.sum(),
-        float(sampling[half, half] + drawing[half]) ** 0.5,
-        loss,
-    )
+    noise = NOISE * loss * float(sampling[half, half] + drawing[half]) ** 0.5
+    return Outlook(exponent, bend, loss * room, weight / weight.sum(), noise, loss)
+
+
+def _first(curve: Curve) -> int:
+    """Where the curve starts to fall. A model with about as many weights as rows peaks on the way."""
+    peak = int(curve.cv.argmax())
+    return peak if curve.cv[peak] > 1.15 * curve.cv[0] else 0
 
 
 def objection(curve: Curve) -> str | None:
@@ -114,11 +121,12 @@ def objection(curve: Curve) -> str | None:
         return "some points of the curve cannot be scored"
     if curve.cv.min() <= 1e-9 * curve.cv.max():
         return "the error has already reached zero"
-    if min(curve.fall_from(point).high for point in range(last)) < -0.01 * curve.cv[-1]:
+    first = _first(curve)
+    if last - first < 2 or min(curve.fall_from(i).high for i in range(first, last)) < -0.01 * curve.cv[-1]:
         return "the CV error rose as rows were added"
     held_back = min(curve.nearest(0.5), last - 1)
-    if held_back >= 2:
-        expected = _fit(curve, held_back).gain(curve.sizes[-1] / curve.sizes[held_back])
+    if held_back - first >= 2:
+        expected = _fit(curve, first, held_back).gain(curve.sizes[-1] / curve.sizes[held_back])
         seen = curve.fall_from(held_back)
         margin = np.hypot(expected.high - expected.low, seen.high - seen.low) / 2
         if abs(seen.value - expected.value) > WORST_MISS * margin + 0.01 * curve.cv[-1]:
@@ -128,4 +136,4 @@ def objection(curve: Curve) -> str | None:
 
 def outlook_of(curve: Curve) -> Outlook | None:
     """The forecast from a curve, or None where `objection` gives a reason."""
-    return None if objection(curve) else _fit(curve, len(curve.sizes) - 1)
+    return None if objection(curve) else _fit(curve, _first(curve), len(curve.sizes) - 1)

@@ -13,6 +13,7 @@ from trynext.contracts.rows import Rows
 from trynext.contracts.stored import Stored
 from trynext.diagnostics.curve import Curve, Point, curve_sizes, summarise
 from trynext.diagnostics.draws import Draw, draws_of, second_share
+from trynext.diagnostics.steadying import steadied
 from trynext.numerics.intervals import interval
 from trynext.numerics.metrics import Metric
 from trynext.numerics.scores import Score
@@ -20,6 +21,7 @@ from trynext.numerics.threads import side_by_side
 
 SCORED_TRAINING_ROWS = 2000
 FEWEST_SCORED_CV_ROWS = 3000
+FEW_CV_ROWS = 2000
 # (points, repeats), most thorough first.
 PLANS = ((8, 5), (8, 3), (6, 3), (6, 2), (5, 2), (5, 1))
 # Predicting a row costs about this share of fitting one.
@@ -67,7 +69,8 @@ class Refits:
         sizes = [size for draw in (*drawn, *further) for size in draw.sizes]
         fits = sum(self.learner.work(self.train[:size], [self.params]) for size in sizes)
         scored = sum(min(size, SCORED_TRAINING_ROWS) + len(self.cv) / plan.stride for size in sizes)
-        return fits + (scored + len(self.train)) * self.work_per_prediction()
+        folded = len(self.train) * (plan.points if len(self.cv) < FEW_CV_ROWS else 1)
+        return fits + (scored + folded) * self.work_per_prediction()
 
     def plan(self, budget: float, points: int | None = None, repeats: int | None = None) -> Plan:
         """The most thorough plan within the budget, or else the cheapest. Given values are kept."""
@@ -96,7 +99,7 @@ class Refits:
         draws = further if self.by_time else drawn
         return self._held_out(draws, [models[-1] for models in side_by_side(self._fit, draws)])
 
-    def _scores(self, model: Model, seen: Array, cv: Rows) -> list[tuple[Estimate, Score]]:
+    def _draw_scores(self, model: Model, seen: Array, cv: Rows) -> list[tuple[Estimate, Score]]:
         """Train and CV scores in each metric."""
         rows = self.train[seen[:: math.ceil(len(seen) / SCORED_TRAINING_ROWS)]]
         fitted, held_out = model.predict(rows), model.predict(cv)
@@ -113,6 +116,7 @@ class Refits:
         drawn, further = self._draws(plan)
         cv = self.cv[:: plan.stride]
         fitted = side_by_side(self._fit, [*drawn, *further])
+        out_of_fold = self._held_out([*drawn, *further], [models[-1] for models in fitted])
         sizes = np.array([draw.sizes for draw in drawn]).mean(axis=0).round() if drawn else np.arange(0)
         kept = np.flatnonzero(
             np.diff(sizes, append=len(self.train))
@@ -120,21 +124,30 @@ class Refits:
 
         def at(i: int) -> list[list[tuple[Estimate, Score]]]:
             return [
-                self._scores(fitted[k][i], draw.order[: draw.sizes[i]], cv) for k, draw in enumerate(drawn)
+                self._draw_scores(fitted[k][i], draw.order[: draw.sizes[i]], cv)
+                for k, draw in enumerate(drawn)
             ]
 
         scored = dict(zip(sizes[kept].astype(int).tolist(), side_by_side(at, kept), strict=True))
-        scored[len(self.train)] = [self._scores(whole, np.arange(len(self.train)), cv)]
+        scored[len(self.train)] = [self._draw_scores(whole, np.arange(len(self.train)), cv)]
+        folds = []
+        if len(kept) > 1 and len(self.cv) < FEW_CV_ROWS and not self.by_time:
+            folds = [self._held_out(drawn, [models[i] for models in fitted[: len(drawn)]]) for i in kept]
         everywhere, curves = whole.predict(self.cv) if plan.stride > 1 else None, []
         for j, metric in enumerate(self.metrics):
             points = [
                 Point(size, *zip(*(each[j] for each in draws), strict=True)) for size, draws in scored.items()
             ]
-            curve = summarise(points, cv.unit, metric.higher_is_better)
+            unit = cv.unit
+            if folds:
+                rows = self.train[folds[0].index]
+                on_folds = [metric(rows.y, fold.predictions, self.threshold) for fold in folds]
+                points, unit = steadied(points, on_folds, metric), np.concatenate([cv.unit, rows.unit])
+            curve = summarise(points, unit, metric.higher_is_better)
             if (
                 everywhere is not None
             ):  # some rows give the differences between points, and all rows the level
                 level = metric.loss(metric(self.cv.y, everywhere, self.threshold).value)
                 curve = replace(curve, cv=curve.cv + level - curve.cv[-1])
-            curves.append(curve)
-        return curves, self._held_out([*drawn, *further], [models[-1] for models in fitted])
+            curves.append(replace(curve, units=len(np.unique(cv.unit))))
+        return curves, out_of_fold

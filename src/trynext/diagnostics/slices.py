@@ -23,8 +23,9 @@ SEARCHED_CELLS = 6_000_000  # rows times conditions
 KEPT_CONDITIONS = 600
 BEAM = 48
 LEAST_Z = 3.5
-# A second condition is harder to read and has more ways to fit noise, so it must add this much to z.
-SECOND_CONDITION = 1.04
+# A second condition is harder to read and has more ways to fit noise. It must multiply z by this much, and
+# add as much to its square as a clear finding would.
+SECOND_SHARE, SECOND_Z = 1.05, 4.0
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def _best(holds: Array, signal: Array, left: Array, fewest: float) -> tuple[floa
     singles = _z(sums, counts, total, fewest)
     beam = np.argsort(-sums / np.sqrt(np.maximum(counts * (1 - counts / total), fewest)))[:BEAM]
     pairs = _z((holds[beam] * centred) @ holds.T, (holds[beam] * weight) @ holds.T, total, fewest)
-    if pairs.max() <= SECOND_CONDITION * singles.max():
+    if pairs.max() <= max(SECOND_SHARE * singles.max(), np.hypot(max(singles.max(), 0), SECOND_Z)):
         return float(singles.max()), (int(singles.argmax()),)
     first, second = np.unravel_index(pairs.argmax(), pairs.shape)
     return float(pairs.max()), (int(beam[first]), int(second))

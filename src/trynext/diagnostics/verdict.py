@@ -13,6 +13,7 @@ Doubt = Literal["few_rows", "signal", "baseline", "remedy", "curve", "goal"]
 WEAK_SIGNAL = 0.66
 # Where the gain over the baseline is slight, the tolerance applies to this share of the baseline's loss.
 LEAST_SPAN = 0.1
+NOTHING = Estimate(0.0, 0.0, 0.0)
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,10 @@ class Evidence:
     gap: Estimate  # between unseen and seen rows
     ranking: Estimate  # how well the best known model ranks unseen rows; 0.5 is chance
     lead: Estimate  # of the best known model over the baseline
+    beats_baseline: bool  # whether the chosen model clearly does
     rivals: tuple[Rival, ...] = ()
     fall: Estimate | None = None  # over the last part of the learning curve
-    more_rows: float = 0.0  # the gain expected from four times the rows
+    more_rows: Estimate = NOTHING  # the gain expected from four times the rows
     most_rows: float = 0.0  # the gain expected from as many rows as one could hope for
     goal: float | None = None
     tolerance: float
@@ -52,6 +54,10 @@ class Evidence:
 
     def matters(self, gain: Estimate) -> bool:
         return gain.low > 0 and gain.value > max(self.margin, 1e-9 * self.baseline)
+
+    @property
+    def has_gap(self) -> bool:
+        return self.matters(self.gap) and self.train < self.cv.value
 
     @property
     def overfit(self) -> float:
@@ -85,26 +91,28 @@ def _faults_shown(evidence: Evidence) -> tuple[int | None, int | None]:
     for index, rival in sorted(enumerate(evidence.rivals), key=lambda pair: pair[1].gain.value):
         if not evidence.matters(rival.gain):
             continue
-        # A rival that fits the training rows no better has only cured overfitting.
-        cured = rival.gain.value if rival.train >= evidence.train else min(rival.gain.value, evidence.overfit)
-        beyond = rival.gain.value - cured
-        overfits = evidence.matters(evidence.gap)
-        if beyond >= cured or (beyond > evidence.margin and rival.gain.low > cured) or not overfits:
+        gain, margin = rival.gain, evidence.margin
+        if rival.train >= evidence.train:  # it fits the training rows no better, so it has cured overfitting
+            cured = gain.value
+        else:
+            cured = min(gain.value, evidence.overfit) if evidence.has_gap else 0.0
+        beyond = gain.value - cured
+        if beyond >= cured or (beyond > margin and gain.low > cured):
             bias = index
-        if overfits and (cured > beyond or cured > evidence.margin):
+        if cured > min(beyond, margin):
             variance = index
     return bias, variance
 
 
 def _doubt(evidence: Evidence) -> Doubt | None:
     """A fault that would matter if it were real, which the rows can neither show nor rule out."""
-    if evidence.lead.value <= 0:
+    if not evidence.beats_baseline:
         return "baseline"
     if (shortfall := evidence.shortfall) and shortfall.value > evidence.margin:
         return "goal"
     if any(rival.gain.value > max(evidence.margin, -rival.gain.low) for rival in evidence.rivals):
         return "remedy"
-    if evidence.fall is None or (evidence.more_rows > evidence.margin and evidence.matters(evidence.gap)):
+    if evidence.fall is None or (evidence.more_rows.value > 2 * evidence.margin and evidence.has_gap):
         return "curve"
     return None
 
@@ -118,9 +126,13 @@ def judge(evidence: Evidence) -> Judgement:
 
     bias_rival, variance_rival = _faults_shown(evidence)
     falling = evidence.fall is not None and evidence.fall.low > 0
-    rows_would_help = falling and evidence.more_rows > evidence.margin
+    more = evidence.more_rows
+    # A forecast near the margin counts only if it is fairly sure.
+    rows_would_help = (
+        falling and more.value > evidence.margin and max(4 * more.low, more.value / 2) > evidence.margin
+    )
     bias = bias_rival is not None
-    variance = variance_rival is not None or (rows_would_help and evidence.matters(evidence.gap))
+    variance = variance_rival is not None or (rows_would_help and evidence.has_gap)
     if (shortfall := evidence.shortfall) and evidence.matters(shortfall):
         cured = evidence.rivals[variance_rival].gain.value if variance_rival is not None else 0.0
         within_reach = max(cured, evidence.most_rows if falling else 0.0)

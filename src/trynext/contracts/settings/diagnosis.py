@@ -19,5 +19,5 @@ class Diagnose(Section, frozen=True):
     goal: Annotated[float | None, about("The score that you need, in the metric.")] = None
     tolerance: Annotated[
         float, about("A share of the gain over the baseline that is too small to matter.", ge=0, lt=1)
-    ] = 0.03
+    ] = 0.05
     effort: Annotated[float, about("Multiplies the work allowed for trying remedies.", gt=0)] = 1.0

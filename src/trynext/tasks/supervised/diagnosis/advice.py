@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import compress
 
 import numpy as np
 
 from trynext.contracts.numerals import number, spelled
 from trynext.contracts.outcomes import Advice, Estimate, Finding
+from trynext.contracts.settings import Settings
 from trynext.models.families import rebuild
 from trynext.models.summing import SummingLearner
 from trynext.numerics.metrics import Metric
@@ -40,18 +42,31 @@ def _measured(assessment: Assessment, tried: Tried, gain: Estimate) -> Advice:
     )
 
 
+def _changes(settings: Settings, tried: Tried) -> set[str]:
+    """The keys that a remedy sets to something new. Choosing among all models is more than naming one."""
+    overrides = tried.remedy.overrides
+    changed = {key for key, value in overrides.items() if settings.changed({key: value}) != settings}
+    return changed | ({"select.target", "select.blend"} if overrides.get("model") == "auto" else set())
+
+
 def remedies(assessment: Assessment) -> tuple[list[Advice], list[Advice]]:
     """Those that help and those that do not, each best first."""
-    evidence, helped, failed = assessment.evidence, [], []
-    pairs = zip(assessment.trials.tried, evidence.rivals, strict=True)
-    for tried, rival in sorted(pairs, key=lambda pair: -pair[1].gain.value):
-        if not math.isfinite(rival.gain.high):
-            continue
-        if not (evidence.enough_rows and evidence.matters(rival.gain)):
-            failed.append(_measured(assessment, tried, rival.gain))
-        elif tried.case:  # a runner-up that helps is only a weaker form of the advice above it
-            helped.append(_measured(assessment, tried, rival.gain))
-    return helped, failed
+    evidence, settings = assessment.evidence, assessment.case.settings
+    pairs = zip(assessment.trials.tried, (rival.gain for rival in evidence.rivals), strict=True)
+    ranked = sorted((pair for pair in pairs if math.isfinite(pair[1].high)), key=lambda pair: -pair[1].value)
+    helps = [evidence.enough_rows and evidence.matters(gain) for _, gain in ranked]
+    # A runner-up that helps is only a weaker form of the advice above it.
+    helpful = [(tried, gain) for tried, gain in compress(ranked, helps) if tried.case]
+
+    def needless(tried: Tried, gain: Estimate) -> bool:
+        """Whether a part of this remedy gains as much without the rest."""
+        parts = (theirs for other, theirs in helpful if _changes(settings, other) < _changes(settings, tried))
+        return any(theirs.value >= gain.value - evidence.margin / 2 for theirs in parts)
+
+    return (
+        [_measured(assessment, *pair) for pair in helpful if not needless(*pair)],
+        [_measured(assessment, *pair) for pair, helped in zip(ranked, helps, strict=True) if not helped],
+    )
 
 
 def _in_plain_terms(assessment: Assessment, gain: float) -> str:
@@ -62,7 +77,9 @@ def _in_plain_terms(assessment: Assessment, gain: float) -> str:
     start = curve.nearest(1 / 8)
     if plain is not metric and np.ptp(curve.cv[start:]) > 0:
         slope = np.polyfit(curve.cv[start:], plain_curve.cv[start:], 1)[0]
-        gains[plain] = max(float(slope), 0.0) * gain
+        # The plain metric seldom improves by a greater share than the one that is trained for.
+        most = plain.loss(case.score(case.chosen, plain).value) / assessment.evidence.cv.value
+        gains[plain] = float(np.clip(slope, 0, most)) * gain
     changes = []
     for each, expected in gains.items():
         now = case.score(case.chosen, each).value

@@ -9,8 +9,9 @@ from trynext.contracts.outcomes import Estimate
 from trynext.contracts.rows import Rows
 from trynext.diagnostics import forecast
 from trynext.diagnostics.forecast import Outlook
+from trynext.diagnostics.gains import joint_gains
 from trynext.diagnostics.refits import SCORED_TRAINING_ROWS, OutOfFold
-from trynext.diagnostics.verdict import Evidence, Judgement, Rival, judge
+from trynext.diagnostics.verdict import NOTHING, Evidence, Judgement, Rival, judge
 from trynext.numerics import scores
 from trynext.numerics.intervals import interval
 from trynext.numerics.metrics import METRICS
@@ -89,8 +90,9 @@ def _gap(case: Case, curves: Curves) -> Estimate:
     gap = case.metric.gain(seen, unseen, rows.unit)
     if gap.value <= 0 or len(curve.sizes) < 2:
         return gap
-    # The folds' models had fewer rows, and the curve says what that cost them.
-    share = float(np.clip(1 - curve.fall_from(len(curve.sizes) - 2).value / gap.value, 0, 1))
+    # The folds' models had fewer rows. Take off what the curve says that cost them, down to CV less train.
+    step_gain, plain_gap = curve.fall_from(len(curve.sizes) - 2).value, curve.cv[-1] - curve.train[-1]
+    share = float(np.clip(max(gap.value - step_gain, plain_gap) / gap.value, 0, 1))
     return Estimate(share * gap.value, share * gap.low, share * gap.high)
 
 
@@ -106,13 +108,8 @@ def _best_known(case: Case, trials: Trials, rivals: tuple[Rival, ...]) -> Case:
 def assess(case: Case, curves: Curves) -> Assessment:
     metric, unit, curve, goal = case.metric, case.cv.unit, curves.curve, case.settings.diagnose.goal
     trials, own = try_remedies(case), case.score(case.chosen)
-    rivals = tuple(
-        Rival(
-            metric.gain(case.score(each.finalist), own, unit, len(trials.tried)),
-            metric.loss(each.finalist.candidate.train),
-        )
-        for each in trials.tried
-    )
+    gains = joint_gains(metric, [case.score(each.finalist) for each in trials.tried], own, unit)
+    rivals = tuple(map(Rival, gains, (metric.loss(each.finalist.candidate.train) for each in trials.tried)))
     best = _best_known(case, trials, rivals)
     folds = (
         curves.out_of_fold
@@ -125,7 +122,7 @@ def assess(case: Case, curves: Curves) -> Assessment:
     )
     fall = max(falls, key=lambda each: each.low, default=None)
     # Without a forecast, the next quadrupling is taken to gain what the last doubling did.
-    more_rows = outlook.gain(4).value if outlook else falls[0].value if falls else 0.0
+    more_rows = outlook.expected_gain(4) if outlook else falls[0] if falls else NOTHING
     evidence = Evidence(
         enough_rows=_enough_rows(case.cv) and bool(np.isfinite(own.value)),
         baseline=metric.loss(case.selection.baseline.candidate.cv),
@@ -134,10 +131,11 @@ def assess(case: Case, curves: Curves) -> Assessment:
         gap=_gap(case, curves),
         ranking=unseen.ranking(),
         lead=metric.gain(case.score(best.chosen), case.score(case.selection.baseline), unit, CANDIDATES),
+        beats_baseline=metric.gain(own, case.score(case.selection.baseline), unit).low > 0,
         rivals=rivals,
         fall=fall,
         more_rows=more_rows,
-        most_rows=outlook.gain(forecast.FARTHEST).value if outlook else 2 * more_rows,
+        most_rows=outlook.gain(forecast.FARTHEST).value if outlook else 2 * more_rows.value,
         goal=None if goal is None else metric.loss(goal),
         tolerance=case.settings.diagnose.tolerance,
     )

@@ -19,7 +19,7 @@ VERDICTS = {
 _DOUBTS = {
     "few_rows": "too few rows to tell",
     "signal": "the model may be no better than chance",
-    "baseline": "the model does not beat the baseline",
+    "baseline": "the model does not clearly beat the baseline",
     "remedy": "a remedy might help, but the CV rows cannot tell",
     "curve": "more rows might help, but the curve cannot tell",
     "goal": "the CV rows cannot tell whether the goal is met",
@@ -61,7 +61,7 @@ def _rival(assessment: Assessment, index: int) -> str:
 
 
 def _more_rows(assessment: Assessment) -> str:
-    gain = number(assessment.evidence.more_rows, 2)
+    gain = number(assessment.evidence.more_rows.value, 2)
     if assessment.outlook is None:
         return f"the last doubling of the rows gained {gain}"
     return f"four times the rows should gain about {gain}"
@@ -73,11 +73,11 @@ def _faults(assessment: Assessment) -> list[str]:
         reasons.append(
             f"{_rival(assessment, judgement.bias_rival)}, so there are patterns that this model misses"
         )
-    if judgement.verdict in ("both", "high_variance") and judgement.rows_would_help:
-        reasons.append(f"the CV score is still improving with more rows: {_more_rows(assessment)}")
-    elif judgement.variance_rival is not None and judgement.bias_rival is None:
-        reasons.append(f"{_rival(assessment, judgement.variance_rival)}, so much of the gap is avoidable")
     elif judgement.variance_rival is not None:
+        reasons.append(f"{_rival(assessment, judgement.variance_rival)}, so much of the gap is avoidable")
+    if judgement.verdict != "high_bias" and judgement.rows_would_help:
+        reasons.append(f"the learning curve is still falling: {_more_rows(assessment)}")
+    elif judgement.verdict == "both" and judgement.bias_rival is not None:
         reasons.append("the gap between train and CV shows that it fits noise too")
     return reasons
 
@@ -92,10 +92,14 @@ def _no_fault(assessment: Assessment) -> str:
         if clear
         else f"of {tried} tried, none is clearly better"
     )
-    margin = f"differences under {number(evidence.margin, 2)} are taken not to matter"
-    if evidence.fall is not None and evidence.fall.low > 0 and evidence.more_rows > evidence.margin / 10:
-        return f"{remedies}, and {_more_rows(assessment)}; {margin}"
-    return f"{remedies}, and the learning curve has levelled off" + (f"; {margin}" if clear else "")
+    too_little = f", where under {number(evidence.margin, 2)} is taken not to matter"
+    if evidence.more_rows.value > evidence.margin:
+        return f"{remedies}; {_more_rows(assessment)}" + (
+            "" if assessment.judgement.rows_would_help else ", which is uncertain"
+        )
+    if evidence.fall is not None and evidence.fall.low > 0 and evidence.more_rows.value > evidence.margin / 4:
+        return f"{remedies}, and {_more_rows(assessment)}{too_little}"
+    return f"the learning curve has levelled off, and {remedies}" + (too_little if clear else "")
 
 
 def _doubt(assessment: Assessment) -> str:
@@ -111,7 +115,7 @@ def _doubt(assessment: Assessment) -> str:
         return f"{_rival(assessment, best)}, but with {rows} that may be luck"
     return {
         "signal": f"with {rows}, neither a useful signal nor the lack of one can be ruled out",
-        "baseline": "it ranks unseen rows better than chance, but predicts them no better than a constant",
+        "baseline": "it ranks unseen rows better than chance, but its lead over a constant is unclear",
         "curve": f"the learning curve may still be falling, but with {rows} that may be luck",
     }.get(assessment.judgement.doubt or "", "")
 

@@ -18,10 +18,12 @@ from trynext.tasks.supervised.diagnosis.assessment import Assessment
 from trynext.tasks.supervised.diagnosis.case import Case
 
 SEARCHED_ROWS = 12_000
-# Of a slice's loss, at least this share must be more than its closeness to the boundary explains,
-SURPRISING_SHARE = 0.15
-# unless it is a named segment with this many times the others' error.
-HARD_SEGMENT = 2.0
+LEVEL = 0.02  # for each of the two searches among classes
+# Every classifier errs most near its boundary, so a slice of classes must be more than that: either a named
+# segment with HARDER times the others' error, or have SURPRISE times the error that a flat boundary explains.
+# The second kind could be a bend in the boundary, so it also needs SURPRISE times the error that the model
+# expects, or FAR_HARDER times the others', or GUESSING times a constant's.
+HARDER, FAR_HARDER, SURPRISE, GUESSING = 2.0, 3.0, 1.2, 0.92
 # A slice is fixable if a remedy, or a shift of its predictions, removes this share of its excess error.
 FIXABLE_SHARE = 0.25
 
@@ -46,22 +48,34 @@ def _errors(case: Case, rows: Rows, predicted: Array) -> Errors:
 
 
 def _of_classes(
-    searched: Errors, predicted: Array, cv: Errors, conditions: Sequence[Condition]
+    case: Case, searched: Errors, predicted: Array, cv: Errors, conditions: Sequence[Condition]
 ) -> list[Found]:
     """First the error that closeness to the boundary leaves unexplained, then hard segments."""
-    expected = expected_losses(searched.rows, predicted, searched.loss, cv.rows)
-    beyond = [
-        replace(each, signal=each.loss - usual) for each, usual in zip((searched, cv), expected, strict=True)
-    ]
-    found = [
-        each
-        for each in find_slices(*beyond, conditions, level=0.02)  # type: ignore[call-arg, arg-type, misc]
-        if beyond[1].signal[each.inside].mean() >= SURPRISING_SHARE * cv.loss[each.inside].mean()
-    ]
+    usual, usual_cv = expected_losses(searched.rows, predicted, searched.loss, cv.rows)
+    beyond, beyond_cv = (
+        replace(searched, signal=searched.loss - usual),
+        replace(cv, signal=cv.loss - usual_cv),
+    )
+    y, called = cv.rows.y, case.chosen.cv_predictions
+    constant = _losses(case, y, case.selection.baseline.cv_predictions, 0.5)
+    paid, foreseen = (
+        scores.cross_entropy(y, called),
+        -(called * np.log(np.maximum(called, scores.LEAST_PROBABILITY))).sum(axis=1),
+    )
+
+    def is_notable(each: Found) -> bool:
+        loss, inside = cv.loss[each.inside].mean(), each.inside
+        surprises = SURPRISE * (loss - beyond_cv.signal[inside].mean()) <= loss
+        oversure = paid[inside].mean() >= SURPRISE * foreseen[inside].mean()
+        return surprises and (
+            oversure or each.ratio >= FAR_HARDER or loss >= GUESSING * constant[inside].mean()
+        )
+
+    found = list(filter(is_notable, find_slices(beyond, beyond_cv, conditions, LEVEL)))
     segments = [condition for condition in conditions if condition.names_a_segment]
-    for each in find_slices(searched, cv, segments, level=0.02):
+    for each in find_slices(searched, cv, segments, LEVEL):
         overlaps = ((each.inside & old.inside).sum() / (each.inside | old.inside).sum() for old in found)
-        if each.ratio >= HARD_SEGMENT and max(overlaps, default=0) < 0.4:
+        if each.ratio >= HARDER and max(overlaps, default=0) < 0.4:
             found.append(each)
     return found[:MOST_SLICES]
 
@@ -119,7 +133,7 @@ def error_slices(assessment: Assessment, dates: Sequence[str]) -> list[ReadSlice
     searched = _errors(case, case.train[folds.index[:SEARCHED_ROWS]], predicted)
     cv, conditions = _errors(case, case.cv, case.chosen.cv_predictions), conditions_on(searched.rows, dates)
     found = (
-        _of_classes(searched, predicted, cv, conditions)
+        _of_classes(case, searched, predicted, cv, conditions)
         if case.cv.layout.classes
         else find_slices(searched, cv, conditions)
     )

@@ -82,25 +82,23 @@ def _runners_up(case: Case, among: Case) -> list[Tried]:
 def _other_families(case: Case, budget: float) -> list[Tried]:
     """Every family at once, as `model=auto` tries them; then the best by itself, if it is ahead."""
     everything = case.under({"model": "auto"})
-    action = f"Let the model be chosen for you, which gives {family_name(everything.chosen.candidate)}"
-    auto, others = (
-        Tried(Remedy(action, {"model": "auto"}), everything.chosen, everything),
-        _runners_up(case, everything),
-    )
-    loss = lambda tried: case.metric.loss(tried.finalist.candidate.cv)  # noqa: E731
-    ahead = others and loss(others[0]) < case.metric.loss(case.chosen.candidate.cv)
-    if ahead and case.work_under(others[0].remedy.overrides) <= budget:
-        alone = case.under(others[0].remedy.overrides)
-        others[0] = Tried(others[0].remedy, alone.chosen, alone)
-        if loss(others[0]) <= loss(auto):
-            return others
-    same = everything.chosen.candidate == case.chosen.candidate
-    return others if same else [auto, *others]
+    tried, winner = _runners_up(case, everything), everything.chosen.candidate
+    if tried and case.metric.loss(tried[0].finalist.candidate.cv) < case.metric.loss(
+        case.chosen.candidate.cv
+    ):
+        remedy = tried[0].remedy
+        if case.work_under(remedy.overrides) <= budget:
+            alone = case.under(remedy.overrides)
+            tried[0] = Tried(remedy, alone.chosen, alone)
+    if all(winner != each.candidate for each in (case.chosen, *(t.finalist for t in tried if t.case))):
+        action = f"Let the model be chosen for you, which gives {family_name(winner)}"
+        tried.append(Tried(Remedy(action, {"model": "auto"}), everything.chosen, everything))
+    return tried
 
 
 def try_remedies(case: Case) -> Trials:
     settings = case.settings
-    budget = settings.diagnose.effort * (0.45 + 3e-5 * len(case.train))
+    budget = settings.diagnose.effort * (0.8 + 3e-5 * len(case.train))
     if settings.model == "auto":
         tried = _runners_up(case, case)
     else:

@@ -1,0 +1,261 @@
+"""Whether the diagnosis is right, on generated problems whose truth is known and on real tables.
+
+    python -m benchmarks.truth [verdicts] [advice] [nothing] [forecast] [slices] [suspects] [traps]
+
+Thresholds were chosen on seeds below 100 and on the reference and demo tables. These seeds start at 1,000.
+"""
+
+import sys
+from collections import Counter
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import generated_problems as generated
+from benchmarks import score_tables
+from benchmarks.harness import print_table
+from trynext.contracts.job import Job
+from trynext.diagnostics.forecast import outlook_of
+from trynext.numerics.metrics import METRICS
+from trynext.pipeline.composition import compose
+from trynext.pipeline.params import as_params
+from trynext.tasks.supervised import curves, diagnose, select, split
+from trynext.tasks.supervised.diagnosis import traps
+from trynext.tasks.supervised.diagnosis.case import Case
+
+FIRST_SEED = 1000
+FAULTS = ("high_bias", "high_variance", "both")
+
+
+def problems(make, count, **options):
+    """Regression and classification in turn."""
+    for seed in range(FIRST_SEED, FIRST_SEED + count):
+        yield make(np.random.default_rng([seed, *make.__name__.encode()]), seed % 2, **options)
+
+
+def share(hits):
+    hits = list(hits)
+    return f"{sum(hits)} of {len(hits)} ({np.mean(hits):.1%})"
+
+
+def loss_on(selection, rows):
+    metric = METRICS[selection.metric]
+    return metric.loss(metric(rows.y, selection.finalists[0].model.predict(rows), selection.threshold).value)
+
+
+def applied_gain(settings, outcomes, table=None):
+    """The test gain of a new run with the top advice's overrides as they are printed; None without any."""
+    top = next((advice for advice in outcomes["diagnose"].advice if advice.overrides), None)
+    if top is None:
+        return None
+    changed = compose(as_params(settings), top.overrides)
+    again = split.run(Job(changed, {}, Path(), table=table))
+    after = loss_on(select.choose(changed, again.train, again.cv), again.test)
+    return loss_on(outcomes["select"], outcomes["split"].test) - after
+
+
+@cache
+def diagnosed():
+    """For 16 problems of each kind: the verdict and, where there is a fault, the top advice's test gain."""
+    found = {}
+    for make, truth in generated.TRUTHS.items():
+        found[make] = []
+        for problem in problems(make, 16):
+            outcomes = problem.run()
+            gain = applied_gain(problem.settings(), outcomes, problem.table()) if truth in FAULTS else None
+            found[make].append((outcomes["diagnose"].verdict, gain))
+    return found
+
+
+def verdicts():
+    rows, total = [], Counter()
+    for make, truth in generated.TRUTHS.items():
+        said = [verdict for verdict, _ in diagnosed()[make]]
+        counts = {"right": said.count(truth), "inconclusive": said.count("inconclusive")}
+        counts["wrong"] = len(said) - sum(counts.values())
+        total.update(counts)
+        rows.append({"problem": make.__name__.replace("_", " "), "truth": truth, **counts})
+    last = {name: f"{count} ({count / total.total():.1%})" for name, count in total.items()}
+    print_table("Verdicts", [*rows, {"problem": "all", "truth": "", **last}])
+
+
+def straight_settings(settings, rows):
+    return settings.changed(generated.straight(bool(rows.layout.classes)))
+
+
+def advice():
+    gains = {
+        "generated, with a fault": [
+            gain
+            for make, truth in generated.TRUTHS.items()
+            if truth in FAULTS
+            for _, gain in diagnosed()[make]
+        ],
+        "real, with a straight-line model": [],
+    }
+    for problem in score_tables.reference() + score_tables.demos():
+        settings, parts = problem.prepared(FIRST_SEED)
+        settings, outcomes = straight_settings(settings, parts.train), {"split": parts}
+        for name, stage in {"select": select, "curves": curves, "diagnose": diagnose}.items():
+            outcomes[name] = stage.run(Job(settings, outcomes, Path()))
+        gains["real, with a straight-line model"].append(applied_gain(settings, outcomes))
+    rows = [
+        {
+            "problems": name,
+            "test score improved": share(gain > 0 for gain in each if gain is not None),
+            "no advice with overrides": each.count(None),
+        }
+        for name, each in gains.items()
+    ]
+    print_table("The top advice, applied", rows)
+
+
+def nothing():
+    found = [problem.run()["diagnose"] for problem in problems(generated.right_model, 200)]
+    counted = {
+        "significant advice": lambda each: any((advice.low or 0) > 0 for advice in each.advice),
+        "any slice": lambda each: bool(each.slices),
+        "any finding": lambda each: bool(each.findings),
+    }
+    print_table(
+        "A right model, with nothing to find",
+        [{name: share(map(hit, found)) for name, hit in counted.items()}],
+    )
+
+
+def back_tests(settings, parts, quarters):
+    """Forecasts from quarters of the train and CV rows, beside the test gain of a run on all of them.
+
+    Each is (true gain, forecast, low, high) as shares of the quarter's test loss, with NaN where declined.
+    """
+    whole = loss_on(select.choose(settings, parts.train, parts.cv), parts.test)
+    for k in range(quarters):
+        train, cv = (
+            rows[rows.boundary(k * len(rows) // 4) if k else 0 : rows.boundary((k + 1) * len(rows) // 4)]
+            for rows in (parts.train, parts.cv)
+        )
+        selection = select.choose(settings, train, cv)
+        loss, outlook = (
+            loss_on(selection, parts.test),
+            outlook_of(curves.measure(settings, train, cv, selection).curve),
+        )
+        gain = outlook.gain(4) if outlook else None
+        yield np.array([loss - whole, *((gain.value, gain.low, gain.high) if gain else [np.nan] * 3)]) / loss
+
+
+def forecast_row(name, results):
+    results = np.array(results)
+    true, gain, low, high = results[~np.isnan(results[:, 1])].T
+    return {
+        "tables": name,
+        "declined": f"{len(results) - len(true)} of {len(results)}",
+        "mean true gain": f"{true.mean():.1%}",
+        "mean forecast": f"{gain.mean():.1%}",
+        "error / error of no change": f"{np.abs(true - gain).sum() / np.abs(true).sum():.2f}",
+        "covered": share((low <= true) & (true <= high)),
+        "median width": f"{np.median(high - low):.1%}",
+    }
+
+
+def forecast():
+    groups = {"reference": score_tables.reference() + score_tables.demos(), "unseen": score_tables.unseen()}
+    for model in ("auto", "straight-line"):
+        rows = []
+        for group, tables in groups.items():
+            pooled = []
+            for problem in tables:
+                settings, parts = problem.prepared(FIRST_SEED)
+                if len(parts.cv) < 250:  # a quarter of these would leave too few to select on
+                    continue
+                settings = settings if model == "auto" else straight_settings(settings, parts.train)
+                results = list(back_tests(settings, parts, 2 if model == "auto" else 4))
+                pooled += results
+                if not np.isnan(results)[:, 1].all():
+                    rows.append(forecast_row(problem.name, results))
+            rows.append(forecast_row(f"**all {group}**", pooled))
+        print_table(f"Forecasts at 4x, model {model}; gains and widths are shares of the loss", rows)
+
+
+def slices():
+    rows = []
+    for model, count in (("straight-line", 12), ("auto", 6)):
+        overrides = {"model": "auto", "select.degrees": [1, 2, 3]} if model == "auto" else {}
+        # Trees learn a shift, which is then no slice of their error.
+        planted = problems(generated.planted_slice, count, shifts=model != "auto")
+        found = [problem.run(**overrides)["diagnose"].slices for problem in planted]
+        first = [
+            bool(each) and set(each[0].columns) == {"x3", "region"} and "east" in each[0].rule
+            for each in found
+        ]
+        rows.append(
+            {
+                "model": model,
+                "ranked first": share(first),
+                "further slices": sum(len(each[1:]) for each in found),
+            }
+        )
+    print_table("A planted slice of two conditions in 10,000 rows", rows)
+
+
+def suspects():
+    from sklearn import datasets
+
+    rng = np.random.default_rng(FIRST_SEED)
+    x = rng.normal(size=(3000, 6))
+    tables = {
+        "generated plane": (x, np.where(x @ rng.normal(size=6) > 0, "yes", "no")),
+        "generated ring": (x, np.where(x[:, 0] ** 2 + x[:, 1] ** 2 > 1.4, "out", "in")),
+        "digits": datasets.load_digits(return_X_y=True),
+    }
+    for problem in score_tables.reference() + score_tables.demos():
+        if problem.name in ("cardio", "mammography", "adult"):
+            train = problem.prepared()[1].train[:5000]
+            tables[problem.name] = np.hstack([train.numbers, train.codes]), train.y
+    rows = []
+    for name, (x, y) in tables.items():
+        noisy, wrong = generated.flipped(rng, y.astype(str))
+        found = generated.Generated(x, noisy).run()["diagnose"]
+        noted = any(finding.kind == "label_noise" for finding in found.findings)
+        rows.append(
+            {
+                "table": name,
+                "flips in the top 50": share(wrong[found.suspects["row"][:50]]),
+                "noise reported": noted,
+            }
+        )
+    print_table("8% flipped labels", rows)
+
+
+def alarms():
+    rows = []
+    for problem in score_tables.reference() + score_tables.demos() + score_tables.unseen():
+        settings, parts = score_tables.Problem(problem.path, problem.target, task=problem.task).prepared(
+            FIRST_SEED
+        )
+        settings = straight_settings(settings, parts.train).changed({"select.effort": 0.1})
+        case = Case(settings, parts.train, parts.cv, select.choose(settings, parts.train, parts.cv))
+        findings = [*parts.findings, *traps.leak(case, problem.target)]
+        named = {
+            kind: ", ".join(c for f in findings if f.kind == kind for c in f.columns)
+            for kind in ("leak", "identifier")
+        }
+        rows.append({"table": problem.name, **named})
+    print_table("Leak and identifier alarms, with no column dropped", rows)
+
+
+CLAIMS = {
+    "verdicts": verdicts,
+    "advice": advice,
+    "nothing": nothing,
+    "forecast": forecast,
+    "slices": slices,
+    "suspects": suspects,
+    "traps": alarms,
+}
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - set(CLAIMS):
+        sys.exit(f"No claim is called {unknown.pop()}. Choose from: {', '.join(CLAIMS)}.")
+    for name in sys.argv[1:] or CLAIMS:
+        CLAIMS[name]()
