@@ -79,7 +79,7 @@ stages:
 plots:
 - Learning curve:
     x: rows
-    y: {reports/tables/learning_curve.csv: error}
+    y: {reports/tables/learning_curve.csv: value}
     template: scatter
 - Precision and recall:
     x: recall

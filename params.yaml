@@ -19,6 +19,19 @@ data:
   items: null                  # Ratings: a table of the items' titles and features.
 
 read:
+  separator: null              # comma, semicolon, tab, pipe, space or the characters; null detects it.
+  quotes: null                 # Whether double quotes enclose cells; null detects it.
+  encoding: null               # Such as utf-8 or cp1252; null detects it.
+  sheet: null                  # A sheet's name; null is the first that holds a table.
+  skip: null                   # Rows above the table; null detects them.
+  header: null                 # Whether the first row names the columns; null detects it.
+  names: []                    # Names for the columns, in order.
+  ragged: refuse               # Rows with too few or too many cells: refuse, skip or pad.
+  decimal: null                # point or comma, where 1,234 could be read both ways.
+  dates: null                  # day_first or month_first, where 01/02/2020 could be read both ways.
+  missing: []                  # More values that mean a blank, such as -999.
+  text: []                     # Columns to keep as text, exactly as spelled.
+  numbers: []                  # Columns to read as numbers; other cells become blank.
 
 split:
   fractions: [0.6, 0.2, 0.2]   # Train, CV and test shares.
@@ -101,12 +114,13 @@ recommender:
   top: 10                      # The k of precision and recall at k.
   liked: null                  # The least rating that counts as liked; null is the mean.
   min_ratings: 5               # Items with fewer training ratings are listed last.
-  popularity: auto             # How far lists lean to much-rated items; auto chooses on CV.
+  popularity: auto             # How far lists lean to items that get rated; auto chooses on CV.
 
 stream:
   sample_rows: 500000          # Of a larger table, selection and diagnostics use a sample of this many rows.
   sample_cells: 60000000       # The same limit in cells, for wide tables.
   all_rows: true               # false stops growing the training set once more rows would gain nothing.
+  passes: 15                   # L-BFGS steps that carry a network on over all rows.
   above_mb: 250                # engine=auto streams a table larger than this in memory.
   piece_mb: 32                 # How much of a file is one worker's task.
   keep_mb: 256                 # Memory in each process for rows kept between passes.

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-QUICK = ("track.enabled=false", "select.degrees=[1,2]", "diagnose.effort=0")
+QUICK = ("track.enabled=false", "select.degrees=[1,2]")
 
 
 def customers(rows=300, seed=0):

@@ -120,7 +120,7 @@ def _settings(values: dict[str, Any], model: Any, grid: Any, overrides: Sequence
         return settings
     name = type(model).__name__
     own = {name: {"estimator": model, "grid": grid or {}}}
-    return replace(settings, model=name, candidates=own, families=settings.families | own)
+    return replace(settings, model=name, candidates=own)
 
 
 def diagnose(

@@ -115,7 +115,7 @@ def settings_of(config: DictConfig, choices: Mapping[str, str]) -> Settings:
     kind = kind_of(str(values["task"]))
     families = {family: _model_file(family) for family in by_kind.get(kind, ())}
     candidates = families if name == "auto" else {name: chosen}
-    conf = {"candidates": candidates, "families": families | candidates, "ocr_options": values["ocr"]}
+    conf = {"candidates": candidates, "families": families, "ocr_options": values["ocr"]}
     settings = validated({**values, **conf, **{group: choices[group] for group in GROUPS}})
     if name != "auto" and home != kind and name in by_kind.get(home, ()):
         raise InputError(

@@ -41,7 +41,7 @@ _PLOTS = """\
 plots:
 - Learning curve:
     x: rows
-    y: {reports/tables/learning_curve.csv: error}
+    y: {reports/tables/learning_curve.csv: value}
     template: scatter
 - Precision and recall:
     x: recall

@@ -1,5 +1,6 @@
 """A git and DVC project for the user's own data, made from the same files as trynext's own."""
 
+import logging
 import shutil
 import subprocess
 from pathlib import Path
@@ -41,6 +42,7 @@ def _version(folder: Path, data: list[Path]) -> None:
     """Start git and DVC. Data goes to DVC, so that it never reaches a git remote by accident."""
     from dvc.repo import Repo
 
+    logging.getLogger("dvc").setLevel(logging.WARNING)
     subprocess.run(["git", "init", "--quiet", folder], check=True)
     with Repo(str(folder)) if (folder / ".dvc").is_dir() else Repo.init(str(folder)) as repo:
         with repo.config.edit() as config:

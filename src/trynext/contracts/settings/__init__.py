@@ -65,7 +65,7 @@ class Settings(Section, frozen=True):
 
     # The contents of conf/, which have no place in params.yaml.
     candidates: dict[str, Options] = field(default_factory=dict)  # the files that `model` asks to try
-    families: dict[str, Options] = field(default_factory=dict)  # those, and all that model=auto would try
+    families: dict[str, Options] = field(default_factory=dict)  # those that model=auto would try
     ocr_options: Options = field(default_factory=dict)  # the file that `ocr` names
 
     def changed(self, overrides: Mapping[str, Any]) -> "Settings":
@@ -78,6 +78,7 @@ class Settings(Section, frozen=True):
                 value = replace(getattr(settings, name), **{inner: value})
             settings = replace(settings, **{name: value})
         if "model" in overrides:
+            known = self.families | self.candidates
             wanted = self.families if settings.model == "auto" else [settings.model]
-            settings = replace(settings, candidates={name: self.families[name] for name in wanted})
+            settings = replace(settings, candidates={name: known[name] for name in wanted})
         return settings
