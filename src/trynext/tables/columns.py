@@ -34,7 +34,7 @@ def _describe_strays(raw: RawColumn, candidate: Candidate, first_row: int | None
 
 
 def _few_strays(candidate: Candidate) -> bool:
-    return np.count_nonzero(candidate.strays) <= max(1, STRAY_SHARE * np.count_nonzero(candidate.written))
+    return bool(candidate.strays.sum() <= max(1, STRAY_SHARE * candidate.written.sum()))
 
 
 def _accepted(raw: RawColumn, notes: list[str]) -> Candidate | None:

@@ -43,7 +43,7 @@ class Dialect(Stored):
         return [line.replace("\t", " ").strip() + "\n" for line in lines] if self.separator == " " else lines
 
     def reader(self, lines: Iterable[str], strict: bool = False) -> Any:
-        quoting = csv.QUOTE_MINIMAL if self.quotes else csv.QUOTE_NONE
+        quoting: Any = csv.QUOTE_MINIMAL if self.quotes else csv.QUOTE_NONE
         return csv.reader(
             lines, delimiter=self.delimiter, quoting=quoting, skipinitialspace=True, strict=strict
         )

@@ -11,6 +11,7 @@ from trynext.contracts.table import ColumnFormat, Table
 from trynext.tables.cells import Size
 from trynext.tables.columns import apply_formats
 from trynext.tables.files import Part, open_parts
+from trynext.tables.parquet import ParquetFile
 from trynext.tables.reading import cells_for, infer_table, size_of
 
 # Kinds are judged from a chunk of each of this many pieces, spread through the table.
@@ -21,6 +22,11 @@ _SAMPLED = 3
 class Piece(Stored):
     part: Part
     options: Read
+
+    @property
+    def rows(self) -> int | None:
+        """None where only parsing can tell."""
+        return self.part.file.rows if isinstance(self.part.file, ParquetFile) else None
 
     def read(self, formats: Sequence[ColumnFormat]) -> Iterator[Table]:
         """The columns of `formats`, in chunks. Each chunk has levels of its own."""
