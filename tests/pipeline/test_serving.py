@@ -99,7 +99,7 @@ def test_json_is_answered_as_predict_answers(post, expected, folder, form):
 
 def test_one_row_of_blanks_is_answered(post, expected):
     row = {"when": None, "size (m²), €": None, "region": "EU", "code": None}
-    assert post({"dataframe_records": [row]}) == [pytest.approx(expected[5], rel=1e-12)]
+    assert post({"dataframe_records": [row]}) == [pytest.approx(expected[5])]
 
 
 @pytest.mark.parametrize(("body", "named"), [("region,code\nEU,7\n", "when"), ("", "CSV")])

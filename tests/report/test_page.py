@@ -42,7 +42,7 @@ def test_the_first_screen_holds_the_warning_then_the_verdict_then_the_advice(vis
     boxes = [page.locator(part).first.bounding_box() for part in (".urgent", "h1", "#next code")]
     assert boxes[0]["y"] < boxes[1]["y"] < boxes[2]["y"] < height - boxes[2]["height"]
     assert page.inner_text("h1") == "The model is too simple"
-    assert "0.35 0.31 to 0.39" in page.inner_text("#result")
+    assert "0.350 0.310 to 0.390" in page.inner_text("#result")
     assert page.inner_text("#reproduce code") == "trynext run a.csv"
 
 

@@ -17,7 +17,7 @@ def test_the_warning_comes_first_and_the_advice_last():
     parts = [
         "age gives the target away",
         "logistic (degree 2, lambda 0.1)",
-        "log loss 0.35 (0.31 to 0.39)",
+        "log loss 0.350 (0.310 to 0.390)",
         "The model is too simple",
         "model=boosted_trees 'select.degrees=[1,2]'",
     ]

@@ -13,7 +13,7 @@ def test_every_exhibit_has_its_table_and_the_declared_plots_always_exist(tmp_pat
     assert 'href="ocr/report.html"' in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert pd.read_csv(tmp_path / "tables/lines.csv")["y"].tolist() == [0.5, 0.25, -1.0, 2.0]
     curve = pd.read_csv(tmp_path / "tables/learning_curve.csv")
-    assert curve.empty and list(curve) == ["rows", "error", "part"]
+    assert curve.empty and list(curve) == ["rows", "value", "series"]
 
 
 def test_an_exhibit_named_after_a_column_stays_under_tables(tmp_path):

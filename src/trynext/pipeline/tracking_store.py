@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -28,15 +28,12 @@ def _unsynced(connection: sqlite3.Connection, _record: object) -> None:
     connection.execute("PRAGMA synchronous=OFF")
 
 
-def _create(database: Path) -> None:
+def _build(database: Path) -> None:
     """MLflow builds its schema in hundreds of commits. They go to a draft that waits for no disk.
 
     The database appears whole or not at all, so that no job meets one that is half migrated.
     """
-    database.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{database}.lock"), TemporaryDirectory() as drafts:
-        if database.exists():
-            return
+    with TemporaryDirectory() as drafts:
         draft = Store(drafts, "")
         sqlalchemy.event.listen(sqlalchemy.Engine, "connect", _unsynced)
         try:
@@ -50,6 +47,15 @@ def _create(database: Path) -> None:
         ):
             built.backup(kept)
         copy.replace(database)
+
+
+def _create(database: Path) -> None:
+    database.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(lock := Path(f"{database}.lock")):
+        if not database.exists():
+            _build(database)
+    with suppress(OSError):  # whoever takes the lock from now on finds the database, and does nothing
+        lock.unlink()
 
 
 def connect(store: Store) -> MlflowClient:

@@ -63,15 +63,18 @@ class Digest:
     def key_scores(self) -> list[KeyScore]:
         if not self.scores or not self.part:
             return []
-        values, intervals = self.scores.metrics[self.part], self.scores.intervals.get(self.part, {})
+        values = self.scores.metrics[self.part]
         # Cost restates another score, so it comes last.
         ordered = dict.fromkeys([self.metric, *_PLAINEST, *sorted(values, key="cost".__eq__)])
         names = [name for name in ordered if math.isfinite(values.get(name, math.nan))]
         return [
-            KeyScore(
-                wording.metric_label(name),
-                wording.number(values[name]),
-                wording.span(intervals[name].low, intervals[name].high, 3) if name in intervals else "",
-            )
+            KeyScore(wording.metric_label(name), *self.scored(self.part, name))
             for name in names[:_KEY_SCORES]
         ]
+
+    def scored(self, part: str, name: str) -> tuple[str, str]:
+        """A score and its interval in words; either is empty where there is none."""
+        assert self.scores
+        interval = self.scores.intervals.get(part, {}).get(name)
+        ends = (interval.low, interval.high) if interval else (None, None)
+        return wording.estimate(self.scores.metrics[part].get(name, math.nan), *ends)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from trynext.contracts.exhibit import Bars, Exhibit, Heatmap, Picture
+from trynext.contracts.numerals import number
 from trynext.report import wording
 from trynext.report.series import listed
 
@@ -34,10 +35,16 @@ class Grid:
         return sum(max(width, 6) + 3 for width in widths) > 72
 
 
+def _texts(column: list[Any]) -> list[str]:
+    if all(isinstance(value, float) for value in column):
+        return wording.aligned(column)
+    return [wording.shorten(wording.cell(value), MOST_CHARACTERS) for value in column]
+
+
 def lay_out_table(exhibit: Exhibit, chart: None = None) -> Grid:
     names = list(exhibit.table)[:MOST_COLUMNS]
     values = [listed(exhibit.table[name][:MOST_ROWS]) for name in names]
-    texts = [[wording.shorten(wording.cell(value), MOST_CHARACTERS) for value in column] for column in values]
+    texts = list(map(_texts, values))
 
     def style(column: list[Any], cells: list[str]) -> str:
         if all(type(value) in (int, float, type(None)) for value in column):
@@ -79,15 +86,16 @@ def lay_out_bars(exhibit: Exhibit, chart: Bars) -> BarList:
         return round(float(start), 2), round(float(stop - start), 2)
 
     labels = listed(exhibit.table[chart.label])
+    texts = wording.aligned(numbers[0].tolist())
     bars = [
         Bar(
             wording.shorten(wording.cell(label), 90),
-            wording.number(value, 3),
+            text,
             value < 0,
             extent(0, value),
             extent(low, high) if low < high else None,
         )
-        for label, (value, low, high) in zip(labels, numbers.T.tolist(), strict=False)
+        for label, text, (value, low, high) in zip(labels, texts, numbers.T.tolist(), strict=False)
     ]
     return BarList(bars, extent(0, 0)[0], _omitted((MOST_BARS, len(labels), "bars")))
 
@@ -109,9 +117,7 @@ def lay_out_heatmap(exhibit: Exhibit, chart: Heatmap) -> Shades:
     depths = np.clip(np.nan_to_num(values - zero) / (np.abs(finite - zero).max(initial=0) or 1), -1, 1)
     if counts and not signed:  # the square root keeps a few mistakes visible beside a heavy diagonal
         depths = np.sqrt(depths)
-    texts = [
-        wording.number(round(v, 2) if signed and abs(finite).max() > 0.2 else v) for v in values.tolist()
-    ]
+    texts = [number(round(v, 2) if signed and abs(finite).max() > 0.2 else v) for v in values.tolist()]
     shaded = zip(texts, depths.round(2).tolist(), strict=True)
     cells = dict(zip(zip(xs, ys, strict=True), shaded, strict=True))
     columns, rows = list(dict.fromkeys(xs)), list(dict.fromkeys(ys))

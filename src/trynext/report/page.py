@@ -1,6 +1,7 @@
 """The report: one HTML file that needs nothing else."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -23,9 +24,28 @@ VIEWS: dict[type, tuple[str, Callable[[Exhibit, Any], Any]]] = {
 }
 
 
-def _view(exhibit: Exhibit) -> tuple[str, Any]:
-    macro, prepare = VIEWS[type(exhibit.chart)]
-    return macro, prepare(exhibit, exhibit.chart)
+@dataclass(frozen=True)
+class Card:
+    exhibit: Exhibit
+    macro: str
+    content: Any
+
+    @property
+    def wide(self) -> bool:
+        return getattr(self.content, "wide", False)
+
+
+def _cards(exhibits: list[Exhibit]) -> list[Card]:
+    """In order, except that a narrow card moves up past wide ones to fill a half-empty row."""
+    cards: list[Card] = []
+    gap = None
+    for exhibit in exhibits:
+        macro, prepare = VIEWS[type(exhibit.chart)]
+        card = Card(exhibit, macro, prepare(exhibit, exhibit.chart))
+        cards.insert(len(cards) if card.wide or gap is None else gap, card)
+        if not card.wide:
+            gap = len(cards) if gap is None else None
+    return cards
 
 
 @cache
@@ -37,7 +57,7 @@ def _template() -> Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(wording=wording, view=_view, file_stem=file_stem)
+    environment.globals.update(wording=wording, cards=_cards, file_stem=file_stem)
     return environment.get_template("report.html")
 
 

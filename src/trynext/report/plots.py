@@ -10,7 +10,7 @@ from matplotlib.colors import to_rgba_array
 
 from trynext.contracts.arrays import Array
 from trynext.contracts.exhibit import Exhibit, Guide, Histograms, Lines, Points
-from trynext.report import wording
+from trynext.contracts.numerals import number
 from trynext.report.canvas import CUBE, FULL, PANEL, blank_axes, number_ticks, to_svg
 from trynext.report.series import numbers, series_of, thinned
 
@@ -85,7 +85,7 @@ def draw_lines(exhibit: Exhibit, chart: Lines) -> Plot:
             x, zero = _on_log_axis(x)
             if zero:
                 guides = tuple(Guide(label=g.label, x=zero if g.x == 0 else g.x, y=g.y) for g in guides)
-                legend.append(Key(f"0 is drawn at {wording.number(zero)}", "none", None))
+                legend.append(Key(f"0 is drawn at {number(zero)}", "none", None))
         if chart.log_y and (y > 0).any():
             axes.set_yscale("log")
         for (name, rows), colour in zip(series_of(exhibit, chart.series).items(), cycle(COLOURS)):

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from trynext.contracts.exhibit import Exhibit
+from trynext.contracts.numerals import number
 from trynext.contracts.outcomes import Candidate, Diagnosis, Outcome, Scores, Selection
 from trynext.numerics.metrics import METRICS
 from trynext.report import wording
@@ -12,23 +13,22 @@ from trynext.report.digest import Digest
 
 def standard_exhibits(outcome: Outcome, digest: Digest) -> Iterator[Exhibit]:
     if outcome is digest.scores and any(digest.scores.metrics.values()):
-        yield _scores(digest.scores)
+        yield _scores(digest.scores, digest)
     if outcome is digest.selection:
         yield _leaderboard(digest.selection)
     if outcome is digest.diagnosis:
         yield from _diagnosis(digest.diagnosis, digest.metric)
 
 
-def _scores(scores: Scores) -> Exhibit:
+def _scores(scores: Scores, digest: Digest) -> Exhibit:
     names = list(dict.fromkeys(name for values in scores.metrics.values() for name in values))
     table: dict = {"score": [wording.metric_label(name) for name in names]}
-    for part, values in scores.metrics.items():
-        label = wording.PART_LABELS.get(part, part)
-        table[label] = [values.get(name, math.nan) for name in names]
-        if intervals := scores.intervals.get(part):
-            spans = {name: wording.span(e.low, e.high, 3) for name, e in intervals.items()}
-            table[f"{label}, 95% interval"] = [spans.get(name, "") for name in names]
-    caption = "The final model on each part of the data."
+    for part in reversed(scores.metrics):  # test first, where a narrow screen shows it
+        cells = (digest.scored(part, name) for name in names)
+        table[wording.PART_LABELS.get(part, part)] = [f"{v} ({span})" if span else v for v, span in cells]
+    caption = "The final model on each part of the data" + (
+        ", with 95% intervals." if scores.intervals else "."
+    )
     if "test" in scores.metrics:
         caption += " The test part influenced no choice, so it is the fair guide to new data."
     return Exhibit("scores", "Scores", caption, table)
@@ -56,16 +56,21 @@ def _leaderboard(selection: Selection) -> Exhibit:
 
 
 def _gains(gains: Sequence, metric: str) -> dict:
+    spelled = [("", "") if g.gain is None else wording.estimate(g.gain, g.low, g.high) for g in gains]
     return {
-        f"gain in {wording.metric_label(metric)}" if metric else "gain": [item.gain for item in gains],
-        "95% interval": [wording.span(item.low, item.high, 3) for item in gains],
+        f"gain in {wording.metric_label(metric)}" if metric else "gain": [value for value, _ in spelled],
+        "95% interval": [interval for _, interval in spelled],
     }
 
 
 def _diagnosis(diagnosis: Diagnosis, metric: str) -> Iterator[Exhibit]:
     if forecast := diagnosis.forecast:
         table = {"training rows": [f"{step.factor} times as many" for step in forecast]}
-        caption = "What the learning curve suggests that more rows of the same kind would gain."
+        far = forecast[-1]
+        caption = (
+            f"Carried forward, the learning curve promises a gain of about {number(far.gain, 2)} from "
+            f"{far.factor} times the rows, if they are of the same kind."
+        )
         yield Exhibit("forecast", "Would more data help?", caption, table | _gains(forecast, metric))
     if failed := diagnosis.did_not_help:
         table = {"tried": [advice.action for advice in failed], **_gains(failed, metric)}
@@ -84,6 +89,8 @@ def _diagnosis(diagnosis: Diagnosis, metric: str) -> Iterator[Exhibit]:
         caption = "Kinds of row with more than their share of the error. The p-values allow for the search."
         yield Exhibit("slices", "Where the error is concentrated", caption, columns)
     if len(diagnosis.suspects["row"]):
-        caption = "Rows whose label is most at odds with the rest of the data; suspects.csv lists them all."
-        first = {name: values[:20] for name, values in diagnosis.suspects.items()}
+        caption = (
+            "The rows whose label is most at odds with the rest of the data. suspects.csv has the whole list."
+        )
+        first = {name: values[:10] for name, values in diagnosis.suspects.items()}
         yield Exhibit("suspects", "Labels worth checking", caption, first)

@@ -1,9 +1,13 @@
 """How numbers, names and overrides are spelled, on the page and in the terminal alike."""
 
 import math
+import re
 import shlex
+from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
+from trynext.contracts.numerals import number
 from trynext.contracts.outcomes import Advice, Candidate
 from trynext.numerics.metrics import METRICS
 
@@ -15,19 +19,26 @@ def metric_label(name: str) -> str:
     return _METRIC_LABELS.get(name, name.replace("_", " "))
 
 
-def number(value: float, digits: int = 4) -> str:
-    """`digits` significant figures, without an exponent unless the value is tiny or huge."""
-    if math.isnan(value):
-        return ""
-    if 10 ** (digits - 1) <= abs(value) < 1e12:
-        return f"{value:,.0f}"
-    return f"{value + 0.0:.{digits}g}"  # adding 0.0 turns -0.0 into 0.0
+def aligned(values: Sequence[float], digits: int = 4) -> list[str]:
+    """With the same decimals, so that they compare at a glance, unless that would erase the small ones."""
+    sizes = [abs(value) for value in values if value and math.isfinite(value)]
+    if not sizes or not 1e-3 <= max(sizes) < 1e12 or min(sizes) < max(sizes) * 10.0 ** (2 - digits):
+        return [number(value, 3) for value in values]
+    whole = all(size == round(size) for size in sizes)
+    decimals = 0 if whole else max(digits - 1 - math.floor(math.log10(max(sizes))), 0)
+    return ["" if math.isnan(value) else f"{value + 0.0:,.{decimals}f}" for value in values]
 
 
-def span(low: float | None, high: float | None, digits: int = 4) -> str:
-    if low is None or high is None or not math.isfinite(low + high):
-        return ""
-    return f"{number(low, digits)} to {number(high, digits)}"
+def estimate(value: float, low: float | None, high: float | None) -> tuple[str, str]:
+    """A value and its interval, to the decimals that give the interval's width two figures."""
+    if low is None or high is None or not math.isfinite(value + low + high):
+        return number(value), ""
+    if 1e-5 <= high - low < 1e12:
+        decimals = max(1 - math.floor(math.log10(high - low)), 0)
+        texts = [f"{round(end, decimals) + 0.0:,.{decimals}f}" for end in (value, low, high)]
+    else:
+        texts = [number(end) for end in (value, low, high)]
+    return texts[0], f"{texts[1]} to {texts[2]}"
 
 
 def shorten(text: str, most: int) -> str:
@@ -46,25 +57,25 @@ def cell(value: Any) -> str:
     return "" if value is None else str(value)
 
 
-def _spelled(params: dict[str, Any]) -> str:
-    if "members" in params:  # a blend
-        return " + ".join(f"{member['weight']:.0%} {member['model']}" for member in params["members"])
-    return ", ".join(f"{name.replace('_', ' ')} {cell(value)}" for name, value in params.items())
-
-
 def settings_of(candidate: Candidate) -> str:
-    return _spelled(candidate.params)
+    if members := candidate.params.get("members"):  # a blend
+        families = Counter(member["model"] for member in members)
+        return ", ".join(name if count == 1 else f"{count} of {name}" for name, count in families.items())
+    return ", ".join(f"{name.replace('_', ' ')} {cell(value)}" for name, value in candidate.params.items())
 
 
 def gain(advice: Advice, metric: str) -> str:
     """Such as "log loss better by 0.021 (0.013 to 0.029)"; empty where nothing was measured."""
     if advice.gain is None or math.isnan(advice.gain):
         return ""
-    interval = span(advice.low, advice.high, 3)
-    amount = number(advice.gain, 3) + (f" ({interval})" if interval else "")
+    value, interval = estimate(advice.gain, advice.low, advice.high)
+    amount = f"{value} ({interval})" if interval else value
     return f"{metric_label(metric)} better by {amount}" if metric else f"gain {amount}"
 
 
 def overrides(advice: Advice) -> str:
-    """Quoted so that a shell hands them over unchanged."""
-    return shlex.join(advice.overrides)
+    """Quoted so that a shell hands them over unchanged: in double quotes, where that spares escapes."""
+    return " ".join(
+        f'"{o}"' if re.fullmatch(r"""[^"$`!\\]*'[^"$`!\\]*""", o) else shlex.quote(o)
+        for o in advice.overrides
+    )

@@ -12,7 +12,7 @@ from trynext.tables.writing import write_table
 
 # dvc.yaml declares these as plots, so every task writes them, if only as a header.
 PLOTS = {
-    "learning_curve": ("rows", "error", "part"),
+    "learning_curve": ("rows", "value", "series"),
     "precision_recall": ("recall", "precision", "series"),
 }
 
