@@ -15,6 +15,7 @@ from trynext.engines.engine import Engine, Local, Result
 from trynext.engines.spill import Forgetful, spilled
 
 HELD_CELLS = 4_000_000
+_CHANGED = "The table changed after it was split. Run again, and leave it alone meanwhile."
 
 
 class Piece(Protocol):
@@ -27,7 +28,7 @@ class Piece(Protocol):
 
 
 def _narrowed(table: Table, formats: Sequence[ColumnFormat]) -> Table:
-    return Table({column.name: table[column.name] for column in formats})
+    return Table({column.name: table[column.name] for column in formats}, table.notes)
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class Reader(Forgetful):
             if len(table) and start <= rows:
                 yield start - len(table), _narrowed(table, formats)
         if start != rows:
-            raise InputError("The table changed after it was split. Run again, and leave it alone meanwhile.")
+            raise InputError(_CHANGED)
 
 
 def _mapped(
@@ -121,6 +122,8 @@ def scan_of(
     **rest: Any,
 ) -> Scan:
     """Rows are counted unless `starts`, from an earlier scan of the same pieces, is given."""
+    if starts and len(starts) != len(pieces) + 1:
+        raise InputError(_CHANGED)
     readers = engine.hold(partial(Reader, formats=formats, scratch=engine.scratch), pieces)
     starts = starts or tuple(accumulate(engine.map(Reader.count, readers), initial=0))
     return Scan(engine, formats, readers, starts, **rest)

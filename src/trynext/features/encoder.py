@@ -15,6 +15,8 @@ from trynext.features.text import learn_vocabulary, weigh_words
 MOST_LEVELS = 5000
 # A value this many training ranges beyond the training range is reported as far outside it.
 FAR = 1.0
+# Columns become rows this many at a time, which stay in the cache.
+TRANSPOSED_ROWS = 3000
 
 
 def is_free_text(column: Column) -> bool:
@@ -74,10 +76,12 @@ class Encoder(Stored):
         self, table: Table, y: Array | None = None, row: Array | None = None, unit: Array | None = None
     ) -> Rows:
         layout, m = self.layout, len(table)
-        numbers = np.empty((len(layout.numbers), m))
-        for j, number in enumerate(layout.numbers):
-            numbers[j] = derived(table, number.name, number.column).values
-        numbers[np.isinf(numbers)] = np.nan
+        columns = [derived(table, number.name, number.column).values for number in layout.numbers]
+        numbers = np.empty((m, len(columns)))
+        for start in range(0, m if columns else 0, TRANSPOSED_ROWS):
+            block = np.array([values[start : start + TRANSPOSED_ROWS] for values in columns])
+            block[np.isinf(block)] = np.nan
+            numbers[start : start + TRANSPOSED_ROWS] = block.T
         codes = np.empty((m, len(layout.categories)), np.int32)
         for j, category in enumerate(layout.categories):
             codes[:, j] = _codes(derived(table, category.name, category.column).as_labels(), category)
@@ -88,15 +92,17 @@ class Encoder(Stored):
             words = hstack([weigh_words(table[v.column], v) for v in layout.vocabularies], format="csr")
         row = np.arange(m) if row is None else row
         y = np.zeros(m) if y is None else y
-        return Rows(layout, numbers.T.copy(), codes, words, y, row, row if unit is None else unit)
+        return Rows(layout, numbers, codes, words, y, row, row if unit is None else unit)
 
     def oddities(self, rows: Rows) -> dict[str, int]:
         """How many rows hold values that training gave no experience of."""
         counts = {}
-        for values, number in zip(rows.numbers.T, self.layout.numbers, strict=True):
-            margin = FAR * (number.high - number.low)
-            far = (values < number.low - margin) | (values > number.high + margin)
-            counts[f"had a value of {number.name!r} far outside the training range"] = int(far.sum())
+        low, high = np.array([(number.low, number.high) for number in self.layout.numbers]).reshape(-1, 2).T
+        margin = FAR * (high - low)
+        cells = np.flatnonzero((rows.numbers < low - margin) | (rows.numbers > high + margin))
+        far = np.bincount(cells % max(len(low), 1), minlength=len(low))
+        for count, number in zip(far.tolist(), self.layout.numbers, strict=True):
+            counts[f"had a value of {number.name!r} far outside the training range"] = count
         for codes, category in zip(rows.codes.T, self.layout.categories, strict=True):
             new = codes == len(category.levels)
             counts[f"had a value of {category.name!r} that is new to the model"] = int(new.sum())

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
@@ -20,6 +21,8 @@ from trynext.tasks.units import count_units, cut_by_time, group_keys, grouped
 
 # (unit, strata, fractions, seed) -> each row's part
 Assign = Callable[[Array, Array, Sequence[float], int], Array]
+# Each chunk of a streamed file may have remarks of its own.
+MOST_LATE_NOTES = 5
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,14 @@ class Arrangement:
     unwanted: int
     copies: int
     digest: int  # of the usable rows
+    notes: tuple[str, ...]  # on how the table was read
+
+
+class _Outline(NamedTuple):
+    usable: Array
+    no_target: int
+    arrays: dict[str, Array]  # what the split needs of each usable row
+    notes: tuple[str, ...]
 
 
 def usable_rows(split: Split, target: Target, table: Table) -> tuple[Array, Array, Array]:
@@ -45,9 +56,7 @@ def usable_rows(split: Split, target: Target, table: Table) -> tuple[Array, Arra
     return y, known, known if split.time is None else known & ~table[split.time].blank
 
 
-def _outline(
-    split: Split, target: Target, compared: Sequence[str], table: Table, row: Array
-) -> tuple[Array, int, dict[str, Array]]:
+def _outline(split: Split, target: Target, compared: Sequence[str], table: Table, row: Array) -> _Outline:
     y, known, usable = usable_rows(split, target, table)
     answer = y if target.classes else hashed((y + 0.0).view(np.uint64), 0)
     arrays = {"key": row_keys(table, compared), "answer": answer.astype(np.int16)}
@@ -55,24 +64,25 @@ def _outline(
         arrays["group"] = group_keys(table[split.group], row)
     if split.time is not None:
         arrays["time"] = table[split.time].values
-    return usable, int(np.count_nonzero(~known)), {name: values[usable] for name, values in arrays.items()}
+    arrays = {name: values[usable] for name, values in arrays.items()}
+    return _Outline(usable, int(np.count_nonzero(~known)), arrays, table.notes)
 
 
-def _outlines(
-    scan: Scan, split: Split, target: Target, compared: Sequence[str]
-) -> tuple[Array, int, dict[str, Array]]:
-    """Which rows are usable, how many lack a target, and what the split needs of each usable row."""
-    usable, no_target, arrays = np.empty(len(scan), bool), 0, {}
+def _outlines(scan: Scan, split: Split, target: Target, compared: Sequence[str]) -> _Outline:
+    usable, no_target, arrays, notes = np.empty(len(scan), bool), 0, {}, dict.fromkeys(scan.notes)
     seen = kept = 0
-    for mask, lacking, found in scan.map("Splitting", partial(_outline, split, target, compared), None):
+    for mask, lacking, found, remarks in scan.map(
+        "Splitting", partial(_outline, split, target, compared), None
+    ):
         count = int(np.count_nonzero(mask))
+        notes |= dict.fromkeys(remarks if len(notes) < len(scan.notes) + MOST_LATE_NOTES else ())
         for name, values in found.items():
             if name not in arrays:
                 arrays[name] = np.empty(len(scan), values.dtype)
             arrays[name][kept : kept + count] = values
         usable[seen : seen + len(mask)] = mask
         seen, kept, no_target = seen + len(mask), kept + count, no_target + lacking
-    return usable, no_target, {name: values[:kept] for name, values in arrays.items()}
+    return _Outline(usable, no_target, {name: values[:kept] for name, values in arrays.items()}, tuple(notes))
 
 
 def _spread(values: Array, usable: Array, fill: int) -> Array:
@@ -113,7 +123,7 @@ def arrange(
     novelty: bool,
 ) -> Arrangement:
     """Rows are copies if they agree in the `compared` columns. `sample` holds usable rows."""
-    usable, no_target, arrays = _outlines(scan, split, target, compared)
+    usable, no_target, arrays, notes = _outlines(scan, split, target, compared)
     scan.engine.progress("Splitting")
     digest = crc32(arrays["answer"], crc32(arrays["key"]))
     expected = partial(_expected, scan, sample, compared, usable)
@@ -156,4 +166,5 @@ def arrange(
         unwanted=count - sum(sizes),
         copies=copies,
         digest=digest,
+        notes=notes,
     )

@@ -1,5 +1,6 @@
 """The working sample: the rows that selection and diagnostics see. A small table is its own sample."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -26,6 +27,18 @@ def _compact(column: Column) -> Column:
     return Column(column.format, (codes[:-1] - 1).astype(np.int32), levels)
 
 
+def _joined(chunks: Sequence[Table]) -> Table:
+    columns = {}
+    for name, first in chunks[0].columns.items():
+        code: dict[str, int] = {}
+        values = []
+        for column in (chunk[name] for chunk in chunks):
+            codes = np.array([*(code.setdefault(level, len(code)) for level in column.levels), -1], np.int32)
+            values.append(codes[column.values] if column.kind == "string" else column.values)
+        columns[name] = Column(first.format, np.concatenate(values), tuple(code))
+    return Table(columns)
+
+
 def _drawn(split: Split, target: Target, shares: Array, table: Table, row: Array) -> tuple[Table, Array]:
     y, _, usable = usable_rows(split, target, table)
     chance = hashed(row, split.seed + 2) / 2.0**64
@@ -38,9 +51,7 @@ def working_sample(scan: Scan, settings: Settings, target: Target) -> tuple[Tabl
     limit = min(settings.stream.sample_rows, settings.stream.sample_cells / len(scan.formats))
     if scan.table is not None and len(scan) <= limit:
         return scan.table, None
-    from trynext.tables.joining import join
-
     counts = np.array(target.counts or [len(scan)])
     shares = np.maximum(limit / counts.sum(), FEWEST_OF_A_CLASS / counts)
     drawn = list(scan.map("Sampling", partial(_drawn, settings.split, target, shares), None))
-    return join([table for table, _ in drawn]), np.concatenate([row for _, row in drawn])
+    return _joined([table for table, _ in drawn]), np.concatenate([row for _, row in drawn])

@@ -1,10 +1,11 @@
 """Opening the user's table on the engine that the settings ask for, or that its size calls for."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from trynext.contracts.errors import InputError
 from trynext.contracts.job import Job
@@ -14,6 +15,8 @@ from trynext.engines.engine import Engine, threaded
 from trynext.engines.scan import Scan, held, scan_of
 from trynext.numerics.threads import cores
 
+Opened = TypeVar("Opened")
+
 MB = 2**20
 # Each thread holds a chunk of rows, and beyond this many they only wait for the interpreter's lock.
 MOST_THREADS = 8
@@ -21,18 +24,23 @@ MOST_THREADS = 8
 MOST_EXPANSION = 40
 
 
-def _as_text(settings: Settings) -> list[str]:
-    split = settings.split
-    return [split.group] if split.group is not None and split.group != split.time else []
+def _opened(read: Callable[..., Opened], settings: Settings) -> Opened:
+    """Groups keep their spelling. Dropped columns keep their kinds, on which the split rests, if they can."""
+    path, split = Path(str(settings.data.path)), settings.split
+    as_text = {split.group} - {None, split.time}
+    try:
+        return read(path, settings.read, as_text=as_text)
+    except InputError:
+        if not settings.data.drop:
+            raise
+    return read(path, settings.read, as_text=as_text | (set(settings.data.drop) - {split.time}))
 
 
 def table_of(job: Job) -> Table:
     """All of the table, in memory."""
     from trynext.tables.reading import read_table
 
-    if job.table is not None:
-        return job.table
-    return read_table(Path(str(job.settings.data.path)), job.settings.read, as_text=_as_text(job.settings))
+    return _opened(read_table, job.settings) if job.table is None else job.table
 
 
 def engine_name(job: Job) -> str:
@@ -79,7 +87,7 @@ def open_scan(job: Job, name: str, table: Table | None, starts: tuple[int, ...] 
     else:
         from trynext.tables.pieces import open_pieces
 
-        found = open_pieces(Path(str(settings.data.path)), settings.read, _as_text(settings), piece_bytes)
+        found = _opened(partial(open_pieces, piece_bytes=piece_bytes), settings)
         with open_engine(job, name) as engine:
             yield scan_of(engine, found.pieces, tuple(found.formats), starts, notes=tuple(found.notes))
 

@@ -137,7 +137,7 @@ def split_table(
         notes=(
             split_notes.sizes(settings, arranged.sizes),
             *split_notes.sample(arranged.sizes, [len(rows) for rows in members]),
-            *scan.notes,
+            *arranged.notes,
             *target.notes,
             *split_notes.dropped(settings, arranged),
             *split_notes.unsplit_classes(() if novelty else target.classes, arranged.held_out),

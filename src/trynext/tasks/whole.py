@@ -18,7 +18,7 @@ from trynext.tasks.scanning import open_scan
 from trynext.tasks.target import Target
 
 
-def _encode(encoder: Encoder, target: Target, table: Table, row: Array) -> Rows:
+def encode_chunk(encoder: Encoder, target: Target, table: Table, row: Array) -> Rows:
     return encoder.encode(table, target.encode(table)[0], row)
 
 
@@ -31,6 +31,6 @@ def sources(split: EncodedSplit, job: Job) -> Iterator[tuple[Source[Rows], ...]]
         return
     with open_scan(job, whole.engine, whole.table, whole.starts) as scan:
         scan.engine.doing = "Summing over all rows"
-        encode = partial(_encode, split.encoder, whole.target)
+        encode = partial(encode_chunk, split.encoder, whole.target)
         rows = streamed(scan, split.encoder.layout, encode, whole.place)
         yield tuple(rows.between(*span) for span in pairwise(accumulate(whole.sizes, initial=0)))

@@ -37,10 +37,10 @@ def _regression(model: Model, sample: Rows, rows: Source[Rows]) -> dict[str, flo
 
 def _edges(probabilities: Array, actual: Array, bins: int) -> Array:
     """Quantiles of all rows, finer toward the top, and of the class's own."""
-    even, top = np.linspace(0, 1, bins // 3), 1 - np.geomspace(1 / len(actual), 1, bins // 3)
-    ranked, own = np.sort(probabilities), np.sort(probabilities[actual] if actual.any() else probabilities)
+    even, top = np.linspace(0, 1, bins // 3), 1 - np.geomspace(0.01 / len(actual), 1, bins // 3)
+    ranked, own = (np.sort(np.append(some, [0, 1])) for some in (probabilities, probabilities[actual]))
     picks = (ranked, even), (ranked, top), (own, even)
-    return np.unique(np.concatenate([p[(q * (len(p) - 1)).astype(int)] for p, q in picks]))
+    return np.unique(np.concatenate([np.interp(q, np.linspace(0, 1, len(p)), p) for p, q in picks]))
 
 
 def _class_sums(model: Model, threshold: float, edges: dict[int, Array], rows: Rows) -> tuple:

@@ -1,0 +1,115 @@
+"""Online learning: a fitted linear, logistic or network model goes on, one row at a time."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from trynext.contracts.arrays import Array, Sparse
+from trynext.contracts.learner import Model
+from trynext.contracts.rows import Rows
+from trynext.features.design import sparse
+from trynext.models.cores import core_of, seen_by_core, with_core
+from trynext.models.linear.losses import Loss, Sigmoid, Softmax, Squared
+from trynext.models.linear.model import LinearModel
+from trynext.models.linear.sgd_kernel import KINDS
+from trynext.models.network.layers import as_columns
+from trynext.models.network.model import NetworkModel, inputs
+from trynext.models.online import kernel
+
+# A rate is the share of a usual row's error that one step removes. Noise then adds about half that
+# share to the cost, and a change is caught up with in about (features / rate) rows.
+RATES = (0.001, 0.01, 0.05, 0.3)
+BLOCK_VALUES = 2**18
+_OUTPUTS: dict[str, type[Loss]] = {"linear": Squared, "sigmoid": Sigmoid, "softmax": Softmax}
+
+
+@dataclass(frozen=True)
+class _Layers:
+    """A model as the kernel sees it."""
+
+    sizes: tuple[int, ...]  # the dense inputs, each hidden layer, the outputs
+    sparse_inputs: int
+    relu: bool
+    loss: type[Loss]
+    design: Callable[[Rows], tuple[Array, Sparse | None, Array]]  # x, with ones first; sparse x; y
+    unit: float = 1.0  # of y, in the target's own units
+
+    def table(self) -> Array:
+        layers, given, first = [], 0, 0
+        for before, units in pairwise(self.sizes):
+            stride = 1 + before + (0 if layers else self.sparse_inputs)
+            layers.append((given, 1 + before, units, first, stride))
+            given, first = given + 1 + before, first + units * stride
+        return np.array(layers)
+
+
+def _of_linear(model: LinearModel) -> _Layers:
+    (outputs, width), polynomial = model.theta.shape, model.polynomial
+
+    def design(rows: Rows) -> tuple[Array, Sparse | None, Array]:
+        return polynomial.expand(rows).T, sparse(rows), rows.y
+
+    return _Layers((polynomial.width - 1, outputs), width - polynomial.width, False, type(model.loss), design)
+
+
+def _of_network(model: NetworkModel) -> _Layers:
+    network, target = model.network, model.target
+
+    def design(rows: Rows) -> tuple[Array, Sparse | None, Array]:
+        return as_columns(inputs(rows)).T, None, target.labels(rows.y)
+
+    return _Layers(network.sizes, 0, network.hidden == "relu", _OUTPUTS[network.output], design, target.scale)
+
+
+def can_continue(model: Model) -> bool:
+    return isinstance(core_of(model), LinearModel | NetworkModel)
+
+
+class Race:
+    """Copies of a model that learn at different rates. How the rows come in chunks changes nothing."""
+
+    def __init__(self, model: Model, rates: Sequence[float] = RATES) -> None:
+        core = core_of(model)
+        assert isinstance(core, LinearModel | NetworkModel)
+        self.original, self.core = model, core
+        self.layers = _of_linear(core) if isinstance(core, LinearModel) else _of_network(core)
+        self.rates = np.array([0.0, *rates])
+        self.thetas = np.tile(core.theta.astype(np.float64).ravel(), (len(self.rates), 1))
+        self.recent, self.usual_length = np.zeros((2, len(self.rates)))
+        # Features are standardised, so the weights tell the scale of a linear model's errors.
+        spread = float(np.linalg.norm(core.theta[:, 1:])) if isinstance(core, LinearModel) else 1.0
+        self.usual_error = (spread or 1.0) * np.array([1.0, 1e-9])
+
+    def learn(self, rows: Rows) -> Array:
+        """[3, m]: each row's cost before it was learned from, the original's cost, and the rate that led.
+
+        A row whose values are too large to compute with is passed over, and has NaN.
+        """
+        layers, step = self.layers, max(256, BLOCK_VALUES // (1 + self.layers.sizes[0]))
+        shape = layers.table(), layers.relu, KINDS[layers.loss], layers.loss.steepest
+        state = self.rates, self.recent, self.usual_length, self.usual_error
+        found = np.empty((3, len(rows)))
+        for start in range(0, len(rows), step):
+            with np.errstate(over="ignore", invalid="ignore"):
+                x, words, y = layers.design(seen_by_core(self.original, rows[start : start + step]))
+            x, y = np.ascontiguousarray(x, np.float64), np.array(y, np.float64)
+            found[:, start : start + step] = kernel.race(
+                self.thetas, shape, state, x, _parts(words, len(y)), y
+            )
+        found[:2] *= layers.unit**2
+        found[2] = np.where(np.isnan(found[2]), np.nan, self.rates[np.nan_to_num(found[2]).astype(int)])
+        return found
+
+    @property
+    def model(self) -> Model:
+        """The leader as it is now."""
+        theta = self.thetas[1 + np.argmin(self.recent[1:])].reshape(self.core.theta.shape)
+        return with_core(self.original, replace(self.core, theta=theta.copy()))
+
+
+def _parts(words: Sparse | None, rows: int) -> tuple[Array, Array, Array]:
+    if words is None:
+        return np.zeros(rows + 1, np.int32), np.zeros(0, np.int32), np.zeros(0, np.float32)
+    return words.indptr.astype(np.int32), words.indices.astype(np.int32), words.data.astype(np.float32)

@@ -1,0 +1,92 @@
+"""A whole update: the stream, its checkpoints and its record in MLflow."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from trynext.contracts.errors import InputError
+from trynext.contracts.settings import Settings
+from trynext.contracts.table import Table
+from trynext.contracts.wording import counted
+from trynext.pipeline.checkpoints import checkpoints
+from trynext.pipeline.display import Display
+from trynext.pipeline.tracking import TrackingError
+from trynext.pipeline.tracking_live import LiveRun, live
+from trynext.saved.folder import load_model, save_model
+from trynext.stages.files import write_json
+from trynext.tables.reading import read_chunks
+from trynext.tables.writing import write_table
+from trynext.tasks.supervised.online import Progress, Update
+
+
+@dataclass
+class _Record:
+    """One thread replaces `latest`, and another writes it."""
+
+    run: LiveRun
+    latest: Progress
+    written: Progress | None = None
+    logged: int = 0  # points of the running cost
+
+    def has_news(self) -> bool:
+        return self.latest is not self.written
+
+    def write(self, folder: Path) -> None:
+        progress = self.latest
+        save_model(progress.predictor, folder / "model")
+        write_json(folder / "metrics.json", {"stream": progress.metrics})
+        write_table(folder / "running_cost.csv", progress.curve)
+        self.written = progress
+        self.log(progress, len(progress.curve["rows"]) - 1)  # the last window is still filling
+
+    def log(self, progress: Progress, stop: int) -> None:
+        new = {name: values[self.logged : stop].tolist() for name, values in progress.curve.items()}
+        steps, self.logged = new.pop("rows"), stop
+        self.run.add_curves({name: list(zip(steps, values, strict=True)) for name, values in new.items()})
+
+
+def _first_lesson(learning: Update, chunks: Iterator[Table]) -> Table:
+    for chunk in chunks:
+        learning.learn(chunk)
+        if learning.cost.rows:
+            return chunk
+    raise InputError(" ".join(["There is no row to learn from.", *learning.skips(), "Check the input."]))
+
+
+def update(
+    original: Path,
+    source: Path,
+    out: Path,
+    settings: Settings,
+    *,
+    rate: float | None,
+    seconds: float,
+    command: str,
+    display: Display,
+) -> tuple[Progress, bool]:
+    """Where it ended, and whether the user stopped it. `out` is untouched until a row has been learned."""
+    learning, ended = Update(load_model(original), rate), False
+    chunks = read_chunks(source, settings.read, learning.formats, lenient=True)
+    params = {"updated_from": str(original.resolve()), "rate": str(rate or "auto")}
+    try:
+        with live(settings.track, out.resolve().name, params, {"command": command}) as run:
+            with display.step("Learning row by row"):
+                example = _first_lesson(learning, chunks).take(slice(100))
+                record = _Record(run, learning.progress())
+                # Ctrl-C is the usual end of an endless stream.
+                with checkpoints(out, record.write, seconds, record.has_news), suppress(KeyboardInterrupt):
+                    for chunk in chunks:
+                        learning.learn(chunk)
+                        record.latest = learning.progress()
+                        display.progress(counted(learning.cost.rows, "row"))
+                    ended = True
+            last = record.latest
+            record.log(last, len(last.curve["rows"]))
+            step = int(last.metrics["rows"])
+            run.add_curves({f"stream_{name}": [(step, value)] for name, value in last.metrics.items()})
+            run.add_result(out, last.predictor, example)
+    except TrackingError as error:
+        print(f"trynext: the model is in {out}, but MLflow did not record it: {error}", file=sys.stderr)
+    return record.latest, not ended

@@ -1,0 +1,122 @@
+"""A stream of labelled rows through a saved model: what was learned, what it cost and what was skipped."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from trynext.contracts.arrays import Array
+from trynext.contracts.errors import InputError
+from trynext.contracts.numerals import number
+from trynext.contracts.table import ColumnFormat, Table
+from trynext.contracts.wording import counted
+from trynext.models.online.race import RATES, Race, can_continue
+from trynext.tasks.supervised.predictor import SupervisedPredictor
+from trynext.tasks.target import Target
+
+# The window of the running cost starts at this many rows, and doubles after every so many points.
+FIRST_WINDOW, POINTS_PER_WIDTH = 100, 50
+MOST_NOTES = 8  # of the reader's, which describe malformed rows
+
+
+class RunningCost:
+    """The course's plot for stochastic descent: the mean cost over each window of rows."""
+
+    def __init__(self) -> None:
+        self.ends = [FIRST_WINDOW]  # of each window; the last is still open
+        self.sums = [np.zeros(3)]
+        self.rows = 0
+
+    def add(self, costs: Array) -> None:
+        while costs.size:
+            if self.rows == self.ends[-1]:
+                self.ends.append(self.rows + FIRST_WINDOW * 2 ** (len(self.ends) // POINTS_PER_WIDTH))
+                self.sums.append(np.zeros(3))
+            inside, costs = np.hsplit(costs, [self.ends[-1] - self.rows])
+            self.sums[-1] += inside.sum(axis=1)
+            self.rows += inside.shape[1]
+
+    def points(self) -> tuple[Array, Array]:
+        """The rows seen by the end of each window, and [3, windows] means."""
+        ends = np.minimum(self.ends, self.rows)
+        return ends, np.array(self.sums).T / np.diff(ends, prepend=0)
+
+    def means(self, since: int = 0) -> list[float]:
+        """Over the windows that end after that many rows."""
+        ends = np.minimum(self.ends, self.rows)
+        recent = ends > since
+        return (np.array(self.sums)[recent].sum(axis=0) / np.diff(ends, prepend=0)[recent].sum()).tolist()
+
+
+@dataclass(frozen=True)
+class Progress:
+    predictor: SupervisedPredictor
+    metrics: dict[str, float]
+    curve: dict[str, Array]  # the rows seen by the end of each window, and means over it
+    summary: str
+    remarks: tuple[str, ...]
+
+
+class Update:
+    def __init__(self, predictor: object, rate: float | None = None) -> None:
+        if not isinstance(predictor, SupervisedPredictor) or not can_continue(predictor.model):
+            raise InputError(
+                "Only a linear, logistic or network model can go on learning row by row, and this run holds"
+                " another kind. Run again with model=linear, model=logistic or model=neural_network."
+            )
+        self.predictor, self.race = predictor, Race(predictor.model, RATES if rate is None else [rate])
+        self.target = Target(predictor.target, predictor.encoder.layout.classes)
+        self.cost = RunningCost()
+        self.skipped: Counter[str] = Counter()
+        self.oddities: Counter[str] = Counter()
+        self.notes: list[str] = []
+
+    @property
+    def formats(self) -> tuple[ColumnFormat, ...]:
+        return *self.predictor.formats, self.predictor.target
+
+    def learn(self, chunk: Table) -> None:
+        y, known = self.target.encode(chunk)
+        name, blank = self.predictor.target.name, chunk[self.predictor.target.name].blank
+        rows = self.predictor.encoder.encode(chunk, y)
+        rows = rows if known.all() else rows[np.flatnonzero(known)]
+        costs = self.race.learn(rows)
+        absurd = np.isnan(costs[0])
+        self.cost.add(costs[:, ~absurd])
+        self.oddities.update(self.predictor.encoder.oddities(rows))
+        self.notes += chunk.notes[: MOST_NOTES - len(self.notes)]
+        causes = {
+            "malformed": chunk.skipped,
+            f"with a blank {name!r}": int(blank.sum()),
+            f"with a value of {name!r} that the model cannot predict": int((~known & ~blank).sum()),
+            "with numbers too large to compute with": int(absurd.sum()),
+        }
+        self.skipped += Counter(causes)
+
+    def skips(self) -> Iterator[str]:
+        if self.skipped:
+            causes = ", ".join(f"{count:,} {cause}" for cause, count in self.skipped.items())
+            yield f"Skipped {counted(self.skipped.total(), 'row')}: {causes}."
+        yield from self.notes
+
+    def progress(self) -> Progress:
+        """Where things stand, once a row has been learned from. Later learning does not change it."""
+        rows = self.cost.rows
+        (cost, original, _), (recent, recent_original, _) = self.cost.means(), self.cost.means(rows * 9 // 10)
+        summary = (
+            f"Learned from {counted(rows, 'row')}, predicting each first. The mean cost was {number(cost)},"
+            f" against {number(original)} for the original model; over the last tenth, {number(recent)}"
+            f" against {number(recent_original)}."
+        )
+        oddities = (f"{counted(count, 'row')} {oddity}." for oddity, count in self.oddities.items())
+        costs = {"cost": cost, "original_cost": original}
+        costs |= {"recent_cost": recent, "recent_original_cost": recent_original}
+        ends, means = self.cost.points()
+        return Progress(
+            replace(self.predictor, model=self.race.model),
+            {"rows": rows, "skipped": self.skipped.total(), **costs},
+            {"rows": ends, **dict(zip(("cost", "original_cost", "rate"), means, strict=True))},
+            summary,
+            (*self.skips(), *oddities),
+        )

@@ -1,0 +1,115 @@
+"""The Dask engine, on a real scheduler and worker processes on loopback."""
+
+import logging
+import os
+import socket
+from contextlib import closing
+
+import numpy as np
+import psutil
+import pytest
+from large_tables import SMALL_PIECES, flat, linear, orders, stages
+
+from trynext.contracts.errors import InputError
+from trynext.contracts.settings.scale import Dask
+
+distributed = pytest.importorskip("distributed")
+
+
+def local_cluster(workers, folder):
+    return distributed.LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+        local_directory=folder,
+        silence_logs=logging.CRITICAL,
+    )
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with local_cluster(2, tmp_path_factory.mktemp("dask")) as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="module")
+def path(tmp_path_factory):
+    path = tmp_path_factory.mktemp("orders") / "orders.csv"
+    orders(1500).to_csv(path, index=False)
+    return path
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [{"target": "sold"}, {"model": "neural_network", "network__hidden": [4], "stream__passes": 3}],
+)
+def test_supervised_results_are_the_streams_bit_for_bit(cluster, path, tmp_path, keys):
+    ours = linear(path, tmp_path, dask__address=cluster.scheduler_address, **keys)
+    theirs = linear(path, tmp_path, engine="stream", **keys)
+    assert ours["split"].whole.engine == "dask"
+    assert (ours["split"].parts == theirs["split"].parts).all()
+    assert ours["train"].metrics == theirs["train"].metrics
+    assert "fitted on all" in ours["train"].notes[0]
+
+
+@pytest.mark.parametrize(
+    ("task", "model"), [("pca", "pca"), ("clustering", "kmeans"), ("anomaly", "multivariate_gaussian")]
+)
+def test_unsupervised_results_are_those_of_memory(cluster, path, tmp_path, task, model):
+    keys = {
+        "task": task,
+        "model": model,
+        "select__clusters": [3],
+        "data__drop": ["day", "shop"],
+        **SMALL_PIECES,
+    }
+    ours = stages(path, tmp_path, kind=task, dask__address=cluster.scheduler_address, **keys)
+    theirs = stages(path, tmp_path, kind=task, engine="memory", **keys)
+    assert flat(ours["train"].metrics) == pytest.approx(flat(theirs["train"].metrics), rel=1e-6)
+
+
+def test_a_worker_killed_mid_run_changes_no_result(cluster, path, tmp_path):
+    killed = []
+
+    def kill_during_the_second_sum(text, share=None):
+        if text.startswith("Summing") and "pass 2" in text and share > 0.2 and not killed:
+            killed.append(psutil.Process(next(iter(cluster.workers.values())).pid))
+            killed[0].kill()
+
+    keys = {"dask__address": cluster.scheduler_address, "progress": kill_during_the_second_sum}
+    ours, theirs = linear(path, tmp_path, **keys), linear(path, tmp_path, engine="stream")
+    assert not killed[0].is_running()
+    assert ours["train"].metrics == theirs["train"].metrics
+    assert np.array_equal(ours["train"].predictor.model.theta, theirs["train"].predictor.model.theta)
+
+
+def test_a_cluster_of_our_own_is_on_loopback_and_is_stopped():
+    from trynext.engines.cluster import clustered
+
+    here = psutil.Process()
+
+    def listening(process):
+        return {each.laddr for each in process.net_connections() if each.status == psutil.CONN_LISTEN}
+
+    before = listening(here)
+    with clustered(Dask(workers=1), room=0) as engine:
+        (worker,) = map(psutil.Process, engine.map(lambda _: os.getpid(), [0]))
+        opened = (listening(here) | listening(worker)) - before
+    assert worker != here
+    assert {address.ip for address in opened} == {"127.0.0.1"}
+    assert not worker.is_running()
+    assert not listening(here) & opened
+
+
+def test_an_unreachable_scheduler_is_named(path, tmp_path):
+    with closing(socket.create_server(("127.0.0.1", 0))) as ours:
+        address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
+    with pytest.raises(InputError, match=f"No Dask scheduler answers at {address}.*dask.address"):
+        linear(path, tmp_path, dask__address=address, dask__timeout=0.3)
+
+
+def test_a_cluster_without_workers_is_given_up_on(path, tmp_path):
+    with local_cluster(0, tmp_path) as empty, pytest.raises(InputError, match="dask worker tcp://"):
+        linear(path, tmp_path, dask__address=empty.scheduler_address, dask__patience=0.1)
