@@ -55,5 +55,5 @@ class Recommender(Section, frozen=True):
     liked: Annotated[float | None, about("The least rating that counts as liked; null is the mean.")] = None
     min_ratings: Annotated[int, about("Items with fewer training ratings are listed last.", ge=0)] = 5
     popularity: Annotated[
-        Literal["auto"] | Weight, about("How far lists lean to much-rated items; auto chooses on CV.")
+        Literal["auto"] | Weight, about("How far lists lean to items that get rated; auto chooses on CV.")
     ] = "auto"

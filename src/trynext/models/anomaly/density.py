@@ -73,11 +73,11 @@ def _sums(
 
 
 def _rarity(counts: Array, widths: Array) -> tuple[Array, float]:
-    """Half a row is added to every state, so that one never seen in training is rare but possible."""
-    firsts, counts = np.cumsum(widths) - widths, counts + 0.5
+    """A state that training never saw counts as half a row, so that it is rare but possible."""
+    firsts = np.cumsum(widths) - widths
     commonest = np.maximum.reduceat(counts, firsts)
     constant = np.log(np.add.reduceat(counts, firsts) / commonest).sum()
-    return np.log(np.repeat(commonest, widths) / counts), float(constant)
+    return np.log(np.repeat(commonest, widths) / np.maximum(counts, 0.5)), float(constant)
 
 
 class Detector(ABC):

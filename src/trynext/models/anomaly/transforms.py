@@ -108,9 +108,10 @@ def learn_transforms(x: Array, family: str) -> Transforms:
     found = quantiles_of(x, np.array([0, *levels, 1]))
     quantiles = found[1:-1]
     best = np.array([np.zeros(n), *np.ones((3, n))])
-    # A true Gaussian's misfit is about 2/m by chance.
-    least = (1 - LEAST_GAIN) * _misfit(quantiles, normal) - 2 / len(x)
+    chance = 2 / len(x)  # a true Gaussian's misfit; simpler options come first, and keep a tie
+    least = (1 - LEAST_GAIN) * _misfit(quantiles, normal)
     for option in _options(family, found[0], found[-1], quantiles):
         misfit = _misfit(Transforms(*option)(quantiles), normal)
-        best, least = np.where(misfit < least, option, best), np.minimum(misfit, least)
+        better = misfit < least - chance
+        best, least = np.where(better, option, best), np.where(better, misfit, least)
     return Transforms(*best)

@@ -8,6 +8,7 @@ import numpy as np
 from trynext.contracts.arrays import Array
 from trynext.contracts.stored import Stored
 from trynext.models.recommender.factors import Factors
+from trynext.models.recommender.habits import Habits
 from trynext.models.recommender.ratings import Lists, Ratings, grouped_by
 from trynext.numerics import scores
 from trynext.numerics.partition import hashed
@@ -16,16 +17,22 @@ from trynext.numerics.scores import Score
 # Lists are judged for a sample of users, a few at a time, so that no users x items matrix is ever held.
 MOST_USERS, FEWEST_USERS, MOST_CELLS, BLOCK_CELLS = 2000, 200, 3e7, 2**19
 # An item with too few ratings is moved this many rating ranges down the list.
-DEMOTION = 10
+DEMOTION = 100
+# The weight of everyone's ratings beside a user's own habits.
+COMMON_REACH = 0.2
 
 
 @dataclass(frozen=True)
 class Ranker(Stored):
-    """Orders items by predicted rating, plus `popularity` standard deviations for each e-fold of ratings."""
+    """Orders items by predicted rating, plus `popularity` standard deviations for each e-fold of reach.
+
+    An item's reach is its share of all ratings or, given `habits`, of the ratings by users like this one.
+    """
 
     factors: Factors
     popularity: float
     min_ratings: int
+    habits: Habits | None = None
 
     @property
     def thin(self) -> Array:
@@ -34,10 +41,15 @@ class Ranker(Stored):
     def __call__(self, users: Array) -> Array:
         """[users, items]; higher is better. User -1 is one that was never seen."""
         history, items = self.factors.history, self.factors.items
-        lean = self.popularity * history.deviation * np.log1p(history.item_counts)
-        prior = items[:, 0] + lean - DEMOTION * (history.high - history.low) * self.thin
-        theta = self.factors.users[users, 1:] * (users >= 0)[:, None]
-        return theta @ items[:, 1:].T + prior.astype(np.float32)
+        known = (users >= 0)[:, None]
+        reach = ((history.item_counts + 1) / history.item_counts.sum()).astype(np.float32)
+        if self.habits is not None:
+            reach = COMMON_REACH * reach + np.maximum(
+                (known * self.habits.users[users]) @ self.habits.items.T, 0
+            )
+        merit = (known * self.factors.users[users, 1:]) @ items[:, 1:].T + items[:, 0]
+        merit += self.popularity * history.deviation * np.log(reach)
+        return np.where(self.thin, merit - DEMOTION * (history.high - history.low), merit)
 
 
 def top(merit: Array, k: int) -> Array:

@@ -68,7 +68,9 @@ def histograms(density: Density, train: Rows) -> Iterator[Exhibit]:
             caption += " The right-hand side shows what a power transform would have done."
     after = transforms(x)
     strange = _misshape(x[:, varied])
-    order = np.lexsort((-strange, _misshape(after[:, varied]) - strange, ~transforms.changed[varied]))
+    order = np.lexsort(
+        (-strange, (_misshape(after[:, varied]) + 0.1) / (strange + 0.1), ~transforms.changed[varied])
+    )
     panels = {}
     for j in varied[order][: min(SHOWN_FEATURES, int(transforms.changed.sum()) or SHOWN_FEATURES)].tolist():
         name, present = density.measures.names[j], ~np.isnan(x[:, j])

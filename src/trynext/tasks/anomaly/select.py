@@ -37,16 +37,20 @@ def threshold_of(settings: Settings, cv: Rows, score: Array, share: float) -> fl
     return threshold_for_rate(score, settings.anomaly.false_alarm_rate)
 
 
-def _densities(settings: Settings, train: Rows, notes: list[str]) -> Iterator[tuple[str, Params, Density]]:
-    """Every candidate, simplest first."""
-    families = families_for(settings, "anomaly")
+def _densities(
+    settings: Settings, train: Rows, clean: bool, notes: list[str]
+) -> Iterator[tuple[str, Params, Density]]:
+    """Every candidate, simplest first. `clean` says that the training rows are known to be normal."""
+    families, asked = families_for(settings, "anomaly"), list(dict.fromkeys(settings.anomaly.transforms))
+    # Fitted to rows that include anomalies, `tails` would learn to make them look ordinary.
+    transforms = [name for name in asked if clean or name != "tails"] or asked
     for name, detector in families.items():
         if objection := detector.objection(train.layout):
             if len(families) == 1:
                 raise InputError(objection)
             notes.append(f"Skipped {name}. {objection}")
             continue
-        for transform in dict.fromkeys(settings.anomaly.transforms):
+        for transform in transforms:
             grid = detector.grid(transform)
             for params, density in zip(grid, detector.fit(in_memory(train), train, grid), strict=True):
                 yield name, params, density
@@ -90,7 +94,7 @@ def choose(settings: Settings, train: Rows, cv: Rows, share: float) -> AnomalySe
     if share and metric == LIKELIHOOD:
         notes.append("The CV rows do not hold both kinds of row, so the labels played no part in any choice.")
     measure, candidates, best = _scorer(metric, train, cv, share), [], None
-    for name, params, density in _densities(settings, train, notes):
+    for name, params, density in _densities(settings, train, share > 0, notes):
         candidates.append(Candidate(name, params, *measure(density)))
         if best is None or sign * candidates[-1].cv < sign * best[0].cv - 1e-9:
             best = candidates[-1], density

@@ -13,18 +13,21 @@ from trynext.tasks.clustering.outcomes import Option
 STABLE = 0.8
 # At an elbow, distortion falls at least this many times faster before K than after.
 SHARP = 2.0
+# Below this silhouette, rows are hardly nearer to their own cluster than to the next.
+COMPACT = 0.25
 
 
 def is_clear(option: Option) -> bool:
-    return option.separated and option.stability >= STABLE and option.silhouette.low > 0
+    marked = option.silhouette.value >= COMPACT or option.elbow >= SHARP
+    return marked and option.separated and option.stability >= STABLE
 
 
 def choose(options: Sequence[Option]) -> Option:
-    """Of the clear Ks, the sharpest elbow. Failing that, the best silhouette among the most stable."""
+    """Of the clear Ks, the sharpest elbow. Failing that, a stable K with the best silhouette times elbow."""
     if clear := [option for option in options if is_clear(option)]:
         return max(clear, key=lambda option: option.elbow)
     stable = [option for option in options if option.stability >= STABLE and option.k > 1]
-    return max(stable or options, key=lambda option: option.silhouette.value)
+    return max(stable or options, key=lambda option: option.silhouette.value * option.elbow)
 
 
 def elbow_plot(options: Sequence[Option], best: Option, spread: float) -> Exhibit:
@@ -79,8 +82,8 @@ def evidence_table(options: Sequence[Option]) -> Exhibit:
         "clear": ["yes" if is_clear(option) else "no" for option in options],
     }
     caption = (
-        "A K is clear if its clusters are stable, have a positive silhouette and are parted by gaps. The"
-        " elbow is how many times faster distortion falls before K than after it."
+        f"A K is clear if its clusters are stable and parted by gaps, with a silhouette of {COMPACT} or an"
+        f" elbow of {SHARP:g}. The elbow is how many times faster distortion falls before K than after it."
     )
     return Exhibit("leaderboard", "The evidence for each K", caption, table)
 

@@ -11,7 +11,8 @@ from trynext.contracts.wording import counted
 from trynext.models.kmeans.lloyd import assign
 from trynext.numerics import scores
 from trynext.numerics.intervals import interval
-from trynext.tasks.clustering.choice import SHARP, STABLE, is_clear
+from trynext.tasks.clustering.choice import SHARP, STABLE, choose, is_clear
+from trynext.tasks.clustering.evidence import tiny
 from trynext.tasks.clustering.image import MOST_COLOURS, bits_per_pixel
 from trynext.tasks.clustering.outcomes import ClusteringSelection, ImageSplit, Option
 from trynext.tasks.clustering.profiles import Profiles
@@ -19,8 +20,6 @@ from trynext.tasks.encoded import EncodedSplit
 
 # One column decides the clusters if it holds this share of the variance between them.
 DOMINANT = 0.9
-# A cluster with less than this share of an even split is a handful of outliers.
-TINY = 0.02
 FEW_ROWS = 100
 
 
@@ -44,13 +43,13 @@ def _other_ks(split: EncodedSplit, selection: ClusteringSelection) -> Iterator[A
         return
     finer = [option for option in options if option.k > best.k and option.stability >= STABLE]
     if is_clear(best):
-        for option in sorted(filter(is_clear, finer), key=lambda option: -option.elbow)[:2]:
+        for option in [option for option in finer if is_clear(option) and option.elbow >= SHARP][:2]:
             detail = (
                 f"These clusters too are stable and apart; their silhouette is {option.silhouette.value:.2f}."
             )
             yield _switch(f"For finer groups, use K = {option.k}", split, selection, option, detail)
     elif finer:
-        option = max(finer, key=lambda option: option.silhouette.value)
+        option = choose(finer)
         detail = "With no natural K, take as many segments as you can act on. More always lowers distortion."
         yield _switch(f"Choose K by its use: K = {option.k} is also stable", split, selection, option, detail)
     last = options[-1]
@@ -76,7 +75,7 @@ def _columns(settings: Settings, profiles: Profiles) -> Iterator[Advice]:
         yield Advice(f"Look for groups beyond {column!r}", overrides=drop, detail=detail)
 
 
-def _conclusion(selection: ClusteringSelection) -> tuple[str, str]:
+def _conclusion(selection: ClusteringSelection, strays: int) -> tuple[str, str]:
     best, swept = selection.best, len(selection.options) > 1
     explained = 1 - best.clusters.distortion / (selection.spread or 1)
     figures = (
@@ -86,7 +85,7 @@ def _conclusion(selection: ClusteringSelection) -> tuple[str, str]:
     if is_clear(best):
         elbow = " The distortion curve has its elbow there." if best.elbow >= SHARP else ""
         return (
-            f"{best.k} clear clusters",
+            counted(best.k - strays, "clear cluster") + (f", and {strays} of outliers" if strays else ""),
             f"K = {best.k} {figures}, and rows thin out between clusters.{elbow}",
         )
     use = (
@@ -127,7 +126,7 @@ def run(job: Job) -> Diagnosis:
     profiles = Profiles.of(split.encoder, space, sample, labels, best.k)
     advice, findings = [*_columns(job.settings, profiles), *_other_ks(split, selection)], []
     for cluster, size in enumerate(profiles.sizes.astype(int).tolist()):
-        if size < TINY * len(sample) / best.k:
+        if tiny(profiles.sizes)[cluster]:
             message = (
                 f"Cluster {cluster} holds only {counted(size, 'training row')}: {profiles.describe(cluster)}."
             )
@@ -140,5 +139,5 @@ def run(job: Job) -> Diagnosis:
     if not is_clear(best) and len(split.train) < FEW_ROWS:
         detail = f"{counted(len(split.train), 'training row')} can show only very wide gaps."
         advice.insert(0, Advice("Get more rows", detail=detail))
-    headline, evidence = _conclusion(selection)
+    headline, evidence = _conclusion(selection, len(findings))
     return Diagnosis(headline=headline, evidence=evidence, advice=tuple(advice), findings=tuple(findings))

@@ -15,6 +15,8 @@ from trynext.numerics.intervals import interval
 WINDOW = 0.3
 # A gap must fall short of the sparser side by this many standard errors, and to this share of its rows.
 GAP_ERRORS, GAP_SHARE = 1.64, 0.7
+# A cluster with less than this share of an even split is not a group.
+TINY = 0.02
 
 
 def silhouettes(x: Array, unit: Array, labelings: Sequence[Array]) -> list[Estimate]:
@@ -59,14 +61,20 @@ def _has_gap(position: Array) -> bool:
     return bool(between <= GAP_SHARE * sides and sides - between > GAP_ERRORS * math.sqrt(sides + between))
 
 
+def tiny(sizes: Array) -> Array:
+    """Which clusters are only a handful of outliers."""
+    return sizes < max(TINY * sizes.mean(), min(3, sizes.mean() / 5))
+
+
 def separated(x: Array, centroids: Array) -> bool:
-    """Whether every two clusters have a gap between them.
+    """Whether every two clusters, outliers aside, have a gap between them.
 
     K-means cuts even a single cloud into pieces that recur and have a fair silhouette. But a cloud
     with one peak is nowhere thinner than on both sides, whatever its shape.
     """
     labels = assign(x, centroids)[0]
-    members = [x[labels == k] for k in range(len(centroids))]
+    real = np.flatnonzero(~tiny(np.bincount(labels, minlength=len(centroids))))
+    members, centroids = [x[labels == k] for k in real], centroids[real]
     for a, b in zip(*np.triu_indices(len(centroids), 1), strict=True):
         line = centroids[b] - centroids[a]
         along = np.concatenate([members[a] @ line, members[b] @ line])

@@ -12,8 +12,8 @@ from trynext.contracts.wording import listed
 from trynext.features.encoder import Encoder
 from trynext.features.space import Space
 
-# A feature marks a cluster if its mean there is this many standard deviations from its overall mean.
-MARKED = 0.4
+# A feature marks a cluster if its mean there is this many standard deviations from the other rows'.
+MARKED = 0.5
 MOST_MARKS, MOST_FEATURES = 3, 25
 
 
@@ -59,7 +59,8 @@ class Profiles:
         )
 
     def describe(self, cluster: int) -> str:
-        contrast, names = self.contrast[cluster], self.space.names
+        others = max(1 - self.sizes[cluster] / self.sizes.sum(), 0.05)
+        contrast, names = self.contrast[cluster] / others, self.space.names
         is_number = np.arange(len(contrast)) < len(self.space.layout.numbers)
         strength = np.where(is_number, np.abs(contrast), contrast)  # what it is, not what it is not
         marks: dict[str, str] = {}

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from trynext.contracts.arrays import Array
 from trynext.contracts.outcomes import Predictions, Predictor
 from trynext.contracts.table import ColumnFormat, Table
@@ -25,7 +28,7 @@ class PcaPredictor(Predictor):
         z = self.components.project(self.space.points(rows))
         return Predictions({f"z{j}": column for j, column in enumerate(z.T, 1)}, self.encoder.oddities(rows))
 
-    def reconstruct(self, z: Array) -> dict[str, Array]:
+    def reconstruct(self, z: ArrayLike) -> dict[str, Array]:
         """Each feature as far as the [m, k] components `z` tell it: numbers in the user's own units."""
-        x = self.space.in_user_units(self.components.reconstruct(z))
+        x = self.space.in_user_units(self.components.reconstruct(np.asarray(z, np.float64)))
         return {name: column for (name, _), column in zip(self.space.names, x.T, strict=True)}

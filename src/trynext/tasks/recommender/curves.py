@@ -45,6 +45,8 @@ def run(job: Job) -> RatingsCurves:
     remark = (
         "Each row is a rating." if split.by_time else "Rows are ratings by the same users of the same items."
     )
+    if curve.train[-1] < curve.train.max() - curve.train_margin[-1]:
+        remark += " Train error falls where there are enough of them for tastes to outweigh the fixed lambda."
     return RatingsCurves(
         curve=curve, exhibits=(curve_exhibit(curve, metric.label, outlook_of(curve), (), remark),)
     )

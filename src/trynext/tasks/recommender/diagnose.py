@@ -136,7 +136,7 @@ def run(job: Job) -> Diagnosis:
         name: metric(cv.value, mean) for name, mean in mean_predictions(factors, split.train, cv).items()
     }
     trials, error = list(_measured(settings, split, selection, now)), positive_interval(now, cv.unit)
-    train = selection.chosen.train
+    train, lead = selection.chosen.train, metric.gain(now, means["global mean"], cv.unit)
     evidence = verdict.Evidence(
         enough_rows=len(cv) >= FEWEST_CV_RATINGS,
         baseline=means["global mean"].value,
@@ -144,10 +144,11 @@ def run(job: Job) -> Diagnosis:
         cv=error,
         gap=Estimate(error.value - train, error.low - train, error.high - train),
         ranking=_ranking(cv, predicted),
-        lead=metric.gain(now, means["global mean"], cv.unit),
+        lead=lead,
+        beats_baseline=lead.low > 0,
         rivals=tuple(rival for _, rival in trials),
         fall=curve.fall_from(min(curve.nearest(0.5), len(curve.sizes) - 2)) if outlook else None,
-        more_rows=outlook.gain(4).value if outlook else 0.0,
+        more_rows=outlook.gain(4) if outlook else verdict.NOTHING,
         most_rows=outlook.gain(FARTHEST).value if outlook else 0.0,
         goal=settings.diagnose.goal,
         tolerance=settings.diagnose.tolerance,

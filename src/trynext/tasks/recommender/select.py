@@ -11,6 +11,7 @@ from trynext.contracts.outcomes import Candidate
 from trynext.contracts.settings import Settings
 from trynext.contracts.settings.selection import LAMBDAS
 from trynext.models.recommender.factors import Factors
+from trynext.models.recommender.habits import learn_habits
 from trynext.models.recommender.learners import Evidence
 from trynext.models.recommender.ranking import Audience, Ranker
 from trynext.numerics.intervals import interval
@@ -20,14 +21,19 @@ from trynext.tasks.recommender.outcomes import RatingsSelection, RatingsSplit, t
 from trynext.tasks.recommender.search import explore
 from trynext.tasks.unsupervised import families_for, metric_among
 
-LEANS = (0.0, 0.05, 0.1, 0.2, 0.4, 0.8, 1.6)
+LEANS = (0.0, 0.1, 0.2, 0.4, 0.8, 1.6)
 
 
-def _ranker(settings: Settings, factors: Factors, audience: Audience) -> Ranker:
+def _ranker(settings: Settings, evidence: Evidence, factors: Factors, audience: Audience) -> Ranker:
     """The least lean to popular items whose precision is not clearly below the best."""
     options = settings.recommender
     leans = LEANS if options.popularity == "auto" else (options.popularity,)
-    rankers = [Ranker(factors, lean, options.min_ratings) for lean in leans]
+    habits = learn_habits(evidence.by_user[0], audience.items, settings.seed) if any(leans) else None
+    rankers = [
+        Ranker(factors, lean, options.min_ratings, each)
+        for lean in leans
+        for each in ([None, habits] if lean else [None])
+    ]
     if len(rankers) == 1 or len(audience.users) < 2:
         return rankers[0]
     precisions = [audience.judge(ranker, options.top)[0] for ranker in rankers]
@@ -95,7 +101,7 @@ def run(job: Job) -> RatingsSelection:
         metric=metric.name,
         chosen=chosen,
         candidates=tuple(candidates),
-        ranker=_ranker(settings, factors, Audience.of(split.cv, [split.train], liked)),
+        ranker=_ranker(settings, evidence, factors, Audience.of(split.cv, [split.train], liked)),
         liked=liked,
         notes=tuple(f"Skipped {name}. {objection}" for name, objection in objections.items() if objection),
         exhibits=tuple(curve for curve in curves if len(curve.table["part"]) > 2),

@@ -65,10 +65,11 @@ def _example(predictor: RatingsPredictor) -> Iterator[Exhibit]:
     counts = predictor.ranker.factors.history.user_counts
     warm = np.flatnonzero(counts)
     user = predictor.names.users[warm[np.argsort(counts[warm], kind="stable")[len(warm) // 2]]]
-    caption = "What `trynext recommend` gives a typical user."
+    caption = "The list for a user with a typical number of ratings."
     if predictor.ranker.popularity:
+        who = "many users" if predictor.ranker.habits is None else "users with the same habits"
         caption += (
-            f" It leans to much-rated items, at recommender.popularity={predictor.ranker.popularity:g}."
+            f" It leans to items that {who} rate (recommender.popularity={predictor.ranker.popularity:g})."
         )
     if (listing := predictor.recommend(user))["item"]:
         yield Exhibit("example_list", f"Top items for user {user}", caption, dict(listing))

@@ -1,0 +1,100 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+from sklearn.datasets import make_blobs
+from sklearn.metrics import adjusted_rand_score, silhouette_score
+from task_runs import exhibit, predict, run_task
+
+from trynext.contracts.errors import InputError
+from trynext.contracts.outcomes import TEST
+from trynext.tasks.clustering import evidence
+
+QUICK = "clustering.starts=12", "clustering.resamples=3", "select.clusters=[2,3,4,5,6,7]"
+RANDOM = np.random.default_rng(0)
+CLOUDS = {
+    "round": RANDOM.normal(size=(900, 3)),
+    "square": RANDOM.random((900, 2)),
+    "long": RANDOM.normal(size=(900, 1)) + 0.1 * RANDOM.normal(size=(900, 3)),
+    "skewed": RANDOM.lognormal(size=(900, 2)),
+}
+
+
+def test_silhouette_and_agreement_are_those_of_scikit_learn():
+    rng = np.random.default_rng(0)
+    x, first, second = rng.normal(size=(80, 3)), rng.integers(4, size=80), rng.integers(3, size=80)
+    first[0] = 6
+    assert evidence.silhouettes(x, np.arange(80), [first])[0].value == pytest.approx(
+        silhouette_score(x, first)
+    )
+    assert evidence.adjusted_rand(first, second) == pytest.approx(adjusted_rand_score(first, second))
+
+
+@pytest.mark.parametrize("k", [2, 4, 7])
+def test_planted_clusters_are_counted_and_found(k):
+    x, truth = make_blobs(700, 6, centers=k, random_state=k)
+    run = run_task("clustering", x, *QUICK)
+    assert run.diagnose.headline == f"{k} clear clusters"
+    assert adjusted_rand_score(truth, predict(run, pd.DataFrame(x).add_prefix("x"))["prediction"]) > 0.99
+
+
+@pytest.mark.parametrize("shape", CLOUDS)
+def test_one_cloud_has_no_clear_k(shape):
+    assert run_task("clustering", CLOUDS[shape], *QUICK).diagnose.headline == "No clear K"
+
+
+def test_outliers_are_named_and_not_counted_as_a_group():
+    x = make_blobs(900, centers=[(0, 0), (9, 0), (0, 9)], random_state=0)[0]
+    x[:3] += 60
+    diagnosis = run_task("clustering", x, *QUICK).diagnose
+    assert diagnosis.headline == "3 clear clusters, and 1 of outliers"
+    assert [finding.kind for finding in diagnosis.findings] == ["outliers"]
+
+
+def test_clusters_are_described_in_the_users_columns():
+    rng, rich = np.random.default_rng(0), np.arange(300) % 3 == 0
+    frame = pd.DataFrame(
+        {"income": rng.normal(np.where(rich, 9000, 2000), 1), "city": np.where(rich, "Oslo", "Rome")}
+    )
+    *_, marks = exhibit(run_task("clustering", frame, "select.clusters=[2]").train, "clusters").table.values()
+    assert "low income (2,000" in marks[0] and "city = Rome (100%" in marks[0]
+    assert "high income (9,000" in marks[1] and "city = Oslo (100%" in marks[1]
+
+
+def test_k_is_capped_in_a_sweep_and_refused_if_fixed():
+    x = np.tile([[0.0, 0], [0, 1], [5, 5]], (40, 1))
+    selection = run_task("clustering", x).select
+    assert [candidate.params["clusters"] for candidate in selection.candidates] == [2, 3]
+    assert selection.chosen.cv == pytest.approx(0, abs=1e-12)
+    assert "capped at 3" in selection.notes[0]
+    with pytest.raises(InputError, match="only 3 distinct points"):
+        run_task("clustering", x, "select.clusters=[4]")
+
+
+def test_test_rows_influence_nothing():
+    x = CLOUDS["round"].copy()
+    before = run_task("clustering", x, *QUICK)
+    x[before.split.parts == TEST] *= 7
+    after = run_task("clustering", x, *QUICK)
+    np.testing.assert_array_equal(before.train.predictor.centroids, after.train.predictor.centroids)
+    assert after.diagnose == before.diagnose
+    assert after.train.metrics["test"]["distortion"] > 10 * before.train.metrics["test"]["distortion"]
+
+
+@pytest.mark.parametrize("override", ["metric=rmse", "model=gaussian"])
+def test_what_does_not_apply_is_refused(override):
+    with pytest.raises(InputError, match=override):
+        run_task("clustering", CLOUDS["round"], override)
+
+
+def test_an_image_is_compressed_to_its_own_colours(cli, tmp_path):
+    rng, colours = np.random.default_rng(0), np.array([[200, 20, 7], [20, 200, 7], [90, 90, 7]])
+    clean = colours[rng.integers(3, size=(40, 50))]
+    noisy = clean + rng.integers(-5, 6, size=clean.shape) * [1, 1, 0]
+    Image.fromarray(noisy.astype(np.uint8)).save(tmp_path / "in.png")
+    cli("run", "in.png", "model=kmeans", "select.clusters=[3]", "track.enabled=false", "--out", "run")
+    compressed = np.array(Image.open(tmp_path / "run/outputs/compressed.png").convert("RGB"))
+    assert np.abs(compressed - clean).max() <= 1
+    assert json.loads((tmp_path / "run/diagnosis.json").read_text())["verdict"] is None
