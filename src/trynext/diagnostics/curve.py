@@ -15,6 +15,15 @@ from trynext.numerics.scores import Score, average
 SMALLEST_SHARE = 1 / 16
 
 
+def overfit(loss: float, gap: float) -> float:
+    """About how far a CV loss lies above what the model would reach with unlimited rows.
+
+    With d weights and m rows, least squares has a train error of (1 - d/m) times its limit and a CV error of
+    1 / (1 - d/m) times, so the limit is the geometric mean of the two.
+    """
+    return loss - (loss * min(max(loss - gap, 0.0), loss)) ** 0.5
+
+
 def curve_sizes(total: int, points: int, smallest: int, second: float = 0.5) -> list[int]:
     """Up to `points` ascending sizes: equal ratios up to the share `second` of `total`, then `total`."""
     top = second * total
@@ -45,6 +54,7 @@ class Curve(Stored):
     drawing: Array  # [points] the variance of `cv` over draws of training rows; NaN after a single draw
     units: int  # independent units among the CV rows
     higher_is_better: bool = False
+    gap: Estimate | None = None  # between unseen and seen rows at the last size, where it was measured
 
     def score(self, loss: Array | float) -> Array:
         """Losses in the metric's own terms."""

@@ -15,7 +15,7 @@ import numpy as np
 
 from trynext.contracts.arrays import Array
 from trynext.contracts.outcomes import Estimate, Forecast
-from trynext.diagnostics.curve import Curve
+from trynext.diagnostics.curve import Curve, overfit
 
 FACTORS = (2, 4)
 FEWEST_POINTS = 4
@@ -26,6 +26,9 @@ _EXPONENTS = np.geomspace(0.15, 2, 14)
 _BENDS = np.array([0, 1 / 64, 1 / 16, 1 / 4, 1])
 _ROOMS = np.geomspace(1e-4, 1, 64)  # as shares of the present loss
 TYPICAL_EXPONENT, EXPONENT_SPREAD = 0.7, 0.8  # of a log-normal prior
+# More rows cure overfitting and little else. A room beyond this many times its size is taken as unlikely,
+# with this spread in its logarithm.
+OVERFITS, OVERFIT_SPREAD = 1.3, 0.5
 # No real curve follows a formula: each point may miss by this share of its height above the last.
 MISFIT = 0.2
 # The spread of log(true gain / forecast gain) at 4x that the fit itself cannot see.
@@ -96,6 +99,9 @@ def _fit(curve: Curve, first: int, last: int) -> Outlook:
 
     exponent, bend, room = (axis.ravel() for axis in np.meshgrid(_EXPONENTS, _BENDS, _ROOMS))
     prior = -((np.log(exponent / TYPICAL_EXPONENT) / EXPONENT_SPREAD) ** 2) / 2
+    if curve.gap and last == len(curve.sizes) - 1 and curve.gap.value > 0:
+        beyond = np.log(room * loss / (OVERFITS * overfit(loss, curve.gap.value))).clip(0)
+        prior -= 3 * np.log1p((beyond / OVERFIT_SPREAD) ** 2 / 5)
     misses = heights - np.log1p(room[:, None] * _shape(exponent[:, None], bend[:, None], shares))
     chi2 = ((misses @ precision) * misses).sum(axis=1)
     # Student's t in place of a Gaussian: where no curve fits well, many stay in play.

@@ -1,22 +1,18 @@
-"""A candidate's learning curve and its out-of-fold predictions, from the same fits."""
+"""The fits behind a candidate's learning curve and its out-of-fold predictions, within a budget."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from trynext.contracts.arrays import Array
 from trynext.contracts.learner import Learner, Model, Params
-from trynext.contracts.outcomes import Estimate
 from trynext.contracts.rows import Rows
 from trynext.contracts.stored import Stored
-from trynext.diagnostics.curve import Curve, Point, curve_sizes, summarise
+from trynext.diagnostics.curve import curve_sizes
 from trynext.diagnostics.draws import Draw, draws_of, second_share
-from trynext.diagnostics.steadying import steadied
-from trynext.numerics.intervals import interval
 from trynext.numerics.metrics import Metric
-from trynext.numerics.scores import Score
 from trynext.numerics.threads import side_by_side
 
 SCORED_TRAINING_ROWS = 2000
@@ -56,7 +52,7 @@ class Refits:
     def work_per_prediction(self) -> float:
         return PREDICTING * self.learner.work(self.train, [self.params]) / len(self.train)
 
-    def _draws(self, plan: Plan) -> tuple[list[Draw], list[Draw]]:
+    def draws(self, plan: Plan) -> tuple[list[Draw], list[Draw]]:
         smallest = max(5, 2 * len(self.train.layout.classes))
         if len(self.train.layout.classes) == 2:  # a subset needs a few rows of the rarer class
             smallest = math.ceil(3 / max(min(self.train.y.mean(), 1 - self.train.y.mean()), 1e-9))
@@ -65,7 +61,7 @@ class Refits:
         return draws_of(self.train, sizes[:-1], plan.repeats, self.by_time)
 
     def work(self, plan: Plan) -> float:
-        drawn, further = self._draws(plan)
+        drawn, further = self.draws(plan)
         sizes = [size for draw in (*drawn, *further) for size in draw.sizes]
         fits = sum(self.learner.work(self.train[:size], [self.params]) for size in sizes)
         scored = sum(min(size, SCORED_TRAINING_ROWS) + len(self.cv) / plan.stride for size in sizes)
@@ -78,12 +74,12 @@ class Refits:
         plans = [Plan(points or p, repeats or r, stride) for p, r in PLANS for stride in strides]
         return next((plan for plan in plans if self.work(plan) <= budget), plans[-1])
 
-    def _fit(self, draw: Draw) -> list[Model]:
+    def fit(self, draw: Draw) -> list[Model]:
         sizes = sorted(set(draw.sizes))
         fitted = self.learner.fit(self.train[draw.order[: sizes[-1]]], [self.params], sizes)
         return [fitted[sizes.index(size)][0] for size in draw.sizes]
 
-    def _held_out(self, draws: Sequence[Draw], models: Sequence[Model]) -> OutOfFold:
+    def held_out(self, draws: Sequence[Draw], models: Sequence[Model]) -> OutOfFold:
         pairs = [
             (draw.held_out, model) for draw, model in zip(draws, models, strict=True) if len(draw.held_out)
         ]
@@ -95,59 +91,6 @@ class Refits:
         return OutOfFold(np.concatenate([index for index, _ in pairs]), np.concatenate(predictions))
 
     def out_of_fold(self) -> OutOfFold:
-        drawn, further = self._draws(Plan(points=2, repeats=2))
+        drawn, further = self.draws(Plan(points=2, repeats=2))
         draws = further if self.by_time else drawn
-        return self._held_out(draws, [models[-1] for models in side_by_side(self._fit, draws)])
-
-    def _draw_scores(self, model: Model, seen: Array, cv: Rows) -> list[tuple[Estimate, Score]]:
-        """Train and CV scores in each metric."""
-        rows = self.train[seen[:: math.ceil(len(seen) / SCORED_TRAINING_ROWS)]]
-        fitted, held_out = model.predict(rows), model.predict(cv)
-        return [
-            (
-                interval(metric(rows.y, fitted, self.threshold), rows.unit),
-                metric(cv.y, held_out, self.threshold),
-            )
-            for metric in self.metrics
-        ]
-
-    def curves(self, plan: Plan, whole: Model) -> tuple[list[Curve], OutOfFold]:
-        """A curve for each metric. `whole` is the candidate fitted on all training rows."""
-        drawn, further = self._draws(plan)
-        cv = self.cv[:: plan.stride]
-        fitted = side_by_side(self._fit, [*drawn, *further])
-        out_of_fold = self._held_out([*drawn, *further], [models[-1] for models in fitted])
-        sizes = np.array([draw.sizes for draw in drawn]).mean(axis=0).round() if drawn else np.arange(0)
-        kept = np.flatnonzero(
-            np.diff(sizes, append=len(self.train))
-        ).tolist()  # large units can join two sizes
-
-        def at(i: int) -> list[list[tuple[Estimate, Score]]]:
-            return [
-                self._draw_scores(fitted[k][i], draw.order[: draw.sizes[i]], cv)
-                for k, draw in enumerate(drawn)
-            ]
-
-        scored = dict(zip(sizes[kept].astype(int).tolist(), side_by_side(at, kept), strict=True))
-        scored[len(self.train)] = [self._draw_scores(whole, np.arange(len(self.train)), cv)]
-        folds = []
-        if len(kept) > 1 and len(self.cv) < FEW_CV_ROWS and not self.by_time:
-            folds = [self._held_out(drawn, [models[i] for models in fitted[: len(drawn)]]) for i in kept]
-        everywhere, curves = whole.predict(self.cv) if plan.stride > 1 else None, []
-        for j, metric in enumerate(self.metrics):
-            points = [
-                Point(size, *zip(*(each[j] for each in draws), strict=True)) for size, draws in scored.items()
-            ]
-            unit = cv.unit
-            if folds:
-                rows = self.train[folds[0].index]
-                on_folds = [metric(rows.y, fold.predictions, self.threshold) for fold in folds]
-                points, unit = steadied(points, on_folds, metric), np.concatenate([cv.unit, rows.unit])
-            curve = summarise(points, unit, metric.higher_is_better)
-            if (
-                everywhere is not None
-            ):  # some rows give the differences between points, and all rows the level
-                level = metric.loss(metric(self.cv.y, everywhere, self.threshold).value)
-                curve = replace(curve, cv=curve.cv + level - curve.cv[-1])
-            curves.append(replace(curve, units=len(np.unique(cv.unit))))
-        return curves, out_of_fold
+        return self.held_out(draws, [models[-1] for models in side_by_side(self.fit, draws)])

@@ -17,6 +17,7 @@ DEVIATIONS = 4.0
 WILD_DEVIATIONS = 10.0
 # Noise is reported between these shares of wrong labels among the surest rows.
 LEAST_NOISE, MOST_NOISE = 0.015, 0.25
+SURE = 0.3  # the most mistakes among the surest third of the rows that are given a class
 
 
 def _most_suspect(strangeness: Array, least: float) -> Array:
@@ -55,29 +56,40 @@ def suspects(rows: Rows, predicted: Array) -> dict[str, Array | list]:
     }
 
 
+def _is_sure_of_classes(wrong: Array, predicted: Array) -> bool:
+    """A model that is sure of one class only has found no more than a base rate."""
+    called, sure = predicted.argmax(axis=1), 0
+    for k in np.unique(called):
+        members = np.flatnonzero(called == k)
+        surest = members[np.argsort(-predicted[members, k], kind="stable")[: len(members) // 3]]
+        sure += len(members) >= 20 and wrong[surest].mean() <= SURE
+    return sure >= max(2, predicted.shape[1] / 2)
+
+
 def flipped_share(rows: Rows, predicted: Array) -> Estimate | None:
     """The share of labels that seem to be wrong at random; None if there is no sign of any.
 
     Mistakes from overlapping classes die away as the model grows surer. Wrong labels do not, so they leave
-    the surest quarter of each class's rows about as often wrong as the next quarter.
+    the surest rows about as often wrong as the next surest.
     """
-    called, sureness = predicted.argmax(axis=1), predicted.max(axis=1)
-    wrong, quarter = called != rows.y, np.empty(len(rows), int)
-    sure_of = 0
-    for k in np.unique(called):
-        members = np.flatnonzero(called == k)
-        members = members[np.argsort(-sureness[members], kind="stable")]
-        quarter[members] = 4 * np.arange(len(members)) // len(members)
-        sure_of += len(members) >= 20 and wrong[members[: len(members) // 4]].mean() <= MOST_NOISE
-    surest, following = quarter == 0, quarter == 1
-    # A model that is sure of one class only has found no more than a base rate.
-    if sure_of < max(2, predicted.shape[1] / 2):
+    wrong = predicted.argmax(axis=1) != rows.y
+    if not _is_sure_of_classes(wrong, predicted):
         return None
-    first, second = (scores.ratio(1.0 * (wrong & part), 1.0 * part) for part in (surest, following))
-    error = standard_error(first.influence - 0.55 * second.influence, rows.unit)[0]
-    share = share_interval(scores.mean(1.0 * wrong[surest]), rows.unit[surest], int(surest.sum()))
-    level = first.value - 0.55 * second.value > 1.65 * error
-    return share if level and share.low >= LEAST_NOISE and share.value <= MOST_NOISE else None
+    quarter = 4 * np.argsort(np.argsort(-predicted.max(axis=1), kind="stable")) // len(rows)
+    for quarters, most in ((1, MOST_NOISE), (2, MOST_NOISE / 2)):
+        surest, following = quarter < quarters, quarter == quarters
+        first, second = (scores.ratio(1.0 * (wrong & part), 1.0 * part) for part in (surest, following))
+        # Overlap alone leaves the surer rows less than this share of the mistakes: more where it is heavy.
+        overlap = 0.35 + 2 * first.value
+        error = standard_error(first.influence - overlap * second.influence, rows.unit)[0]
+        share = share_interval(scores.mean(1.0 * wrong[surest]), rows.unit[surest], int(surest.sum()))
+        if (
+            first.value - overlap * second.value > 1.75 * error
+            and share.low >= LEAST_NOISE
+            and share.value <= most
+        ):
+            return share
+    return None
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,10 @@
 """The verdict: bias, variance, both or neither. Every figure here is a loss, so lower is better."""
 
-import math
 from dataclasses import dataclass
 from typing import Literal
 
 from trynext.contracts.outcomes import Estimate
+from trynext.diagnostics.curve import overfit
 
 Verdict = Literal["high_bias", "high_variance", "both", "good_fit", "no_signal", "inconclusive"]
 Doubt = Literal["few_rows", "signal", "baseline", "remedy", "curve", "goal"]
@@ -60,16 +60,6 @@ class Evidence:
         return self.matters(self.gap) and self.train < self.cv.value
 
     @property
-    def overfit(self) -> float:
-        """How far the CV loss lies above what this model would reach with unlimited rows.
-
-        With d weights and m rows, least squares has a train error of (1 - d/m) times its limit and a CV
-        error of 1 / (1 - d/m) times, so the limit is the geometric mean of the two.
-        """
-        seen = max(self.cv.value - max(self.gap.value, 0.0), 0.0)
-        return self.cv.value - math.sqrt(seen * self.cv.value)
-
-    @property
     def shortfall(self) -> Estimate | None:
         if self.goal is None:
             return None
@@ -95,7 +85,9 @@ def _faults_shown(evidence: Evidence) -> tuple[int | None, int | None]:
         if rival.train >= evidence.train:  # it fits the training rows no better, so it has cured overfitting
             cured = gain.value
         else:
-            cured = min(gain.value, evidence.overfit) if evidence.has_gap else 0.0
+            cured = (
+                min(gain.value, overfit(evidence.cv.value, evidence.gap.value)) if evidence.has_gap else 0.0
+            )
         beyond = gain.value - cured
         if beyond >= cured or (beyond > margin and gain.low > cured):
             bias = index

@@ -12,6 +12,7 @@ from trynext.contracts.settings import Settings
 from trynext.diagnostics.curve import Curve
 from trynext.diagnostics.curve_exhibit import curve_exhibit
 from trynext.diagnostics.forecast import Outlook
+from trynext.diagnostics.measuring import measure_curves
 from trynext.diagnostics.refits import OutOfFold, Refits
 from trynext.models.families import stand_in
 from trynext.numerics.metrics import METRICS, Metric
@@ -52,7 +53,7 @@ def measure(settings: Settings, train: Rows, cv: Rows, selection: SupervisedSele
     plan = refits.plan(budget, settings.curves.points, settings.curves.repeats)
     fitted = (each.model for each in selection.finalists if each.candidate.params == refits.params)
     model = next(fitted, None) or refits.learner.fit_one(train, refits.params)
-    curves, out_of_fold = refits.curves(plan, model)
+    curves, out_of_fold = measure_curves(refits, plan, model)
     remark = ""
     if model is not selection.finalists[0].model:
         remark = (

@@ -1,7 +1,6 @@
 """The diagnose stage: a verdict, advice that was tried, a forecast, error slices and traps."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -20,7 +19,7 @@ from trynext.tasks.supervised import curves
 from trynext.tasks.supervised.diagnosis import advice, traps
 from trynext.tasks.supervised.diagnosis.assessment import Assessment, assess
 from trynext.tasks.supervised.diagnosis.case import Case
-from trynext.tasks.supervised.diagnosis.conclusion import evidence_of, headline
+from trynext.tasks.supervised.diagnosis.conclusion import VERDICTS, evidence_of, headline
 from trynext.tasks.supervised.diagnosis.error_slices import error_slices
 
 SHUFFLED_ROWS = 400, 2000  # the fewest and the most CV rows
@@ -50,7 +49,7 @@ def _importance(assessment: Assessment) -> Iterator[Exhibit]:
 
 def _notes(assessment: Assessment, split: EncodedSplit) -> Iterator[str]:
     outlook, unused = assessment.outlook, split.training_rows - len(split.train)
-    if objection := forecast.objection(assessment.curves.curve):
+    if assessment.has_errors_to_study and (objection := forecast.objection(assessment.curves.curve)):
         yield f"There is no forecast for more rows: {objection}."
     if outlook and unused > 0:
         gain = outlook.gain(min(split.training_rows / len(split.train), forecast.FARTHEST))
@@ -84,18 +83,14 @@ def run(job: Job) -> Diagnosis:
     target = split.target.name if split.target else "target"
     assessment = assess(case, job.inputs["curves"])
     verdict, unseen = assessment.judgement.verdict, assessment.unseen
-    has_signal = verdict != "no_signal" and assessment.judgement.doubt not in ("few_rows", "signal")
-    has_errors = has_signal and not assessment.evidence.is_exact
-    if not has_errors:  # such a curve follows rounding, or the unlearning of noise
-        assessment = replace(assessment, outlook=None)
     dates = [column.name for column in split.encoder.formats if column.kind == "date"]
-    slices = error_slices(assessment, dates) if has_errors else []
+    slices = error_slices(assessment, dates) if assessment.has_errors_to_study else []
     leak = list(traps.leak(case, target))
     findings = (
         *leak,
         *traps.no_better_than_baseline(assessment),
         *traps.dependent_rows(case, split, unseen, target),
-        *(traps.label_noise(unseen, target) if has_errors else ()),
+        *(traps.label_noise(unseen, target) if assessment.has_errors_to_study else ()),
         *traps.skew(case, target),
     )
     helped, failed = advice.remedies(assessment)
@@ -103,13 +98,15 @@ def run(job: Job) -> Diagnosis:
     outlook = assessment.outlook
     return Diagnosis(
         verdict=verdict,
-        headline=("With the likely leak: " if leak else "") + headline(assessment),
+        headline=f"Check the likely leak first (with it: {VERDICTS[verdict]})"
+        if leak
+        else headline(assessment),
         evidence=evidence_of(assessment),
-        advice=(*measured, *advice.by_hand(assessment, slices, findings)),
+        advice=(*measured, *advice.by_hand(assessment, slices, findings, bool(measured))),
         did_not_help=tuple(failed),
         forecast=outlook.forecasts() if outlook else (),
         slices=tuple(each.found.slice for each in slices),
-        suspects=suspects(unseen.rows, unseen.predictions) if has_signal else {"row": []},
+        suspects=suspects(unseen.rows, unseen.predictions) if assessment.has_errors_to_study else {"row": []},
         findings=findings,
         notes=tuple(_notes(assessment, split)),
         exhibits=(

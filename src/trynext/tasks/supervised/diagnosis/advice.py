@@ -125,7 +125,7 @@ def more_rows(assessment: Assessment, split: EncodedSplit) -> Iterator[Advice]:
 
 
 def by_hand(
-    assessment: Assessment, slices: Sequence[ReadSlice], findings: Sequence[Finding]
+    assessment: Assessment, slices: Sequence[ReadSlice], findings: Sequence[Finding], advised: bool
 ) -> Iterator[Advice]:
     """Steps whose gain cannot be measured until the user has taken them."""
     judgement = assessment.judgement
@@ -152,7 +152,7 @@ def by_hand(
             " columns leave out."
         )
         yield Advice(f"Add features for the rows where {found.slice.rule}", detail=detail)
-    elif judgement.verdict == "good_fit" or (
+    elif (judgement.verdict == "good_fit" and not advised) or (
         judgement.verdict in ("high_bias", "both") and judgement.bias_rival is None
     ):
         detail = (

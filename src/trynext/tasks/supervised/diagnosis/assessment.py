@@ -1,6 +1,6 @@
 """Gathering the evidence for a verdict: the curve, the remedies, and predictions for unseen rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from trynext.contracts.rows import Rows
 from trynext.diagnostics import forecast
 from trynext.diagnostics.forecast import Outlook
 from trynext.diagnostics.gains import joint_gains
-from trynext.diagnostics.refits import SCORED_TRAINING_ROWS, OutOfFold
+from trynext.diagnostics.refits import OutOfFold
 from trynext.diagnostics.verdict import NOTHING, Evidence, Judgement, Rival, judge
 from trynext.numerics import scores
 from trynext.numerics.intervals import interval
@@ -65,35 +65,17 @@ class Assessment:
     evidence: Evidence
     judgement: Judgement
 
+    @property
+    def has_errors_to_study(self) -> bool:
+        """False where the model's errors are all noise or all rounding, or too few to go by."""
+        blind = self.judgement.verdict == "no_signal" or self.judgement.doubt in ("few_rows", "signal")
+        return not (blind or self.evidence.is_exact)
+
 
 def _enough_rows(cv: Rows) -> bool:
     if len(np.unique(cv.unit)) < min(FEWEST_CV_UNITS, 5 if len(cv) >= 100 else FEWEST_CV_UNITS):
         return False
     return not cv.layout.classes or np.count_nonzero(np.bincount(cv.y) >= FEWEST_CV_ROWS_OF_A_CLASS) >= 2
-
-
-def _gap(case: Case, curves: Curves) -> Estimate:
-    """How much better the model scores on a row for having seen it: the same rows, in and out of fold.
-
-    That is far surer than the difference between train and CV, which are different rows.
-    """
-    curve, folds = curves.curve, curves.out_of_fold
-    if not len(folds.index):
-        gap = float(curve.cv[-1] - curve.train[-1])
-        return Estimate(gap, gap - float(curve.cv_margin[-1]), gap + float(curve.cv_margin[-1]))
-    step = len(folds.index) // (2 * SCORED_TRAINING_ROWS) + 1
-    rows, threshold = case.train[folds.index[::step]], case.selection.threshold
-    seen, unseen = (
-        case.metric(rows.y, each, threshold)
-        for each in (curves.model.predict(rows), folds.predictions[::step])
-    )
-    gap = case.metric.gain(seen, unseen, rows.unit)
-    if gap.value <= 0 or len(curve.sizes) < 2:
-        return gap
-    # The folds' models had fewer rows. Take off what the curve says that cost them, down to CV less train.
-    step_gain, plain_gap = curve.fall_from(len(curve.sizes) - 2).value, curve.cv[-1] - curve.train[-1]
-    share = float(np.clip(max(gap.value - step_gain, plain_gap) / gap.value, 0, 1))
-    return Estimate(share * gap.value, share * gap.low, share * gap.high)
 
 
 def _best_known(case: Case, trials: Trials, rivals: tuple[Rival, ...]) -> Case:
@@ -128,7 +110,7 @@ def assess(case: Case, curves: Curves) -> Assessment:
         baseline=metric.loss(case.selection.baseline.candidate.cv),
         train=metric.loss(case.chosen.candidate.train),
         cv=Estimate(metric.loss(cv.value), *sorted([metric.loss(cv.low), metric.loss(cv.high)])),
-        gap=_gap(case, curves),
+        gap=curve.gap or NOTHING,
         ranking=unseen.ranking(),
         lead=metric.gain(case.score(best.chosen), case.score(case.selection.baseline), unit, CANDIDATES),
         beats_baseline=metric.gain(own, case.score(case.selection.baseline), unit).low > 0,
@@ -139,4 +121,5 @@ def assess(case: Case, curves: Curves) -> Assessment:
         goal=None if goal is None else metric.loss(goal),
         tolerance=case.settings.diagnose.tolerance,
     )
-    return Assessment(case, curves, trials, outlook, unseen, evidence, judge(evidence))
+    assessment = Assessment(case, curves, trials, outlook, unseen, evidence, judge(evidence))
+    return assessment if assessment.has_errors_to_study else replace(assessment, outlook=None)

@@ -73,9 +73,11 @@ def _of_classes(
 
     found = list(filter(is_notable, find_slices(beyond, beyond_cv, conditions, LEVEL)))
     segments = [condition for condition in conditions if condition.names_a_segment]
+    covered = np.any([np.zeros(len(y), bool), *(each.inside for each in found)], axis=0)
     for each in find_slices(searched, cv, segments, LEVEL):
-        overlaps = ((each.inside & old.inside).sum() / (each.inside | old.inside).sum() for old in found)
-        if each.ratio >= HARDER and max(overlaps, default=0) < 0.4:
+        within, without = each.inside & ~covered, ~each.inside & ~covered
+        fresh = within.sum() > each.inside.sum() / 2 and without.any()
+        if fresh and each.ratio >= HARDER and cv.loss[within].mean() >= HARDER * cv.loss[without].mean():
             found.append(each)
     return found[:MOST_SLICES]
 
