@@ -26,6 +26,7 @@ from trynext.features.encoder import rows_from_arrays
 from trynext.features.polynomial import MARGIN, product_count
 from trynext.models.linear import learners
 from trynext.models.linear.model import LinearModel
+from trynext.models.linear.scaling import OVERSHOOT
 from trynext.numerics.metrics import METRICS
 
 # The default list, but for 0, which scikit-learn's cross-validating estimators do not take.
@@ -97,6 +98,8 @@ def ridge_cv(x, y, split, m):
 def ridge_at_once(x, y, split, m):
     """One copy of y for each lambda makes Ridge form X'X only once."""
     predicted = Ridge(np.array(LAMBDAS)).fit(x[:m], np.tile(y[:m, None], len(LAMBDAS))).predict(x[m:])
+    margin = OVERSHOOT * np.ptp(y[:m])
+    predicted = predicted.clip(y[:m].min() - margin, y[:m].max() + margin)
     errors = np.sqrt(np.mean((predicted - y[m:, None]) ** 2, axis=0))
     return errors.min(), Ridge(LAMBDAS[errors.argmin()])
 
@@ -139,15 +142,17 @@ def in_each_precision(searches):
 
 
 def routes(train):
-    solvers = {solver: partial(logistic_cv, solver) for solver in ("lbfgs", "newton-cholesky")}
+    """The most exact first: L-BFGS may stop at its 100 iterations, short of the minimum."""
+    solvers = {solver: partial(logistic_cv, solver) for solver in ("newton-cholesky", "lbfgs")}
     return in_each_precision(solvers if train.layout.classes else {"RidgeCV": ridge_cv})
 
 
 def fastest(routes, problem, repeats):
-    """The name, seconds and result of the quickest route that finds the answer."""
+    """The name and seconds of the quickest route that finds the answer, and the first route's result."""
     runs = [(name, *timed(partial(route, *problem), repeats)) for name, route in routes.items()]
     least = min(found[0] for _, _, found in runs)
-    return min((run for run in runs if run[2][0] <= (1 + SAME) * least), key=lambda run: run[1])
+    name, seconds, _ = min((run for run in runs if run[2][0] <= (1 + SAME) * least), key=lambda run: run[1])
+    return name, seconds, runs[0][2]
 
 
 def usual_route(train):
@@ -164,21 +169,14 @@ def compare(name, train, cv, usual):
     degrees = [degree for degree in (1, 2, 3) if product_count(train.layout, degree) <= most]
     problem, repeats = (train, cv, degrees), 3 if len(train) < 10_000 else 1
     seconds, (error, curve) = timed(partial(ours, *problem), 2 * repeats)
-    route, peer_seconds, (peer_error, peer_curve) = fastest(routes(train), problem, repeats)
-    row = {
-        "table": name,
-        "training rows": len(train),
-        "degrees": len(degrees),
-        "trynext s": seconds,
-        "fastest route": route,
-        "its s": peer_seconds,
-        "ratio": f"{peer_seconds / seconds:.1f}x",
-        "CV error": f"{error / peer_error - 1:+.2%}",
-        "curve": f"{np.median(curve / peer_curve) - 1:+.2%}",
-    }
+    route, peer_seconds, exact = fastest(routes(train), problem, repeats)
+    row = {"table": name, "training rows": len(train), "degrees": len(degrees), "trynext s": seconds}
+    row |= {"fastest route": route, "its s": peer_seconds, "ratio": f"{peer_seconds / seconds:.1f}x"}
     if not train.layout.classes:
-        at_once = fastest(in_each_precision({"Ridge": ridge_at_once}), problem, repeats)
-        row["Ridge on copies of y"] = f"{at_once[1] / seconds:.1f}x"
+        # RidgeCV chooses by leaving one out. This route chooses on the CV rows, so its answer is comparable.
+        _, at_once, exact = fastest(in_each_precision({"Ridge": ridge_at_once}), problem, repeats)
+        row["Ridge on copies of y"] = f"{at_once / seconds:.1f}x"
+    row |= {"CV error": f"{error / exact[0] - 1:+.2%}", "curve": f"{np.median(curve / exact[1]) - 1:+.2%}"}
     if usual:
         row["GridSearchCV"] = f"{timed(partial(usual_route(train), *problem))[0] / seconds:.0f}x"
     return row

@@ -79,6 +79,7 @@ class LogTarget(CostlyLearner):
 
     def __init__(self, inner: Learner, median: bool) -> None:
         self.inner, self.median = inner, median
+        self.catch_up = search.catch_up(inner)
 
     def objection(self, train: Rows) -> str | None:
         if train.layout.classes or train.y.min() < 0:

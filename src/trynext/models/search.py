@@ -32,11 +32,14 @@ def fit_and_predict(learner: Learner, train: Rows, cv: Rows, grid: Sequence[Para
 class CostlyLearner(Learner):
     """A family whose candidates share little work, so that it matters which of them are fitted."""
 
+    # How many times the leader's loss it may have on a sample, and yet matter on all rows.
+    catch_up = 1.3
+
     def trials(self, train: Rows, cv: Rows, grid: Sequence[Params]) -> Iterator[Trial]:
         return fit_and_predict(self, train, cv, grid)
 
     def scouts(self, grid: Sequence[Params], train: Rows) -> list[Params]:
-        """The few candidates that stand for the family when it competes with others."""
+        """The few candidates that stand for the family when it competes with others, if any."""
         return list(grid)
 
     def quick(self, params: Params) -> Params:
@@ -61,6 +64,10 @@ def scouts(learner: Learner, grid: Sequence[Params], train: Rows) -> list[Params
 
 def quick(learner: Learner, params: Params) -> Params:
     return learner.quick(params) if isinstance(learner, CostlyLearner) else params
+
+
+def catch_up(learner: Learner) -> float:
+    return learner.catch_up if isinstance(learner, CostlyLearner) else CostlyLearner.catch_up
 
 
 def remarks(learner: Learner, train: Rows) -> list[str]:

@@ -74,26 +74,3 @@ def descend_in_epochs(
         if (strict and optimizer.learning_rate) or rate < 1e-12:
             raise diverged(rate)
         rate /= 4
-
-
-def minimise_stochastic(
-    objective: Callable[[Array, Array], tuple[float, Array]],
-    start: Array,
-    count: int,
-    optimizer: Optimizer,
-    seed: int,
-) -> Minimum:
-    """`objective(theta, index)` is the mean cost of the examples at `index`, and its gradient."""
-    size = batch_size(optimizer)
-
-    def epoch(
-        theta: Array, rates: Callable[[Array], Array], generator: np.random.Generator
-    ) -> Iterator[Array]:
-        order, firsts, costs = generator.permutation(count), np.arange(0, count, size), np.empty(count)
-        for first, rate in zip(firsts, rates(firsts), strict=True):
-            costs[first : first + size], gradient = objective(theta, order[first : first + size])
-            theta -= rate * gradient
-        yield costs
-
-    first_cost = objective(start, np.arange(count))[0]
-    return descend_in_epochs(epoch, start, count, first_cost, optimizer, seed, min(1, 0.1 * size**0.5))

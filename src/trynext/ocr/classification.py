@@ -17,6 +17,7 @@ from trynext.ocr.words import NOT_A_CHARACTER, Segmented, Word, area, height, sh
 PROBES = np.array([0.1, 0.5, 0.9])  # where along a piece its features are taken
 WIDEST_PIECE = 2.2  # in heights of the word
 MOST_SKIPPED_CUTS = 4
+LOOKS = ((0.0, 1.0),)
 
 
 def trunk_layers(width: int, depth: int) -> tuple[Layer, ...]:
@@ -71,14 +72,18 @@ class CharacterClassifier(Stored):
         narrow = word.cuts[last] - word.cuts[first] < WIDEST_PIECE * height(word.box)
         possible = (last - first == 1) | (narrow & (last - first <= MOST_SKIPPED_CUTS + 1))
         pieces = np.column_stack([first[possible], last[possible]])
-        strip = Strip.around(word.box, margin=0.4)
+        chances = np.mean([self._chances(photo, word, pieces, *look) for look in LOOKS], axis=0)
+        return best_reading(word, pieces, chances, self.prior, self.prior_weight)
+
+    def _chances(self, photo: Photo, word: Segmented, pieces: Array, padding: float, stretch: float) -> Array:
+        left, top, right, bottom = word.box
+        padding *= bottom - top
+        strip = Strip.around((left, top - padding, right, bottom + padding), 0.4, stretch)
         features = self.trunk(normalised(strip.pixels(photo)))[0]
         weights, widths = probes(strip.to_columns(word.cuts[pieces]), strip.columns)
         logits = self.head(np.hstack([(weights @ features).reshape(len(pieces), -1), widths])[None])[0]
         chances = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return best_reading(
-            word, pieces, chances / chances.sum(axis=1, keepdims=True), self.prior, self.prior_weight
-        )
+        return chances / chances.sum(axis=1, keepdims=True)
 
 
 def _confidence(word: Segmented, reading: Reading) -> float:

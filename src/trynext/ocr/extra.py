@@ -10,4 +10,4 @@ TRAINING = (*READING, "jax", "optax", "fontpkg", "skimage", "symspellpy")
 
 def require(modules: tuple[str, ...]) -> None:
     if missing := [module for module in modules if find_spec(module) is None]:
-        raise InputError(f"OCR needs {', '.join(missing)}. Install its extra: pip install 'trynext[ocr]'.")
+        raise InputError(f"OCR needs {', '.join(missing)}. Install trynext with its `ocr` extra.")

@@ -4,7 +4,7 @@ The same windows tell whether they are inside a word, and where its top and foot
 region at its spaces and refines the detector's boxes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,12 +14,16 @@ from trynext.contracts.stored import Stored
 from trynext.ocr.network import Layer, Network, sigmoid
 from trynext.ocr.photo import Photo, normalised
 from trynext.ocr.strip import ROWS, STRIDE, TEXT_ROWS, Strip
-from trynext.ocr.words import Box, Region, Segmented, height, iou
+from trynext.ocr.words import Box, Region, Segmented, area, height, shared_area
 
 STEP = STRIDE // 2  # pixels between answers
 UNIT = 4  # the pixels in which the network moves a word's top and foot
 USUAL_EDGES = np.array([ROWS - TEXT_ROWS, ROWS + TEXT_ROWS]) / 2
 GAP, INSIDE, EDGES = 0, 1, slice(2, 4)
+WORD_LEVELS = (0.5, 0.15, 0.85)
+LEAST_WORD_CHANCE = 0.04
+SAME_PLACE = 0.15  # in heights
+K = 0.5
 
 
 def layers(width: int, depth: int) -> tuple[Layer, ...]:
@@ -33,51 +37,60 @@ def layers(width: int, depth: int) -> tuple[Layer, ...]:
     )
 
 
+def _runs(inside: Array) -> dict[tuple[int, int], float]:
+    """Stretches of windows that may each be one word, and the chance of each. They may overlap.
+
+    A doubtful space is offered both ways, for the classifier to settle by what it reads.
+    """
+    chances = {}
+    for level in WORD_LEVELS:
+        for start, end in np.flatnonzero(np.diff(inside > level, prepend=False, append=False)).reshape(-1, 2):
+            if end - start > 1 and all(abs(start - a) > 2 or abs(end - b) > 2 for a, b in chances):
+                whole = inside[start + 2 : end - 2].min(initial=inside[start:end].max())
+                before, after = inside[max(start - 3, 0) : start], inside[end : end + 3]
+                ends = [1 - side.min() for side in (before, after) if len(side)]
+                chances[start, end] = float(whole * np.prod(ends))
+    return chances
+
+
 @dataclass(frozen=True)
 class GapSegmenter(Stored):
     network: Network
     least_chance: float = 0.03  # of a cut that is offered to the classifier
-    inside: float = 0.5
 
     def segment(self, photo: Photo, regions: Sequence[Region]) -> list[Segmented]:
+        found = [word for region in regions for word in self._words(photo, region, retries=2)]
         words: list[Segmented] = []
-        for region in regions:
-            for word in self._words(photo, region.box, region.score, retries=2):
-                if all(iou(word.box, other.box) < 0.85 for other in words):
-                    words.append(word)
+        for word in sorted(found, key=lambda word: -word.score):
+            near = SAME_PLACE * height(word.box)
+            if all(any(abs(a - b) > near for a, b in zip(word.box, other.box, strict=True)) for other in words):
+                words.append(word)
         return words
 
-    def _words(self, photo: Photo, box: Box, score: float, retries: int) -> list[Segmented]:
-        strip = Strip.around(box, margin=1.0)
+    def _words(self, photo: Photo, region: Region, retries: int) -> Iterator[Segmented]:
+        box, strip = region.box, Strip.around(region.box, margin=1.0)
         windows = self.network(normalised(strip.pixels(photo))).reshape(-1, 4)
-        inside, gap = sigmoid(windows[:, INSIDE]), sigmoid(windows[:, GAP])
-        runs = np.flatnonzero(np.diff(inside > self.inside, prepend=False, append=False)).reshape(-1, 2)
-        words = []
-        for start, end in runs:
+        gap = sigmoid(windows[:, GAP])
+        tried: list[Box] = []
+        for (start, end), chance in _runs(sigmoid(windows[:, INSIDE])).items():
             left, right = strip.from_columns(np.array([start * STEP - 1, end * STEP + 1]))
-            if (
-                min(right, box[2]) - max(left, box[0]) < 0.3 * min(right - left, height(box))
-                or end - start < 2
-            ):
-                continue  # a neighbour, seen in the margin
             edges = USUAL_EDGES + UNIT * windows[start:end, EDGES].mean(axis=0)
             top, bottom = strip.top + edges / strip.zoom[1]
-            if edges[1] - edges[0] < TEXT_ROWS / 3:
+            in_margin = min(right, box[2]) - max(left, box[0]) < 0.3 * min(right - left, height(box))
+            if in_margin or chance < LEAST_WORD_CHANCE or edges[1] - edges[0] < TEXT_ROWS / 3:
                 continue
             runs_on = int(start < 3), int(end > len(windows) - 3)
             if retries and (any(runs_on) or np.abs(edges - USUAL_EDGES).max() > 3.5):
+                # The word leaves the strip, or sits badly in it: look again, where it really is.
                 reach = 2 * (bottom - top)
-                wider = left - runs_on[0] * reach, top, right + runs_on[1] * reach, bottom
-                again = self._words(photo, wider, score, retries - 1)
-                words += [word for word in again if word.box[0] < right and word.box[2] > left]
+                better = left - runs_on[0] * reach, top, right + runs_on[1] * reach, bottom
+                if all(shared_area(better, other) < 0.8 * area(better) for other in tried):
+                    tried.append(better)
+                    yield from self._words(photo, Region(better, region.score), retries - 1)
                 continue
             columns, chances = self._cuts(gap, start, end)
             cuts = np.concatenate([[left], strip.from_columns(columns), [right]])
-            sureness = score * float(inside[start:end].mean())
-            words.append(
-                Segmented((left, top, right, bottom), cuts, np.concatenate([[1], chances, [1]]), sureness)
-            )
-        return words
+            yield Segmented((left, top, right, bottom), cuts, np.concatenate([[1], chances, [1]]), region.score * chance**K)
 
     def _cuts(self, gap: Array, start: int, end: int) -> tuple[Array, Array]:
         """The peaks of `gap` within a word, each with the chance summed over its slopes."""

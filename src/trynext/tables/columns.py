@@ -113,7 +113,7 @@ def _learn(raw: RawColumn, candidate: Candidate, evidence: Evidence, most_spelli
     format = replace(
         raw.format,
         kind=candidate.kind,
-        convention=convention,
+        convention=convention if candidate.marks or candidate.kind == "date" else "",
         grouped=bool(candidate.marks - {convention}),
         unit=candidate.unit,
         spellings=raw.spellings(column.values, most_spellings) if candidate.kind == "number" else {},
@@ -163,7 +163,9 @@ def apply_formats(
     for format in formats:
         raw = raws[format.name]
         if candidate := candidates.get(format.name):
-            columns[format.name] = _column(candidate, format, settle(candidate, evidence, format))
+            convention = settle(candidate, evidence, format)
+            shown = replace(format, convention=convention) if convention and format.kind == "date" else format
+            columns[format.name] = _column(candidate, shown, convention)
             if strays == "skip" and not raw.format.tolerant:
                 malformed |= candidate.strays
         else:

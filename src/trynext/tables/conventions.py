@@ -47,6 +47,16 @@ def _likely_mark(candidate: Candidate, separator: str, trained: ColumnFormat) ->
     return "point" if padded and bare else ""
 
 
+def check_same_order(earlier: Iterable[ColumnFormat], later: Iterable[ColumnFormat]) -> None:
+    """Earlier rows of a stream cannot be read again, so later ones must not prove them misread."""
+    for before, after in zip(earlier, later, strict=True):
+        if before.convention not in ("", after.convention):
+            raise InputError(
+                f"The dates in {after.name!r} were read as {before.convention}, but later rows show otherwise."
+                f" Set read.dates={after.convention}, or write them all one way."
+            )
+
+
 def settle(candidate: Candidate, evidence: Evidence, trained: ColumnFormat) -> str:
     """The convention to read a column by. `trained` is how it was read before, if it was."""
     convention = candidate.proven or evidence.habit(candidate.kind)

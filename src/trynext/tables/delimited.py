@@ -103,7 +103,8 @@ class DelimitedFile(Stored):
 
     def cells(self, wanted: Mapping[str, bool], lenient: bool = False) -> Iterator[Cells]:
         indices = dict(zip(self.names, self.header.indices, strict=True))
-        numeric = {indices[name] for name, is_numeric in wanted.items() if is_numeric}
+        # Between semicolons 1.234 may be 1234, which only its text shows.
+        numeric = {indices[name] for name in wanted if wanted[name] and self.dialect.separator != ";"}
         line, encoding = max(self.first_line, self.lines_above + 1), self.encoding
         for raw, is_end in self._blocks(lenient):
             block, encoding = streams.to_utf8(raw, encoding)

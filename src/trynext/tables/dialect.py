@@ -74,21 +74,23 @@ class Dialect(Stored):
 
     def blocks(self, parts: Iterable[bytes], lenient: bool = False) -> Iterator[bytes]:
         """The same bytes, cut where rows end."""
-        rest = b""
+        pending: list[bytes] = []
         for part in parts:
-            rest += part
-            end = self._last_row_end(rest)
-            if lenient and rest.count(b"\n", end) > SAMPLE_ROWS:
-                end = rest.rfind(b"\n") + 1  # a stray quote must not hold up a stream
-            if end:
-                yield rest[:end]
-                rest = rest[end:]
-            if len(rest) > MOST_ROW_BYTES:
+            pending.append(part)
+            if b"\n" in part or b"\r" in part:
+                data = b"".join(pending)
+                end = self._last_row_end(data)
+                if lenient and data.count(b"\n", end) > SAMPLE_ROWS:
+                    end = data.rfind(b"\n") + 1  # a stray quote must not hold up a stream
+                pending = [data[end:]]
+                if end:
+                    yield data[:end]
+            if sum(map(len, pending)) > MOST_ROW_BYTES:
                 raise InputError(
                     f"A row runs on past the limit of {MOST_ROW_BYTES:,} bytes. Shorten it or, if it opens a"
                     " quote that is never closed, correct that or set read.quotes=false."
                 )
-        if rest:
+        if rest := b"".join(pending):
             yield rest
 
 
@@ -138,10 +140,10 @@ def sniff(text: str, options: Read, formats: Sequence[ColumnFormat] = ()) -> Dia
     if named:
         return dialects[0]
     one_column = Dialect(_STAND_IN, options.quotes is not False)
-    # Spaces are tried last, and only if nothing else fits.
+    # Spaces win only where they fit much better than anything else.
     fits = {dialect: _fit(text, dialect) for dialect in dialects}
     fitting = [dialect for dialect, fit in fits.items() if fit >= 0.5]
-    best = max(fitting, key=lambda dialect: (dialect.separator != " ", fits[dialect]), default=None)
+    best = max(fitting, key=lambda dialect: fits[dialect] - 0.3 * (dialect.separator == " "), default=None)
     lines = text.lstrip().splitlines()[:SAMPLE_ROWS] or [""]
     if [lines[0].strip('" ')] == [format.name for format in formats]:
         return one_column

@@ -100,7 +100,7 @@ class _Sample:
         starts = (
             index
             for index, row in enumerate(self.rows)
-            if self.is_full(row) or (len(row) == self.width and _filled(row) > 1 and any(map(is_figure, row)))
+            if self.is_full(row) or (len(row) == self.width and any(map(is_figure, row)))
         )
         return next(starts, next(index for index, row in enumerate(self.rows) if any(row)))
 
@@ -192,6 +192,8 @@ def _is_units(row: Row, sample: _Sample) -> bool:
     return (
         (sample.words(row) > 0 or set(row) <= {"", "-"})
         and 2 * marks > len(sample.figures)
+        and len(row) > 1
+        and not any(re.search(r"\w\w \w\w", cell) for cell in row)
         and not any(map(is_figure, row))
         and not any(map(_is_word, others))
     )

@@ -22,8 +22,8 @@ Matrices = dict[str, Array]
 def _matrices(path: str) -> Matrices:
     try:
         found = {name: shape for name, shape, kind in scipy.io.whosmat(path) if kind not in _NOT_NUMBERS}
-        for shape in found.values():
-            check_sheet(math.prod(shape), 1)
+        for longest, *others in (sorted(shape, reverse=True) for shape in found.values()):
+            check_sheet(longest, math.prod(others))
         loaded = scipy.io.loadmat(path, variable_names=list(found))
     except InputError:
         raise

@@ -12,6 +12,7 @@ from trynext.contracts.table import ColumnFormat, Table
 from trynext.tables import arrow
 from trynext.tables.cells import Cells, Size, join
 from trynext.tables.columns import apply_formats, infer_columns
+from trynext.tables.conventions import check_same_order
 from trynext.tables.files import Part, open_parts
 from trynext.tables.limits import check_cells
 from trynext.tables.names import locate
@@ -89,9 +90,12 @@ def read_chunks(
     """
     first_row, given = 0, set[str]()
     for part in open_parts(path, options, formats):
-        for cells in cells_for(part, formats, options, lenient):
-            used = formats or [ColumnFormat("", "string")]
+        used = list(formats) or [ColumnFormat("", "string")]
+        for index, cells in enumerate(cells_for(part, formats, options, lenient)):
             table = apply_formats(cells, used, options, "skip" if lenient else "refuse", first_row)
+            earlier, used = used, [column.format for column in table.columns.values()]
+            if index and not lenient:
+                check_same_order(earlier, used)
             notes = tuple(note for note in (*part.file.notes, *table.notes) if note not in given)
             if len(given) < 100:
                 given.update(notes)

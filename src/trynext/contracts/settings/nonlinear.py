@@ -13,7 +13,7 @@ Kernel = Literal["linear", "gaussian", "polynomial"]
 
 
 class Network(Section, frozen=True):
-    hidden: Annotated[tuple[Units, ...], about("Units in each hidden layer.", min_length=1)] = (64, 64)
+    hidden: Annotated[tuple[Units, ...], about("Units in each hidden layer; [] suits them to the task.")] = ()
     form: Annotated[
         Literal["fast", "course"], about("fast: ReLU, Adam, early stopping. course: sigmoid units, L-BFGS.")
     ] = "fast"
@@ -36,4 +36,4 @@ class Svm(Section, frozen=True):
 class Trees(Section, frozen=True):
     leaves: Annotated[tuple[Leaves, ...], about("Leaves in a tree; [] suits them to the rows.")] = ()
     rate: Annotated[Positive | None, about("The learning rate; null suits it to the rows.")] = None
-    rounds: Annotated[int, about("The most rounds; early stopping chooses how many.", ge=1)] = 2000
+    rounds: Annotated[int, about("The most rounds; early stopping chooses how many.", ge=1)] = 1000

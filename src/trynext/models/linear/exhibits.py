@@ -15,6 +15,8 @@ FEWEST_ROWS = 3
 
 def weight_exhibits(polynomial: Polynomial, theta: Array, rows: Rows) -> list[Exhibit]:
     exhibits = [_weights(polynomial, theta, rows)] if polynomial.width > 1 else []
+    if polynomial.degree == 1 and theta.shape[1] == polynomial.width:
+        exhibits.append(_coefficients(polynomial, theta))
     if rows.words is not None:
         exhibits += _words(theta[:, polynomial.width : polynomial.width + rows.words.shape[1]], rows)
     return exhibits
@@ -52,6 +54,20 @@ def _weights(polynomial: Polynomial, theta: Array, rows: Rows) -> Exhibit:
     table: dict[str, Array | list[str]] = {"feature": labels, "weight": weights[outputs, features]}
     chart = Bars(label="feature", value="weight", x_label="weight")
     return Exhibit("weights", "The strongest weights", caption, table, chart)
+
+
+def _coefficients(polynomial: Polynomial, theta: Array) -> Exhibit:
+    layout, coefficients = polynomial.layout, theta.copy()
+    numbers = coefficients[:, 1 : 1 + len(layout.numbers)]
+    numbers /= [number.scale for number in layout.numbers]
+    coefficients[:, 0] -= numbers @ [number.mean for number in layout.numbers]
+    headings = [f"coefficient ({name})" for name in layout.classes] if len(theta) > 1 else ["coefficient"]
+    caption = (
+        f"Add each feature's value times its coefficient to the intercept to get {_meaning(layout.classes)}. "
+        "Numbers are in the table's own units, and a blank one stands at its training mean."
+    )
+    table = {"feature": polynomial.names(), **dict(zip(headings, coefficients, strict=True))}
+    return Exhibit("coefficients", "The equation", caption, table)
 
 
 def _words(weights: Array, rows: Rows) -> list[Exhibit]:

@@ -26,7 +26,7 @@ Lambdas = dict[int, list[float]]  # for each degree, ascending, its lambdas, des
 Fits = dict[tuple[int, int, float], LinearModel]  # by size, degree and lambda
 
 # The normal equation takes about width^3 steps; past this width, iterating is cheaper.
-WIDEST_NORMAL_EQUATION = 1400
+WIDEST_NORMAL_EQUATION = 2000
 # float32 sums cannot show gains below this share of the cost.
 SINGLE_PRECISION_TOLERANCE = 1e-7
 
@@ -102,7 +102,8 @@ def _by_descent(
     designs = train.prepare(partial(design_of, zero.polynomial, zero.loss, np.float64))
     for m, (degree, penalties) in product(sizes, lambdas.items()):
         start = _zero(zero.polynomial.lowered(degree), zero.loss)
-        strict = m == len(train)  # a rate that suits all rows is not refused for the sake of a few
+        # A rate that suits the simplest model on all rows is lowered for the others, not refused.
+        strict = m == len(train) and degree <= min(settings.select.degrees)
         for penalty in penalties:
             if optimizer.method in STOCHASTIC:
                 model = stochastic_fit(train.between(0, m), start, penalty, optimizer, settings.seed, strict)

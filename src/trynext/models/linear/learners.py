@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from trynext.contracts.learner import Model, Params, Remedy
@@ -15,12 +16,14 @@ from trynext.models.linear.curvature import Shape
 from trynext.models.linear.fitting import Lambdas, fit_by_iteration, fit_from_moments, has_normal_equation
 from trynext.models.linear.losses import Loss, Sigmoid, Softmax, Squared
 from trynext.models.linear.model import LinearModel
+from trynext.models.linear.scaling import plausible_targets
 from trynext.models.linear.work import iteration_work, normal_equation_work
 from trynext.models.summing import SummingLearner
 from trynext.numerics.blas import one_blas_thread
 
 HIGHEST_DEGREE = 20
 HIGHEST_LAMBDA = 1e7
+MOST_WEIGHTS = 3_000_000  # the solver and a grid hold about 50 copies
 MOST_PRODUCTS = 1100  # that a remedy will ask for
 # The work that the default degrees may take beside other families: a fixed part, and a part for each row.
 FIXED_BUDGET, ROW_BUDGET = 0.2, 2.5e-5
@@ -64,6 +67,12 @@ class _Regression(SummingLearner):
             return f"Powers above {HIGHEST_DEGREE} are lost to rounding. Lower select.degrees."
         if self.settings.linear.penalty == "l1" and (method := self.settings.optimizer.method) != "auto":
             return f"optimizer.method={method} needs a smooth cost, and the lasso's is not. Use auto."
+        features = self._polynomial(train.layout, 1).width + len(sparse_names(train.layout))
+        if (weights := self.loss(train.layout).outputs * features) > MOST_WEIGHTS:
+            return (
+                f"{len(train.layout.classes):,} classes and {features:,} features make {weights:,} weights, and "
+                f"the limit is {MOST_WEIGHTS:,}. Merge rare classes, or leave columns out with data.drop."
+            )
         return None
 
     def grid(self, train: Rows) -> list[Params]:
@@ -77,6 +86,17 @@ class _Regression(SummingLearner):
                 break
             grid = larger
         return grid
+
+    def remarks(self, train: Rows) -> list[str]:
+        """What the grid leaves out for these rows, and why."""
+        highest = self._lowest_alike(train.layout, max(self.settings.select.degrees))
+        reached = self.grid(train)[-1]["degree"]
+        if reached == highest:
+            return []
+        return [
+            f"Polynomials above degree {reached} would be slow on this table and were not tried. "
+            f"Set select.degrees=[{reached + 1}] to try the next."
+        ]
 
     def widen(self, grid: Sequence[Params], best: Params, train: Rows) -> list[Params]:
         lambdas, degree, penalty = _by_degree(grid), best["degree"], best["lambda"]
@@ -162,6 +182,9 @@ class _Regression(SummingLearner):
         else:
             known = start if isinstance(start, LinearModel) else None
             fits = fit_by_iteration(train, polynomial, loss, lambdas, sizes, self.settings, known)
+        if isinstance(loss, Squared) and polynomial.degree > 1:
+            bounds = plausible_targets(train)
+            fits |= {key: replace(fit, bounds=bounds) for key, fit in fits.items() if fit.polynomial.degree > 1}
         return [[fits[m, params["degree"], params["lambda"]] for params in grid] for m in sizes]
 
 

@@ -18,7 +18,7 @@ from trynext.numerics.blas import one_blas_thread
 from trynext.numerics.trace import Trace
 
 # The most numbers held at once in a block of the design, and in the scores of several models.
-BLOCK_VALUES = 2**19
+BLOCK_VALUES = 2**20
 SCORE_VALUES = 2**23
 
 
@@ -36,6 +36,7 @@ class LinearModel(Model):
     loss: Loss
     theta: Array  # [outputs, 1 + features]; column 0 is the intercept
     trace: Trace | None = None  # kept by the course's optimisers
+    bounds: tuple[float, float] | None = None  # of a polynomial regression's predictions
 
     def theta_for(self, polynomial: Polynomial) -> Array:
         """The weights of the same hypothesis on terms that are scaled otherwise, or of a higher degree."""
@@ -64,7 +65,8 @@ class LinearModel(Model):
             straight = iter(_scores([model for model in batch if model.polynomial.degree == 1], rows))
             curved = iter(_scores([model for model in batch if model.polynomial.degree > 1], rows))
             for model in batch:
-                yield model.loss.predictions(next(straight if model.polynomial.degree == 1 else curved))
+                z = next(straight if model.polynomial.degree == 1 else curved)
+                yield model.loss.predictions(z if model.bounds is None else z.clip(*model.bounds, out=z))
 
     def exhibits(self, rows: Rows) -> tuple[Exhibit, ...]:
         progress = () if self.trace is None else (self.trace.exhibit(),)

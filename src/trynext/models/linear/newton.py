@@ -27,7 +27,7 @@ LEAST_COST = 0.01
 # Without a penalty, rows that can be separated have no best fit. Others need far fewer steps than this.
 MOST_UNPENALISED_STEPS = 40
 # A step that leaves more than this share of what there was to gain counts as slow.
-SLOW = 0.1
+SLOW = 0.2
 # A last step this short is taken without a pass to check it.
 SAFE_STEP = 0.05
 # A Hessian comes from a sample of the rows with at least this many for each feature.

@@ -1,6 +1,6 @@
-"""Feature scaling for polynomial terms. Like the layout's, it comes from all of the training rows."""
+"""The scales of polynomial terms and of the target. Like the layout's, they come from all training rows."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -13,6 +13,8 @@ from trynext.models.linear.model import blocks_of
 
 # A term whose variance is below this share of its mean square is constant but for rounding.
 CONSTANT = 1e-12
+# A polynomial's predictions may lie this share of the targets' range beyond either end of it.
+OVERSHOOT = 0.25
 
 
 def _term_sums(polynomial: Polynomial, rows: Rows) -> Array:
@@ -54,3 +56,23 @@ def target_scaling(train: Source[Rows]) -> tuple[float, float]:
     shift = typical_target(train)
     mean, mean_square = train.map_reduce(partial(_target_sums, shift)) / len(train)
     return shift + float(mean), float(max(mean_square - mean**2, 0) ** 0.5) or 1.0
+
+
+@dataclass(frozen=True)
+class _Extent:
+    low: float
+    high: float
+
+    def __add__(self, other: "_Extent") -> "_Extent":
+        return _Extent(min(self.low, other.low), max(self.high, other.high))
+
+
+def _target_extent(rows: Rows) -> _Extent:
+    return _Extent(float(rows.y.min()), float(rows.y.max()))
+
+
+def plausible_targets(train: Source[Rows]) -> tuple[float, float]:
+    """Bounds for a polynomial, which can swing wildly wherever training rows are few, even among them."""
+    extent = train.map_reduce(_target_extent)
+    margin = OVERSHOOT * (extent.high - extent.low)
+    return extent.low - margin, extent.high + margin

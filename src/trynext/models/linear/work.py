@@ -39,6 +39,6 @@ def iteration_work(shape: Shape, dense: int, sparse: int, m: int, lambdas: int, 
         return lambdas * optimizer.iterations * price.step
     # With few rows for each weight the classes are nearly separable, and the path is a long one.
     steps = (3 + 5 * min(1, 15 * (dense + sparse) / m)) * (1 if shape.outputs == 1 else 1.5)
-    steps *= (3 if sparse else 1) * (2 if settings.linear.penalty == "l1" else 1)
+    steps *= (4 if shape.side < dense else 2 if sparse else 1) * (2 if settings.linear.penalty == "l1" else 1)
     renewals = (1.5 + lambdas / 4) * price.hessian + (1 + lambdas) * price.factor
     return 1e-3 + m * dense * 3e-9 + (1 + lambdas) * steps * price.step + renewals

@@ -58,9 +58,14 @@ class NeuralNetwork(SummingLearner, CostlyLearner):
         self.settings, self.lambdas, self.seed = settings.network, settings.select.lambdas, settings.seed
         self.optimizer = settings.optimizer
 
+    def _hidden(self, layout: Layout) -> tuple[int, ...]:
+        if self.settings.form == "course":
+            return self.settings.hidden or (25,)
+        return self.settings.hidden or ((128, 128) if len(layout.classes) > 5 else (64, 64))
+
     def _architecture(self, layout: Layout) -> Architecture:
         classes, fast = len(layout.classes), self.settings.form == "fast"
-        sizes = (len(Space(layout).names), *self.settings.hidden, classes if classes > 2 else 1)
+        sizes = (len(Space(layout).names), *self._hidden(layout), classes if classes > 2 else 1)
         if not classes:
             return Architecture(sizes, "relu" if fast else "sigmoid", "linear")
         return Architecture(
@@ -80,14 +85,14 @@ class NeuralNetwork(SummingLearner, CostlyLearner):
 
     def scouts(self, grid: Sequence[Params], train: Rows) -> list[Params]:
         """Early stopping makes the weakest penalties alike, and the strongest leave nothing to learn with."""
-        moderate = [params for params in grid if 0.1 <= params["lambda"] <= 30] or list(grid)
-        return moderate[:: max(len(moderate) // 3, 1)]
+        moderate = [params for params in grid if 0.3 <= params["lambda"] <= 3] or list(grid)
+        return moderate[:: max(len(moderate) - 1, 1)]
 
     def widen(self, grid: Sequence[Params], best: Params, train: Rows) -> list[Params]:
         return [{"lambda": penalty} for penalty in beyond_edge(grid, best, "lambda", 3)]
 
     def remedies(self, best: Params, train: Rows) -> list[Remedy]:
-        hidden, near = self.settings.hidden, {"select.lambdas": [best["lambda"]], "select.widen": False}
+        hidden, near = self._hidden(train.layout), {"select.lambdas": [best["lambda"]], "select.widen": False}
         larger, smaller = [2 * units for units in hidden], [max(units // 4, 1) for units in hidden]
         return [
             Remedy("Use a larger network", {"network.hidden": larger, **near}),
@@ -96,11 +101,11 @@ class NeuralNetwork(SummingLearner, CostlyLearner):
 
     def work(self, train: Rows, grid: Sequence[Params]) -> float:
         network, m = self._architecture(train.layout), len(train)
-        example = 7e-11 * network.parameters + 2e-9 * sum(network.sizes[1:])
+        example = 4e-11 * network.parameters + 1.5e-9 * sum(network.sizes[1:])
         if self.settings.form == "course":
             return len(grid) * self.settings.passes * (2 * m * example + 1e-7 * network.parameters + 2e-4)
         batch = adam.batch_size(m)
-        steps = min(self.settings.passes * max(m // batch, 1), 300 + 25 * m // batch)
+        steps = min(self.settings.passes * max(m // batch, 1), 150 + 20 * m // batch)
         return steps * (6e-5 + len(grid) * (batch * example + 1.5e-9 * network.parameters))
 
     def fit(self, train: Rows, grid: Sequence[Params], sizes: Sequence[int]) -> list[list[Model]]:

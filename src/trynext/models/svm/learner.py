@@ -21,7 +21,7 @@ from trynext.models.target_scale import TargetScale
 # A kernel's cost grows as rows squared or worse. Past the first it is not chosen; past the second, refused.
 KERNEL_ROWS, MOST_KERNEL_ROWS = 20_000, 50_000
 CALIBRATION_SHARE = 0.2
-WIDTHS = (0.35, 0.7, 1.4)  # the default sigmas, in units of the rows' spread about their mean
+WIDTHS = (0.5, 1.0, 2.0)  # the default sigmas, in units of the rows' spread about their mean
 CALIBRATION = ("slope", "pull")
 
 
@@ -39,6 +39,8 @@ def _against_kernels(train: Rows) -> str | None:
 
 class SupportVectorMachine(CostlyLearner):
     """Probabilities are calibrated: on CV rows in `trials`, and on rows set aside in `fit`."""
+
+    catch_up = 1.03  # a sample shows it at its best
 
     def __init__(self, settings: Settings) -> None:
         self.settings, self.seed = settings.svm, settings.seed
@@ -76,6 +78,11 @@ class SupportVectorMachine(CostlyLearner):
         sigmas = self.settings.sigmas or [float(f"{width * spread:.2g}") for width in WIDTHS]
         return [{"kernel": kernel, "sigma": sigma, "C": cost} for sigma, cost in product(sigmas, costs)]
 
+    def scouts(self, grid: Sequence[Params], train: Rows) -> list[Params]:
+        """Without a kernel it repeats linear or logistic regression, except where features are many."""
+        repeats = self.settings.kernel == "auto" and len(train) > KERNEL_ROWS and train.words is None
+        return [] if repeats else list(grid)
+
     def widen(self, grid: Sequence[Params], best: Params, train: Rows) -> list[Params]:
         return [
             {**best, key: value}
@@ -100,11 +107,11 @@ class SupportVectorMachine(CostlyLearner):
         for params in grid:
             hardness = max(params["C"], 1) ** 0.3
             if params["kernel"] == "linear":
-                total += 2e-7 * m * (features + 20) * hardness * (classes if classes > 2 else 1)
+                total += 2e-7 * m * (features + 10) * hardness * (classes if classes > 2 else 1)
             else:
-                pair = 5e-9 if m <= PRECOMPUTED_ROWS else 5e-9 + 2e-10 * features
+                pair = 5e-9 if m <= PRECOMPUTED_ROWS else 4e-9 + 1e-10 * features
                 total += (
-                    m**2 * pair * (hardness if classes else 3 * hardness**1.5) / max(classes / 2, 1) ** 0.3
+                    m**2 * pair * (hardness if classes else 2 * hardness**1.5) / max(classes / 2, 1) ** 0.3
                 )
         return total + 0.003 * len(grid)
 

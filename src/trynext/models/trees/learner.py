@@ -17,6 +17,8 @@ from trynext.numerics.threads import side_by_side
 
 STOPPING_SHARE = 0.15
 QUICK_RATE = 0.2
+# Boosting stops when this many checks in a row have not lowered the held-out loss by this share.
+PATIENCE, PROGRESS = 7, 0.001
 TEXT_BYTES_PER_LEAF = 150
 
 
@@ -32,7 +34,8 @@ class BoostedTrees(CostlyLearner):
 
     def grid(self, train: Rows) -> list[Params]:
         many = 16 if len(train) < 2000 else 32 if len(train) < 8000 else 64
-        rate = self.settings.rate or (0.05 if len(train) < 8000 else 0.1)
+        trees_in_a_round = TargetScale.of(train).outputs
+        rate = self.settings.rate or (0.2 if trees_in_a_round > 5 else 0.05 if len(train) < 8000 else 0.08)
         return [{"leaves": leaves, "rate": rate} for leaves in self.settings.leaves or (many // 4, many)]
 
     def widen(self, grid: Sequence[Params], best: Params, train: Rows) -> list[Params]:
@@ -48,11 +51,13 @@ class BoostedTrees(CostlyLearner):
 
     def work(self, train: Rows, grid: Sequence[Params]) -> float:
         classes, features = len(train.layout.classes), train.numbers.shape[1] + train.codes.shape[1]
+        features += 40 * len(train.layout.vocabularies)
         total = 0.0
         for params in grid:
-            rounds = params.get("rounds", min(self.settings.rounds, 20 / params["rate"]))
+            rounds = min(self.settings.rounds, params.get("rounds", 15 / params["rate"]) + 2 / params["rate"])
             leaves = min(params["leaves"], 1 + len(train) / 20)
-            tree = len(train) * (1e-8 + 4e-10 * features * math.log2(leaves)) + 5e-7 * leaves * features
+            row = 1e-8 + 4e-9 * math.log2(leaves) + 2.5e-10 * features * math.log2(leaves)
+            tree = len(train) * row + leaves * (2e-6 + 3e-7 * features)
             total += rounds * tree * (classes if classes > 2 else 1)
         return total
 
@@ -81,8 +86,9 @@ class BoostedTrees(CostlyLearner):
             "learning_rate": params["rate"],
             "min_data_in_leaf": min(max(len(train) // 30, 1), 10),
             "min_data_in_bin": 3 if len(train) > 200 else 1,
-            "lambda_l2": 1.0,
-            "feature_fraction_bynode": 0.5,
+            "lambda_l2": 1.0 if classes <= 2 else 0.1,
+            "feature_fraction": 0.6 if train.numbers.shape[1] + train.codes.shape[1] > 4 else 1.0,
+            "min_data_per_group": 20,
             "categorical_feature": ",".join(map(str, range(train.codes.shape[1]))),
             "seed": self.seed % 2**31,
             "deterministic": True,
@@ -106,14 +112,16 @@ class BoostedTrees(CostlyLearner):
         loss = METRICS["log_loss" if target.classes else "mae" if self.absolute else "rmse"]
         most = params.get("rounds", self.settings.rounds)
         stride = params.get("rounds", math.ceil(0.3 / params["rate"]))
-        least, best, grown = math.inf, 0, 0
-        while grown < min(most, 1.15 * best + 4 * stride):
+        least, mark, best, progressed, grown = math.inf, math.inf, 0, 0, 0
+        while grown < min(most, progressed + PATIENCE * stride):
             step = min(stride, most - grown)
             booster.grow(step)
             grown += step
             predicted = target.predictions(booster.current(1))
             value = loss(watched.y, predicted).value
-            if not best or value < least * (1 - 1e-4):
+            if value < (1 - PROGRESS) * mark:
+                mark, progressed = value, grown
+            if not best or value < least:
                 least, best, kept = value, grown, booster.rounds()
                 predictions = booster.current(0), predicted
         room = 2**16 + TEXT_BYTES_PER_LEAF * kept * booster.outputs * (params["leaves"] + 4)

@@ -41,7 +41,8 @@ def _budget(settings: Settings, train: Rows) -> float:
 def work_of(settings: Settings, train: Rows, cv: Rows) -> float:
     """About what `choose` will cost, in the units of `Learner.work`. It refuses what `choose` would."""
     entrants, _ = enter(settings, train, Judge.of(settings, train, cv))
-    return min(race.work_of({entrant: entrant.grid for entrant in entrants}), _budget(settings, train))
+    budget = _budget(settings, train)
+    return min(race.work_of(race.first_plan([e for e in entrants if not e.reserve], budget)), budget)
 
 
 def _baseline(settings: Settings, train: Rows, judge: Judge) -> Finalist:

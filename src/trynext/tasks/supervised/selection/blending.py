@@ -1,4 +1,4 @@
-"""Choosing the weights of a blend on CV rows, and checking that its gain is not luck."""
+"""Choosing the weights of a blend on CV rows."""
 
 from collections.abc import Callable
 
@@ -9,13 +9,11 @@ from trynext.contracts.rows import Rows
 from trynext.models.blend import BlendModel, mix
 from trynext.models.families import BLEND
 from trynext.models.search import Trial
-from trynext.numerics.partition import hashed
 from trynext.numerics.scores import LEAST_PROBABILITY
 from trynext.tasks.supervised.selection.entrants import Contender
 from trynext.tasks.supervised.selection.judge import Judge
 
 SHARES = 10  # weights are tenths
-FOLDS = 4
 # A blend is harder to explain and slower than one model, so it must lower the loss by this share.
 WORTHWHILE = 0.002
 
@@ -42,17 +40,13 @@ def _weights(errors: Array, loss: Loss) -> Array:
 
 
 def blend(judge: Judge, train: Rows, pool: list[Contender]) -> Contender | None:
-    """A blend of `pool`, if it beats the best single member on CV rows that did not choose its weights."""
+    """A blend of `pool`, if it beats the best single member by more than fitting its weights would explain."""
     errors, loss = _errors(judge, pool)
-    fold = hashed(judge.cv.unit, 0) % np.uint64(FOLDS)
-    blended = single = 0.0
-    for held_out in (fold == number for number in range(FOLDS)):
-        seen, unseen = errors[:, ~held_out], errors[:, held_out]
-        blended += loss(_weights(seen, loss) @ unseen).sum()
-        single += loss(unseen[loss(seen).sum(axis=1).argmin()]).sum()
     weights = _weights(errors, loss)
     order = [j for j in np.argsort(-weights, kind="stable") if weights[j] > 0]
-    if len(order) < 2 or blended >= (1 - WORTHWHILE) * single:
+    # As in Akaike's criterion, each free weight is charged two rows' worth of loss.
+    charge = max(WORTHWHILE, 2 * (len(order) - 1) / len(np.unique(judge.cv.unit)))
+    if len(order) < 2 or loss(weights @ errors).sum() >= (1 - charge) * loss(errors).sum(axis=1).min():
         return None
     members, shares = [pool[j] for j in order], tuple(weights[order].tolist())
     described = [

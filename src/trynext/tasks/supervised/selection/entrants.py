@@ -9,9 +9,9 @@ from trynext.contracts.outcomes import Candidate
 from trynext.contracts.rows import Rows
 from trynext.contracts.settings import Settings
 from trynext.models import search
-from trynext.models.families import build, suited
+from trynext.models.families import build, family, suited
 from trynext.models.log_target import log_may_help
-from trynext.models.search import Trial
+from trynext.models.search import CostlyLearner, Trial
 from trynext.tasks.supervised.outcomes import Finalist
 from trynext.tasks.supervised.selection.judge import Judge
 
@@ -35,7 +35,8 @@ class Round:
     candidates: list[Candidate] = field(default_factory=list)  # one for each of `asked`
     best: list[Contender] = field(default_factory=list)  # best first
 
-    def run(self, name: str, learner: Learner, grid: Sequence[Params]) -> None:
+    def run(self, name: str, learner: Learner, grid: Sequence[Params]) -> float:
+        """Tries `grid`, and returns the work that it took."""
         for trial in search.trials(learner, self.train, self.judge.cv, grid):
             finalist = self.judge.scored(name, trial, self.train)
             self.asked.append(trial.asked)
@@ -43,6 +44,7 @@ class Round:
             self.best.append(Contender(finalist, trial))
             self.best.sort(key=lambda contender: self.judge.loss(contender.finalist.candidate))
             del self.best[KEPT:]
+        return learner.work(self.train, [candidate.params for candidate in self.candidates[-len(grid) :]])
 
     @property
     def loss(self) -> float:
@@ -58,11 +60,17 @@ class Entrant:
     """A family with one scale of the target."""
 
     name: str
-    label: str
+    log: bool  # whether it fits the target's logarithm
+    costly: bool
+    reserve: bool  # whether it waits for evidence that it is needed
     learner: Learner
     grid: list[Params]
     final: Round  # on all training rows
     heat: Round | None = None  # on a sample of them
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} (log target)" if self.log else self.name
 
     def work(self, grid: Sequence[Params], rows: int | None = None) -> float:
         return self.learner.work(self.final.train[:rows], grid) if grid else 0.0
@@ -85,8 +93,9 @@ def enter(settings: Settings, train: Rows, judge: Judge) -> tuple[list[Entrant],
             if objection := learner.objection(train):
                 objections[name] = objection
             else:
-                label = f"{name} (log target)" if log else name
-                entrants.append(Entrant(name, label, learner, learner.grid(train), Round(train, judge)))
+                costly = isinstance(family(settings, settings.candidates[name]), CostlyLearner)
+                reserve = costly and log != scales[0]
+                entrants.append(Entrant(name, log, costly, reserve, learner, learner.grid(train), Round(train, judge)))
     if not entrants:
         raise InputError(next(iter(objections.values())))
     notes = [f"Skipped {name}. {objection}" for name, objection in objections.items()]

@@ -1,38 +1,48 @@
 """Spending a budget of work on the candidates that deserve it.
 
-If every family's candidates cannot be fitted on all rows, they first meet on a sample. Hopeless families
-stop there, and the rest go on in order of merit while the budget lasts.
+Families that cost no more than their share are fitted on all rows at once. The others first meet the leader
+on a sample: the hopeless stop there, and the rest send on their best while the budget lasts. What is left
+goes to grids whose best value lies at an edge.
 """
 
+import math
 from dataclasses import dataclass, field
 
 from trynext.contracts.learner import Params
 from trynext.contracts.rows import Rows
 from trynext.contracts.settings import Settings
 from trynext.models import search
+from trynext.models.log_target import MARK
 from trynext.numerics.threads import side_by_side
 from trynext.tasks.supervised.selection.entrants import Entrant, Round
 
 Plan = dict[Entrant, list[Params]]
 
-HEAT_SHARE = 0.25  # of the budget
-FEWEST_HEAT_ROWS = 400
-HEAT_CV_ROWS = 3000
-# A family is hopeless if, on the sample, its loss is clearly more than this many times the leader's.
-HOPELESS = 1.25
+HEAT_SHARE = 0.15  # of the budget that is left
+FEWEST_HEAT_ROWS, HEAT_CV_ROWS = 400, 3000
 MOST_WIDENINGS = 3
-# A grid is flat where its values' losses are within this share of each other.
-FLAT = 1e-3
+# A family is worth more work while its loss is within this factor of the leader's.
+CONTENDING = 1.03
+# A costly grid is not widened where its two best losses are within this factor.
+FLAT = 1.01
 
 
 def budget(settings: Settings, train: Rows) -> float:
     """The work that model=auto may do, in the units of `Learner.work`."""
     outputs = max(len(train.layout.classes) - 1, 1)
-    return settings.select.effort * (1.3 + 1.5e-4 * len(train) * outputs**0.5)
+    return settings.select.effort * (1.2 + 1e-4 * len(train) * outputs**0.5)
 
 
 def work_of(plan: Plan, rows: int | None = None) -> float:
     return sum(entrant.work(grid, rows) for entrant, grid in plan.items())
+
+
+def first_plan(entrants: list[Entrant], work: float) -> Plan:
+    """Whole grids where work is no object, and otherwise each family's scouts."""
+    if math.isinf(work):
+        return {entrant: entrant.grid for entrant in entrants}
+    plan = {entrant: search.scouts(entrant.learner, entrant.grid, entrant.final.train) for entrant in entrants}
+    return {entrant: grid for entrant, grid in plan.items() if grid}
 
 
 @dataclass
@@ -42,52 +52,76 @@ class Race:
     notes: list[str] = field(default_factory=list)
 
     def run(self, widen: bool) -> None:
-        plan = {entrant: entrant.grid for entrant in self.entrants}
-        if work_of(plan) > self.left:
-            plan = {
-                entrant: search.scouts(entrant.learner, grid, entrant.final.train)
-                for entrant, grid in plan.items()
-            }
-        if work_of(plan) > self.left:
-            plan = self._after_heats(plan)
-        self._fit(plan)
+        plan = first_plan(self.entrants, self.left)
+        reserves = {entrant: plan.pop(entrant) for entrant in list(plan) if entrant.reserve}
+        self._compete(plan)
+        self._fit(self._called_up(reserves))
         for _ in range(MOST_WIDENINGS if widen else 0):
             self._fit(self._wider())
 
-    def _fit(self, plan: Plan) -> None:
-        self.left -= work_of(plan)
-        longest_first = sorted(plan, key=lambda entrant: -entrant.work(plan[entrant]))
-        side_by_side(lambda e: e.final.run(e.name, e.learner, plan[e]), longest_first)
+    @property
+    def _standings(self) -> list[Entrant]:
+        return sorted((e for e in self.entrants if e.final.best), key=lambda entrant: entrant.final.loss)
 
-    def _after_heats(self, plan: Plan) -> Plan:
+    def _compete(self, plan: Plan) -> None:
+        direct, waiting = Plan(), sorted(plan, key=lambda entrant: entrant.work(plan[entrant]))
+        while waiting and waiting[0].work(plan[waiting[0]]) <= (self.left - work_of(direct)) / len(waiting):
+            entrant = waiting.pop(0)
+            direct[entrant] = plan[entrant]
+        self._fit(direct)
+        if waiting:
+            self._fit(self._qualified({entrant: plan[entrant] for entrant in waiting}))
+
+    def _fit(self, plan: Plan) -> None:
+        longest_first = sorted(plan, key=lambda entrant: -entrant.work(plan[entrant]))
+        self.left -= sum(side_by_side(lambda e: e.final.run(e.name, e.learner, plan[e]), longest_first))
+
+    def _called_up(self, reserves: Plan) -> Plan:
+        """Costly families try the log target if it served a cheap one better, and they are in contention."""
+        standings = self._standings
+        cheap = [entrant for entrant in standings if entrant.name not in {e.name for e in reserves}]
+        if not cheap or not cheap[0].log:
+            return {}
+        contending = {e.name: e for e in standings if e.final.loss <= CONTENDING * standings[0].final.loss}
+        plan = Plan()
+        for entrant in reserves:
+            if entrant.name in contending:
+                best = [contending[entrant.name].final.best[0].trial.asked | MARK]
+                plan |= {entrant: best} if work_of({**plan, entrant: best}) <= self.left else {}
+        return plan
+
+    def _heats(self, plan: Plan) -> list[tuple[Entrant, Round]]:
+        """`plan` and the leader so far, on one sample of the rows. Best first."""
         final = self.entrants[0].final
-        rows = len(final.train) // 2
+        plan = plan | {leader: [leader.final.best[0].trial.asked] for leader in self._standings[:1]}
+        rows = max(len(final.train) // 4, min(FEWEST_HEAT_ROWS, len(final.train)))
         while rows > FEWEST_HEAT_ROWS and work_of(plan, rows) > HEAT_SHARE * self.left:
             rows = max(int(0.8 * rows), FEWEST_HEAT_ROWS)
         sample, judge = final.train[: final.train.boundary(rows)], final.judge.on_at_most(HEAT_CV_ROWS)
-        self.left -= work_of(plan, rows)
+        heats = {entrant: Round(sample, judge) for entrant in plan}
+        self.left -= sum(side_by_side(lambda e: heats[e].run(e.name, e.learner, plan[e]), list(plan)))
+        for entrant, heat in heats.items():
+            entrant.heat = heat
+        return sorted(heats.items(), key=lambda pair: pair[1].loss)
 
-        def heat(entrant: Entrant) -> tuple[Entrant, Round]:
-            entrant.heat = Round(sample, judge)
-            entrant.heat.run(entrant.name, entrant.learner, plan[entrant])
-            return entrant, entrant.heat
-
-        heats = sorted(side_by_side(heat, self.entrants), key=lambda pair: pair[1].loss)
-        leader, chosen = heats[0], Plan()
-        hopeful = [(entrant, ran) for entrant, ran in heats if not self._hopeless(entrant, ran, *leader)]
-        for entrant, ran in hopeful:
-            best = ran.ranked()[:1]
-            if not chosen or work_of({**chosen, entrant: best}) <= self.left:
+    def _qualified(self, plan: Plan) -> Plan:
+        heats, chosen = self._heats(plan), Plan()
+        for entrant, heat in heats:
+            if entrant not in plan or self._hopeless(entrant, heat, *heats[0]):
+                continue
+            best = heat.ranked()[:1]
+            if entrant is heats[0][0] or work_of({**chosen, entrant: best}) <= self.left:
                 chosen[entrant] = best
             else:
                 self.notes.append(
-                    f"Tried {entrant.label} on {len(sample):,} rows only, where it was behind "
-                    f"{leader[0].label}: all rows would cost more than the budget had left. "
+                    f"Tried {entrant.label} on {len(heat.train):,} rows only. It was behind "
+                    f"{heats[0][0].label} there, and all rows would cost more than the budget had left. "
                     "Raise select.effort to include it."
                 )
-        for entrant, ran in hopeful:
-            for count in range(len(ran.asked), 1, -1) if entrant in chosen else ():
-                more = [params for params in ran.asked if params in ran.ranked()[:count]]
+        # A sample favours simple settings, so the leading families also send their runners-up.
+        for entrant, heat in heats:
+            for count in (3, 2) if entrant in chosen and heat.loss <= CONTENDING * heats[0][1].loss else ():
+                more = [params for params in heat.asked if params in heat.ranked()[:count]]
                 if work_of({**chosen, entrant: more}) <= self.left:
                     chosen[entrant] = more
                     break
@@ -95,7 +129,7 @@ class Race:
 
     def _hopeless(self, entrant: Entrant, heat: Round, leader: Entrant, leading: Round) -> bool:
         best, ahead = heat.best[0].finalist, leading.best[0].finalist
-        if heat.loss <= HOPELESS * leading.loss or heat.judge.lead(ahead, best).low <= 0:
+        if heat.loss <= search.catch_up(entrant.learner) * leading.loss or heat.judge.lead(ahead, best).low <= 0:
             return False
         self.notes.append(
             f"Dropped {entrant.label} after {len(heat.train):,} rows: its CV {heat.judge.metric.label} "
@@ -104,12 +138,12 @@ class Race:
         return True
 
     def _wider(self) -> Plan:
-        plan = Plan()
-        ran = sorted((e for e in self.entrants if e.final.best), key=lambda entrant: entrant.final.loss)
-        for entrant in ran:
+        plan, standings = Plan(), self._standings
+        for entrant in standings:
             final = entrant.final
             losses = sorted(map(final.judge.loss, final.candidates))
-            if final.loss > HOPELESS * ran[0].final.loss or losses[:2][-1] <= (1 + FLAT) * final.loss:
+            flat = entrant.costly and losses[:2][-1] <= FLAT * final.loss
+            if flat or final.loss > CONTENDING * standings[0].final.loss:
                 continue
             known = entrant.grid + [params for params in final.asked if params not in entrant.grid]
             further = entrant.learner.widen(known, final.best[0].trial.asked, final.train)

@@ -1,0 +1,204 @@
+"""Large tables: whole jobs, agreement of the engines, Dask beside dask-ml, two workers, and `update`.
+
+    python -m benchmarks.scale [PART ...] [--rows 2000000 20000000] [--engines stream dask] [--folder DIR]
+
+The tables are generated: 24 correlated numeric columns and a target. The largest takes 4 GB, and a job
+on it needs as much again.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet
+
+from benchmarks.harness import ROOT, peer_python, print_table, timed, timed_process
+from trynext.contracts.settings import Read, Settings
+from trynext.contracts.settings.scale import Dask
+from trynext.engines.cluster import clustered
+from trynext.engines.scan import scan_of
+from trynext.engines.streamed import streamed
+from trynext.features.encoder import learn_encoder
+from trynext.models.linear.cost import design_of, loss_and_gradient
+from trynext.models.linear.learners import LinearRegression, LogisticRegression
+from trynext.saved.folder import load_model
+from trynext.tables.pieces import open_pieces
+from trynext.tables.reading import read_chunks
+from trynext.tasks.supervised.online import Update
+from trynext.tasks.target import Target
+from trynext.tasks.whole import encode_chunk
+
+COLUMNS, GROUP_ROWS = 24, 250_000
+FIT_ROWS, ONLINE_ROWS, RIVER_ROWS = 4_000_000, 5_000_000, 100_000
+TRYNEXT = Path(sys.executable).with_name("trynext")
+LEARNERS = {"linear": LinearRegression, "logistic": LogisticRegression}
+
+
+def _chunk(kind, rows, seed):
+    random = np.random.default_rng(seed)
+    x = 0.8 * random.normal(size=(COLUMNS, rows)) + 0.6 * random.normal(size=rows)
+    z = np.random.default_rng(0).normal(size=COLUMNS) / 2 @ x
+    y = z + random.normal(size=rows) if kind == "linear" else (z + random.logistic(size=rows) > 0).astype(int)
+    return {**{f"x{j}": values for j, values in enumerate(x)}, "y": y}
+
+
+def table(folder, kind, rows, suffix="parquet"):
+    path = folder / f"{kind}-{rows}.{suffix}"
+    if not path.exists():
+        chunks = (_chunk(kind, min(GROUP_ROWS, rows - at), [rows, at]) for at in range(0, rows, GROUP_ROWS))
+        schema, is_text = pa.table(_chunk(kind, 1, 0)).schema, suffix == "csv"
+        parquet = partial(pyarrow.parquet.ParquetWriter, use_dictionary=False)
+        with (pyarrow.csv.CSVWriter if is_text else parquet)(path.with_suffix(".part"), schema) as writer:
+            for chunk in chunks:
+                writer.write_table(pa.table({k: v.round(4) if is_text else v for k, v in chunk.items()}))
+        path.with_suffix(".part").rename(path)
+    return path
+
+
+def _job(folder, path, *keys):
+    out = folder / "-".join([path.stem, *keys])
+    return out, *timed_process([TRYNEXT, "run", path, "--target", "y", "--out", out, *keys], cwd=folder)
+
+
+def jobs(arguments):
+    found = []
+    for rows in arguments.rows:
+        path = table(arguments.folder, "linear", rows)
+        for engine in arguments.engines:
+            out, seconds, peak = _job(arguments.folder, path, "model=linear", f"engine={engine}")
+            timings = json.loads((out / "timings.json").read_bytes())
+            stages = {f"{name} s": timings[name] for name in ("split", "train")}
+            found.append({"rows": f"{rows:,}", "engine": engine, "s": seconds, **stages, "peak MB": round(peak)})
+    print_table("File to report and MLflow run, model=linear, all processes together", found)
+
+
+def agreement(arguments):
+    found = []
+    for kind in LEARNERS:
+        path = table(arguments.folder, kind, 300_000)
+        keys = f"model={kind}", "select.degrees=[1]", "select.lambdas=[1]", "track.enabled=false"
+        keys += "diagnose.effort=0.1", "stream.piece_mb=4"
+        plain = _job(arguments.folder, path, *keys)[0]
+        theta, scores = load_model(plain).model.theta, json.loads((plain / "metrics.json").read_bytes())
+        for engine in arguments.engines:
+            out = _job(arguments.folder, path, *keys, f"engine={engine}", "stream.sample_rows=20000")[0]
+            cost = json.loads((out / "metrics.json").read_bytes())["test"]["cost"]
+            found.append(
+                {
+                    "model": kind,
+                    "engine": engine,
+                    "same split": (out / "split.csv").read_bytes() == (plain / "split.csv").read_bytes(),
+                    "weights": float(np.abs(load_model(out).model.theta - theta).max()),
+                    "test cost": abs(cost - scores["test"]["cost"]),
+                }
+            )
+    print_table("Largest difference from an unsampled run in memory, 300,000 rows", found)
+
+
+def _warm(_):
+    """A worker imports what it will need by unpickling the argument. The peer is warmed likewise."""
+
+
+def _fit_on_dask(kind, path, workers, scratch):
+    """Seconds to read every row and to fit them from zero, on a cluster that is already running."""
+    opened, classes = open_pieces(path, Read()), ("0", "1") if kind == "logistic" else ()
+    head = next(opened.pieces[0].read(opened.formats))
+    encoder = learn_encoder(head, [f"x{j}" for j in range(COLUMNS)], classes)
+    encode = partial(encode_chunk, encoder, Target(head["y"].format, classes))
+    room = Settings().stream.keep_mb * 2**20
+    with clustered(Dask(workers=workers), room, name="dask", scratch=str(scratch)) as engine:
+        engine.client.run(_warm, (encode, opened.pieces[0], LEARNERS))
+
+        def read():
+            scan = scan_of(engine, opened.pieces, opened.formats)
+            source = streamed(scan, encoder.layout, encode, np.arange(len(scan), dtype=np.int32))
+            source.between(0, 1).map_reduce(len)
+            return source
+
+        reading, source = timed(read)
+        fit = partial(LEARNERS[kind](Settings()).fit_source, source, [{"degree": 1, "lambda": 0.0}])
+        fitting, ((model,),) = timed(lambda: fit([len(source)]))
+        designs = source.prepare(partial(design_of, model.polynomial, model.loss, float), keep=False)
+        cost = designs.map_reduce(partial(loss_and_gradient, model.loss, model.theta))[0] / len(source)
+    return reading, fitting, cost
+
+
+def dask_ml(arguments):
+    python, found = peer_python("dask-ml", "dask-ml", "distributed", "pyarrow"), []
+    for kind in arguments.models:
+        path = table(arguments.folder, kind, FIT_ROWS)
+        reading, fitting, cost = _fit_on_dask(kind, path, 2, arguments.folder)
+        command = [python, ROOT / "benchmarks/peers/dask_ml_fits.py", kind, path, repr(cost), *arguments.solvers]
+        peer = min(json.loads(subprocess.check_output(command)), key=lambda fit: fit["fitting"])
+        found.append(
+            {
+                "model": kind,
+                "read s": reading,
+                "fit s": fitting,
+                "dask-ml": peer["solver"],
+                "its read s": peer["reading"],
+                "its fit s": peer["fitting"],
+                "fit": peer["fitting"] / fitting,
+                "read and fit": (peer["reading"] + peer["fitting"]) / (reading + fitting),
+                "its cost - ours": peer["cost"] - cost,
+            }
+        )
+    print_table(f"Two workers, {FIT_ROWS:,} rows, beside dask-ml's fastest solver", found)
+
+
+def workers(arguments):
+    found = []
+    for kind in arguments.models:
+        path = table(arguments.folder, kind, 2 * FIT_ROWS)
+        one, two = (sum(_fit_on_dask(kind, path, count, arguments.folder)[:2]) for count in (1, 2))
+        found.append({"model": kind, "one worker s": one, "two workers s": two, "ratio": one / two})
+    print_table(f"Reading and fitting {2 * FIT_ROWS:,} rows on Dask", found)
+
+
+def online(arguments):
+    folder, path = arguments.folder, table(arguments.folder, "logistic", ONLINE_ROWS, "csv")
+    run = _job(folder, table(folder, "logistic", 1000, "csv"), "model=logistic", "select.degrees=[1]")[0]
+    learning = Update(load_model(run))
+    chunk = next(read_chunks(path, Read(), learning.formats))
+    learning.learn(chunk)  # compiles the kernel, which is cached from then on
+    alone = len(chunk) / timed(partial(learning.learn, chunk), repeats=5)[0]
+    seconds, peak = timed_process([TRYNEXT, "update", run, path, "--out", folder / "updated"], cwd=folder)
+    cost = json.loads((folder / "updated/metrics.json").read_bytes())["stream"]["recent_cost"]
+    script = ROOT / "benchmarks/peers/river_logistic.py"
+    peer = json.loads(subprocess.check_output([peer_python("online", "river", "pyarrow"), script, path, str(RIVER_ROWS)]))
+    pairs = {
+        "from CSV; ours is the whole process, with MLflow": (ONLINE_ROWS / seconds, peer["from_file"]),
+        "rows already parsed": (alone, peer["from_memory"]),
+    }
+    found = [{"rows a second": k, "update": round(a), "river": round(b), "ratio": a / b} for k, (a, b) in pairs.items()]
+    title = f"Predict, then learn. Peak {peak:.0f} MB; final log loss {cost:.4f}, river's {peer['cost']:.4f}"
+    print_table(title, found)
+
+
+PARTS = {part.__name__: part for part in (jobs, agreement, dask_ml, workers, online)}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(PARTS), help=", ".join(PARTS))
+    parser.add_argument("--rows", nargs="+", type=int, default=[2_000_000, 20_000_000])
+    parser.add_argument("--engines", nargs="+", default=["stream", "dask"])
+    parser.add_argument("--models", nargs="+", default=list(LEARNERS))
+    parser.add_argument("--solvers", nargs="+", default=["lbfgs", "newton", "admm"], help="dask-ml's")
+    parser.add_argument("--folder", type=Path, help="keeps the tables for another time")
+    arguments = parser.parse_args()
+    with TemporaryDirectory() as scratch:
+        arguments.folder = (arguments.folder or Path(scratch)).resolve()
+        for name in arguments.parts:
+            PARTS[name](arguments)
+
+
+if __name__ == "__main__":
+    main()
