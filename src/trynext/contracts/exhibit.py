@@ -1,5 +1,6 @@
 """Evidence as data: a table, and how to chart it. Only `report/` knows how anything is drawn."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -103,5 +104,5 @@ class Exhibit(Stored):
     name: str
     title: str
     caption: str  # what it shows about this data, in a sentence or two
-    table: dict[str, Array | list[Any]]
+    table: Mapping[str, Array | list[Any]]
     chart: Chart | None = None

@@ -1,7 +1,7 @@
 """Rows that are only ever summed over, so that they may be in memory, on disk or on a cluster."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from trynext.contracts.rows import Layout
 
@@ -29,7 +29,7 @@ class Source(Protocol[Chunk]):
         """The chunks, brought to this process in exact order. Far slower than a sum on a cluster."""
         ...
 
-    def between(self, start: int, stop: int) -> Self:
+    def between(self, start: int, stop: int) -> "Source[Chunk]":
         """The rows from `start` up to `stop`."""
         ...
 

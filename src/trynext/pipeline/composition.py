@@ -105,7 +105,7 @@ def register(params: Mapping[str, Any], overrides: Sequence[str], sweep_dir: Pat
 
 def settings_of(config: DictConfig, choices: Mapping[str, str]) -> Settings:
     """A composed configuration holds the contents of the chosen files, and `choices` their names."""
-    values = {key: config[key] for key in config if key != "hydra"}
+    values = {str(key): config[key] for key in config if key != "hydra"}
     values = {key: _plain(value) if OmegaConf.is_config(value) else value for key, value in values.items()}
     name, chosen = choices["model"], values["model"]
     by_kind = chosen if name == "auto" else _model_file("auto")

@@ -28,7 +28,7 @@ def as_params(settings: Settings) -> dict[str, Any]:
 
 def flattened(params: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """`{"split": {"seed": 1}}` as `{"split.seed": 1}`."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in params.items():
         flat |= flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
     return flat

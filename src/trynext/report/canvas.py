@@ -8,9 +8,10 @@ import io
 import math
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -19,9 +20,7 @@ from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedFormatter, FixedLocator, MaxNLocator, NullLocator
 
-from trynext.contracts.arrays import Array
-
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "text.usetex": False,
     "text.parse_math": False,
@@ -61,11 +60,11 @@ CUBE = Shape((4.4, 3.3), (0.0, 0.07, 0.95, 0.95), "3d")
 @contextmanager
 def blank_axes(name: str, shape: Shape = FULL) -> Iterator[Axes]:
     """Margins are fixed, because measuring labels to fit them costs more than the drawing."""
-    with _drawing, matplotlib.rc_context({**_STYLE, "svg.hashsalt": name}):  # type: ignore[arg-type]
+    with _drawing, matplotlib.rc_context(_STYLE | {"svg.hashsalt": name}):
         yield Figure(figsize=shape.inches).add_axes(shape.box, projection=shape.projection)
 
 
-def _tick_values(low: float, high: float, log: bool, most: int) -> Array | list[float]:
+def _tick_values(low: float, high: float, log: bool, most: int) -> Sequence[float]:
     if log and high >= 8 * low:
         first, stop = math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1
         steps = (1, 2, 5) if high < 200 * low else (1,)

@@ -52,7 +52,7 @@ def all_findings(outcomes: Iterable[Outcome]) -> tuple[Finding, ...]:
 
 def diagnosis_record(diagnosis: Diagnosis, outcomes: Mapping[str, Outcome]) -> dict[str, Any]:
     """The content of diagnosis.json, with the findings of every stage among `outcomes`."""
-    lists = {
+    lists: dict[str, tuple[Any, ...]] = {
         "advice": diagnosis.advice,
         "did_not_help": diagnosis.did_not_help,
         "forecast": diagnosis.forecast,

@@ -1,5 +1,6 @@
 """The report stage: report.html, and the table behind each of its exhibits."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from trynext.contracts.exhibit import Exhibit, Lines
@@ -27,7 +28,7 @@ def title_of(settings: Settings) -> str:
 def run(job: Job) -> Outcome:
     page = render(job.inputs, title_of(job.settings), job.command, job.links)
     (job.out / "report.html").write_text(page, encoding="utf-8")
-    tables: dict[str, dict] = {name: {column: [] for column in columns} for name, columns in PLOTS.items()}
+    tables: dict[str, Mapping] = {name: {column: [] for column in columns} for name, columns in PLOTS.items()}
     tables |= {file_stem(exhibit): exhibit.table for exhibit in exhibits(job.inputs) if exhibit.table}
     (job.out / "tables").mkdir(exist_ok=True)
     for name, table in tables.items():

@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from trynext.contracts.arrays import Array
 from trynext.contracts.outcomes import Estimate
 from trynext.contracts.rows import Rows
@@ -27,7 +25,7 @@ def _classification(rows: Rows, predicted: Array, threshold: float) -> dict[str,
     y, unit = rows.y, rows.unit
     flagged, decided = flags(predicted, threshold), decide(predicted, threshold)
     two = predicted.shape[1] == 2
-    actual, raised = (np.count_nonzero(y), np.count_nonzero(decided)) if two else (len(y), len(y))
+    actual, raised = (int(y.sum()), int(decided.sum())) if two else (len(y), len(y))
     log_loss = positive_interval(METRICS["log_loss"](y, predicted), unit)
     shares = {
         "accuracy": (scores.mean(decided == y), len(y)),
