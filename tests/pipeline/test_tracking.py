@@ -38,7 +38,7 @@ def client():
 
 def record(outcomes=None, **overrides):
     return tracking.record(
-        Settings().changed(overrides), outcomes or {}, Path("run"), "a run", {"data_hash": "abc"}
+        Settings().changed(overrides), outcomes or {}, Path("run"), "a run", {"data_hash": "abc"}, 3600
     )
 
 
@@ -60,6 +60,7 @@ def test_a_run_holds_settings_scores_curves_tags_and_the_report(project):
 
     run = client().get_run(run_id)
     assert (run.info.status, run.info.run_name) == ("FINISHED", "a run")
+    assert run.info.end_time - run.info.start_time >= 3600_000
     assert run.data.params["split.seed"] == "7" and run.data.params["chosen.lambda"] == "0.1"
     assert run.data.metrics["cv_log_loss"] == 0.33 and run.data.metrics["test_cost"] == 0.35
     commit = subprocess.check_output(["git", "rev-parse", "HEAD"], text=True).strip()

@@ -41,7 +41,7 @@ class JobResult(Stored):
 def result_of(number: int, label: str, outcomes: Mapping[str, Any]) -> JobResult:
     found: Mapping[str, Outcome] = outcomes
     selection, diagnosis, scores = last(found, Selection), last(found, Diagnosis), last(found, Scores)
-    conclusion = diagnosis.headline if diagnosis else ""
+    conclusion = ((diagnosis.verdict or "").replace("_", " ") or diagnosis.headline) if diagnosis else ""
     if selection is None:  # photos are read by one model, and scored by word F1
         return JobResult(
             number, label, "", "f1", scores.metrics["cv"]["f1"] if scores else math.nan, "", conclusion

@@ -14,7 +14,7 @@ from trynext.contracts.outcomes import Outcome
 from trynext.contracts.settings import Settings
 from trynext.pipeline.display import Terminal
 from trynext.pipeline.dvc_file import CHAINS, CONFIG, TABLES, UNRECORDED, WORK, Chain
-from trynext.pipeline.launch import TIMINGS, show_result, track, write_timings
+from trynext.pipeline.launch import read_timings, show_result, track, write_timings
 from trynext.pipeline.runner import Run
 from trynext.pipeline.table import Stage
 from trynext.saved import codec
@@ -80,7 +80,4 @@ def run_step(step: str) -> None:
     else:
         _compute(run, chain, next(stage for stage in chain.stages if stage.name == ticket["stage"]), applies)
     # Times differ from run to run, so they are kept out of DVC's outputs.
-    timings = Path(chain.reports, TIMINGS)
-    write_timings(
-        timings.parent, (json.loads(timings.read_bytes()) if timings.exists() else {}) | run.timings
-    )
+    write_timings(Path(chain.reports), read_timings(Path(chain.reports)) | run.timings)

@@ -23,6 +23,10 @@ def prepare(settings: Settings) -> None:
         tracking.prepare(settings)
 
 
+def read_timings(folder: Path) -> dict[str, float]:
+    return json.loads((folder / TIMINGS).read_bytes()) if (folder / TIMINGS).exists() else {}
+
+
 def write_timings(folder: Path, timings: Mapping[str, float]) -> None:
     replace_text(folder / TIMINGS, json.dumps(timings, indent=2) + "\n")
 
@@ -33,9 +37,11 @@ def track(run: Run, folder: Path, name: str, tags: Mapping[str, str]) -> bool:
         return True
     from trynext.pipeline import tracking
 
+    tags = {"command": run.command, **tags}
+    seconds = sum(spent for stage, spent in read_timings(folder).items() if stage != "track")
     try:
         with run.timed("track", "Recording in MLflow"):
-            tracking.record(run.settings, run.outcomes, folder, name, {"command": run.command, **tags})
+            tracking.record(run.settings, run.outcomes, folder, name, tags, seconds)
     except Exception as error:
         print(
             f"trynext: the results are in {folder}, but MLflow did not record them: {error}", file=sys.stderr

@@ -79,7 +79,12 @@ def submit(entry: Entry) -> str:
 
 
 def record(
-    settings: Settings, outcomes: Mapping[str, Outcome], folder: Path, name: str, tags: Mapping[str, str]
+    settings: Settings,
+    outcomes: Mapping[str, Outcome],
+    folder: Path,
+    name: str,
+    tags: Mapping[str, str],
+    seconds: float = 0,
 ) -> str | None:
     """Record the finished run in `folder`. The result is MLflow's id for it, or None if tracking is off."""
     if not settings.track.enabled:
@@ -87,4 +92,4 @@ def record(
     prepare(settings)
     from trynext.pipeline.tracking_entry import entry_of  # these imports overlap MLflow's
 
-    return submit(entry_of(settings, outcomes, folder, name, tags))
+    return submit(entry_of(settings, outcomes, folder, name, tags, seconds))

@@ -36,7 +36,8 @@ def _params(settings: Settings, digest: Digest) -> dict[str, str]:
 def _metrics(digest: Digest) -> Curves:
     parts = digest.scores.metrics if digest.scores else {}
     named = {f"{part}_{name}": value for part, values in parts.items() for name, value in values.items()}
-    return {name: [(0, float(value))] for name, value in named.items() if math.isfinite(value)}
+    names = sorted(named, key=f"cv_{digest.metric}".__ne__)  # the UI compares runs by the first
+    return {name: [(0, float(named[name]))] for name in names if math.isfinite(named[name])}
 
 
 def _curves(exhibit: Exhibit, chart: Lines) -> Iterator[tuple[str, list[tuple[int, float]]]]:
@@ -79,13 +80,14 @@ def _tags(digest: Digest) -> dict[str, str]:
 
 
 def entry_of(
-    settings: Settings, outcomes: Outcomes, folder: Path, name: str, tags: Mapping[str, str]
+    settings: Settings, outcomes: Outcomes, folder: Path, name: str, tags: Mapping[str, str], seconds: float
 ) -> Entry:
     digest, shown = Digest.of(outcomes), exhibits(outcomes)
     lines = [(exhibit, exhibit.chart) for exhibit in shown if isinstance(exhibit.chart, Lines)]
     return Entry(
         experiment=settings.track.experiment,
         name=name,
+        seconds=seconds,
         folder=str(folder.resolve()),
         tags={**_tags(digest), **tags},
         params=_params(settings, digest),

@@ -42,6 +42,7 @@ class Entry(Struct):
     name: str
     run_id: str = ""  # of the open run that this adds to
     status: str = "FINISHED"  # once this is written
+    seconds: float = 0  # how long ago the run began
     folder: str = ""  # a finished run folder
     tags: dict[str, str] = field(default_factory=dict)
     params: dict[str, str] = field(default_factory=dict)

@@ -15,6 +15,8 @@ from mlflow.exceptions import MlflowException
 from trynext.pipeline.tracking_messages import Store
 
 _USERS_VARIABLES = dict(os.environ)
+# Without this tag the UI opens an experiment on its pages for language models, where no run is listed.
+_FOR_MODEL_TRAINING = {"mlflow.experimentKind": "custom_model_development"}
 
 
 def _be_patient(seconds: int, retries: int) -> None:
@@ -75,7 +77,7 @@ def experiment_id(client: MlflowClient, store: Store, name: str) -> str:
     _be_patient(seconds=60, retries=2)
     if experiment is None:
         try:
-            return client.create_experiment(name, artifact_location=store.artifacts)
+            return client.create_experiment(name, store.artifacts, _FOR_MODEL_TRAINING)
         except MlflowException:
             if (experiment := client.get_experiment_by_name(name)) is None:  # else a parallel job made it
                 raise

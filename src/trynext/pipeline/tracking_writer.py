@@ -118,7 +118,8 @@ def write(client: MlflowClient, store: Store, entry: Entry, open_runs: dict[str,
     """`open_runs` keeps the runs that the caller must close, should their job never do so."""
     experiment = experiment_id(client, store, entry.experiment)
     tags = _shortened({key: value for key, value in entry.tags.items() if value})
-    run_id = entry.run_id or client.create_run(experiment, tags=tags, run_name=entry.name[:250]).info.run_id
+    start = round(1000 * (time.time() - entry.seconds))
+    run_id = entry.run_id or client.create_run(experiment, start, tags, entry.name[:250]).info.run_id
     open_runs[run_id] = client
     status = "FAILED"
     try:
