@@ -1,4 +1,5 @@
 import json
+import resource
 import signal
 import subprocess
 import sys
@@ -82,6 +83,38 @@ def test_a_stopped_run_leaves_no_result_and_blocks_no_later_run(cli, tmp_path, s
     assert "holds no model" in cli("predict", "run", "c.csv", status=2).err
     cli(*words)
     assert {path.name for path in (tmp_path / "run").iterdir()} >= FILES
+
+
+def test_a_full_disk_loses_neither_a_run_nor_predictions(cli, tmp_path):
+    run = (
+        "run",
+        write_customers(tmp_path / "c.csv"),
+        "--target",
+        "left",
+        "--out",
+        "run",
+        "model=logistic",
+        *QUICK,
+    )
+    predict = "predict", "run", "c.csv", "--out", "p.csv"
+    cli(*run)
+    cli(*predict)
+
+    def contents():
+        return {
+            path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file() and path.stat().st_size
+        }
+
+    before = contents()
+    for words in ((*run, "seed=1"), predict):
+        ended = subprocess.run(
+            [sys.executable, "-B", "-m", "trynext", *words],
+            capture_output=True,
+            text=True,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000)),
+        )
+        assert ended.returncode == 2 and "File too large" in ended.stderr and "Traceback" not in ended.stderr
+        assert contents() == before
 
 
 def test_names_are_taken_literally(cli, tmp_path):
