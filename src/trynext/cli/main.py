@@ -1,6 +1,7 @@
 """The `trynext` command. A subcommand's module is imported only when it is called."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -54,3 +55,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("trynext: stopped. Earlier results are untouched.", file=sys.stderr)
         return 130
+
+
+def program() -> int:
+    """`main` in a process of its own, where collecting garbage would take a fifth of a short run."""
+    gc.set_threshold(20_000)
+    try:
+        return main()
+    finally:
+        gc.freeze()  # spares the collections at exit
