@@ -79,8 +79,8 @@ stages:
 plots:
 - Learning curve:
     x: rows
-    y: {reports/tables/learning_curve.csv: value}
-    template: scatter
+    y: {reports/tables/plot_learning_curve.csv: [train, CV]}
+    y_label: score
 - Precision and recall:
     x: recall
-    y: {reports/tables/precision_recall.csv: precision}
+    y: {reports/tables/plot_precision_recall.csv: precision}

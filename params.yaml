@@ -28,7 +28,8 @@ read:
   names: []                    # Names for the columns, in order.
   ragged: refuse               # Rows with too few or too many cells: refuse, skip or pad.
   decimal: null                # point or comma, where 1,234 could be read both ways.
-  dates: null                  # day_first or month_first, where 01/02/2020 could be read both ways.
+  dates: null                  # day_first, month_first or year_first, where 01/02/20 could be read several ways.
+  percent: null                # whole (12) or fraction (0.12), for 12% where only training or only a later file has the sign.
   missing: []                  # More values that mean a blank, such as -999.
   text: []                     # Columns to keep as text, exactly as spelled.
   numbers: []                  # Columns to read as numbers; other cells become blank.
@@ -74,7 +75,7 @@ optimizer:
   window: 1000                 # The plotted cost is averaged over this many examples.
 
 network:
-  hidden: [64, 64]             # Units in each hidden layer.
+  hidden: [64, 64]             # Units in each hidden layer; [] suits them to the task.
   form: fast                   # fast: ReLU, Adam, early stopping. course: sigmoid units, L-BFGS.
   passes: 200                  # The most passes over the training rows.
   rate: 0.005                  # Adam's step size.

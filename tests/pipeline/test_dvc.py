@@ -92,7 +92,8 @@ def test_experiments_and_a_remote(project, tmp_path):
     assert "blind" in project("dvc", "exp", "show", "--csv")
     change = json.loads(project("dvc", "metrics", "diff", "--json", "HEAD", "blind"))
     assert change["reports/metrics.json"]["cv.log_loss"]["diff"] > 0
-    assert "Learning curve" in project("dvc", "plots", "show", "--json")
+    (curve,) = json.loads(project("dvc", "plots", "show", "--json"))["data"]["Learning curve"]
+    assert {point["field"] for point in json.loads(curve["content"])["data"]["values"]} == {"train", "CV"}
 
 
 def test_init_overwrites_nothing(project, cli):

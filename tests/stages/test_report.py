@@ -12,8 +12,8 @@ def test_every_exhibit_has_its_table_and_the_declared_plots_always_exist(tmp_pat
     report.run(Job(Settings(), outcomes_named("age"), tmp_path, links={"Photos": "ocr/report.html"}))
     assert 'href="ocr/report.html"' in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert pd.read_csv(tmp_path / "tables/lines.csv")["y"].tolist() == [0.5, 0.25, -1.0, 2.0]
-    curve = pd.read_csv(tmp_path / "tables/learning_curve.csv")
-    assert curve.empty and list(curve) == ["rows", "value", "series"]
+    curve = pd.read_csv(tmp_path / "tables/plot_learning_curve.csv")
+    assert curve.empty and list(curve) == ["rows", "train", "CV"]
 
 
 def test_an_exhibit_named_after_a_column_stays_under_tables(tmp_path):

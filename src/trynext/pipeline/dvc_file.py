@@ -41,11 +41,11 @@ _PLOTS = """\
 plots:
 - Learning curve:
     x: rows
-    y: {reports/tables/learning_curve.csv: value}
-    template: scatter
+    y: {reports/tables/plot_learning_curve.csv: [train, CV]}
+    y_label: score
 - Precision and recall:
     x: recall
-    y: {reports/tables/precision_recall.csv: precision}
+    y: {reports/tables/plot_precision_recall.csv: precision}
 """
 
 

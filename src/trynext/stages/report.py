@@ -11,11 +11,25 @@ from trynext.report.page import render
 from trynext.report.sections import exhibits, file_stem
 from trynext.tables.writing import write_table
 
-# dvc.yaml declares these as plots, so every task writes them, if only as a header.
-PLOTS = {
-    "learning_curve": ("rows", "value", "series"),
-    "precision_recall": ("recall", "precision", "series"),
-}
+
+def _line(table: Mapping | None, series: str, column: str) -> list[float]:
+    return (
+        [value for name, value in zip(table["series"], table[column], strict=True) if name == series]
+        if table
+        else []
+    )
+
+
+def _plots(tables: Mapping[str, Mapping]) -> dict[str, Mapping]:
+    """What dvc.yaml declares as plots: a column for each line. Where one does not apply, it is a header."""
+    curve, tradeoff = tables.get("learning_curve"), tables.get("precision_recall")
+    errors = {part: _line(curve, part, "value") for part in ("train", "CV")}
+    return {
+        "plot_learning_curve": {"rows": _line(curve, "CV", "rows"), **errors},
+        "plot_precision_recall": {
+            name: _line(tradeoff, "every threshold", name) for name in ("recall", "precision")
+        },
+    }
 
 
 def title_of(settings: Settings) -> str:
@@ -28,10 +42,9 @@ def title_of(settings: Settings) -> str:
 def run(job: Job) -> Outcome:
     page = render(job.inputs, title_of(job.settings), job.command, job.links)
     (job.out / "report.html").write_text(page, encoding="utf-8")
-    tables: dict[str, Mapping] = {name: {column: [] for column in columns} for name, columns in PLOTS.items()}
-    tables |= {file_stem(exhibit): exhibit.table for exhibit in exhibits(job.inputs) if exhibit.table}
+    tables = {file_stem(exhibit): exhibit.table for exhibit in exhibits(job.inputs) if exhibit.table}
     (job.out / "tables").mkdir(exist_ok=True)
-    for name, table in tables.items():
+    for name, table in (tables | _plots(tables)).items():
         write_table(job.out / "tables" / f"{name}.csv", table)
     return Outcome()
 
