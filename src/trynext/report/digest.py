@@ -64,8 +64,8 @@ class Digest:
         if not self.scores or not self.part:
             return []
         values = self.scores.metrics[self.part]
-        # Cost restates another score, so it comes last.
-        ordered = dict.fromkeys([self.metric, *_PLAINEST, *sorted(values, key="cost".__eq__)])
+        # Cost restates another score.
+        ordered = dict.fromkeys([self.metric, *_PLAINEST, *(name for name in values if name != "cost")])
         names = [name for name in ordered if math.isfinite(values.get(name, math.nan))]
         return [
             KeyScore(wording.metric_label(name), *self.scored(self.part, name))
