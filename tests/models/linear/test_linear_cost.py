@@ -61,7 +61,9 @@ def test_the_compiled_steps_follow_the_same_gradient(loss, classes, batch):
         wanted = (wanted - rate * gradient / batch) / (1 + rate * penalised(np.full_like(theta, shrinkage)))
         total += cost
     steps = np.arange(60), np.full(60, rate), batch, shrinkage
-    assert learn(theta, loss, design.dense, design.sparse, rows.y, *steps, False).sum() == pytest.approx(total)
+    assert learn(theta, loss, design.dense, design.sparse, rows.y, *steps, False).sum() == pytest.approx(
+        total
+    )
     np.testing.assert_allclose(theta, wanted, atol=1e-10)
 
 

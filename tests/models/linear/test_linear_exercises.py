@@ -80,7 +80,9 @@ def test_logistic_cost(text, expected, theta, name):
 def test_logistic_fit(text, expected, method):
     x, y = text("ex2data1")
     rows = rows_from_arrays(x, y, 2)
-    model = LogisticRegression(settings_for(optimizer__method=method, optimizer__tolerance=1e-8)).fit_one(rows, PLAIN)
+    model = LogisticRegression(settings_for(optimizer__method=method, optimizer__tolerance=1e-8)).fit_one(
+        rows, PLAIN
+    )
     assert coefficients(model, rows) == expected("ex2.fit_theta")
     assert objective(x, y, Sigmoid(1))(coefficients(model, rows))[0] == expected("ex2.fit_cost")
     assert np.mean(model.predict(rows).argmax(axis=1) == y) == expected("ex2.train_accuracy")
@@ -131,7 +133,9 @@ def test_choosing_lambda(reference, expected):
     data, powers = loadmat(reference / "course" / "ex5data1.mat"), np.arange(1, 9)
     train = rows_from_arrays(data["X"] ** powers, data["y"].ravel())
     lambdas = [0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10]
-    models = LinearRegression(settings_for()).fit(train, [{"degree": 1, "lambda": v} for v in lambdas], [12])[0]
+    models = LinearRegression(settings_for()).fit(train, [{"degree": 1, "lambda": v} for v in lambdas], [12])[
+        0
+    ]
 
     def error(model, part):
         predicted = [model.predict(at(train, *x**powers))[0] for x in data[f"X{part}"]]

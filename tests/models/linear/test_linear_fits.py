@@ -14,7 +14,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from trynext.contracts.errors import InputError
 from trynext.engines import memory
 from trynext.features.encoder import rows_from_arrays
-from trynext.models.linear import newton
+from trynext.models.linear import curvature, newton, normal_equation
 from trynext.models.linear.learners import LinearRegression, LogisticRegression
 from trynext.models.linear.model import LinearModel
 
@@ -41,16 +41,24 @@ def exact_logistic(penalty):
 
 
 @pytest.mark.parametrize("text", [False, True])
-@pytest.mark.parametrize(("classes", "multiclass"), [(0, "softmax"), (2, "softmax"), (3, "softmax"), (3, "one_vs_all")])
+@pytest.mark.parametrize(
+    ("classes", "multiclass"), [(0, "softmax"), (2, "softmax"), (3, "softmax"), (3, "one_vs_all")]
+)
 def test_every_size_degree_and_lambda_has_its_own_minimum(classes, multiclass, text):
     rows, sizes = mixed_rows(400, classes, text=text), [150, 400]
-    fitted = learner_for(rows, linear__multiclass=multiclass, optimizer__tolerance=1e-10).fit(rows, GRID, sizes)
+    fitted = learner_for(rows, linear__multiclass=multiclass, optimizer__tolerance=1e-10).fit(
+        rows, GRID, sizes
+    )
     for size, models in zip(sizes, fitted, strict=True):
         for params, model in zip(GRID, models, strict=True):
             x, y = features(model, rows[:size]), rows.y[:size]
             if classes:
                 peer = exact_logistic(params["lambda"])
-                wanted = (peer if multiclass == "softmax" else OneVsRestClassifier(peer)).fit(x, y).predict_proba(x)
+                wanted = (
+                    (peer if multiclass == "softmax" else OneVsRestClassifier(peer))
+                    .fit(x, y)
+                    .predict_proba(x)
+                )
             else:
                 wanted = peers.Ridge(params["lambda"]).fit(x, y).predict(x)
             np.testing.assert_allclose(model.predict(rows[:size]), wanted, atol=5e-4)
@@ -83,7 +91,9 @@ def test_the_lasso_meets_the_conditions_for_a_minimum(classes, text):
         assert 0 < (weights == 0).sum() < weights.size and np.abs(pull).max() < 1.01
 
 
-@pytest.mark.parametrize("method", ["gradient_descent", "conjugate_gradient", "bfgs", "lbfgs", "sgd", "minibatch"])
+@pytest.mark.parametrize(
+    "method", ["gradient_descent", "conjugate_gradient", "bfgs", "lbfgs", "sgd", "minibatch"]
+)
 @pytest.mark.parametrize("classes", [0, 2, 3])
 def test_every_optimiser_nears_the_same_answer_and_shows_its_cost(method, classes):
     rows, params = mixed_rows(1000, classes), {"degree": 2, "lambda": 30.0}
@@ -112,8 +122,16 @@ def test_a_good_rate_survives_large_lambdas_high_degrees_and_few_rows():
 def test_a_diverging_run_saves_no_model(cli, tmp_path):
     rows = mixed_rows(100)
     np.savetxt("t.csv", np.c_[rows.numbers[:, 0], rows.y], delimiter=",", header="a,y", comments="")
-    keys = "model=linear", "optimizer.method=gradient_descent", "optimizer.learning_rate=5", "track.enabled=false"
-    assert "optimizer.learning_rate=5" in cli("run", "t.csv", "--target", "y", "--out", "run", *keys, status=2).err
+    keys = (
+        "model=linear",
+        "optimizer.method=gradient_descent",
+        "optimizer.learning_rate=5",
+        "track.enabled=false",
+    )
+    assert (
+        "optimizer.learning_rate=5"
+        in cli("run", "t.csv", "--target", "y", "--out", "run", *keys, status=2).err
+    )
     assert not (tmp_path / "run" / "model").exists()
 
 
@@ -133,6 +151,37 @@ def test_copies_of_columns_and_fewer_rows_than_columns(classes, penalty):
     np.testing.assert_allclose(found[0], np.eye(classes)[rows.y] if classes else rows.y, atol=1e-3)
 
 
+def correlated_rows(m, columns, classes=0):
+    generator = np.random.default_rng(0)
+    x = generator.normal(size=(m, columns)) + generator.normal(size=(m, 5)) @ generator.normal(
+        size=(5, columns)
+    )
+    y = x @ generator.normal(size=columns) / columns**0.5 + generator.normal(size=m)
+    return rows_from_arrays(x, y > 0 if classes else y + 50, classes)
+
+
+@pytest.mark.parametrize("m", [40, 150])
+@pytest.mark.parametrize("grid", [GRID, GRID[2:3], EVERY_LAMBDA])
+def test_wide_normal_equations_are_exact_with_fewer_or_more_rows(m, grid, monkeypatch):
+    monkeypatch.setattr(normal_equation, "WIDE", 20)
+    rows, sizes = correlated_rows(m, 7), [12, m - 5]
+    for size, models in zip(sizes, learner_for(rows).fit(rows, grid, sizes), strict=True):
+        for params, model in zip(grid, models, strict=True):
+            x = features(model, rows)
+            peer = peers.Ridge(params["lambda"] or 1e-10, solver="svd").fit(x[:size], rows.y[:size])
+            np.testing.assert_allclose(model.theta[0], [peer.intercept_, *peer.coef_], atol=1e-5)
+            np.testing.assert_allclose(x.std(axis=0, ddof=1), 1)
+
+
+def test_correlated_columns_need_few_passes_with_only_a_diagonal(passes, monkeypatch):
+    rows, grid = correlated_rows(200, 200, 2), [{"degree": 1, "lambda": v} for v in (1.0, 10.0, 100.0)]
+    exact = predictions(rows, grid)
+    monkeypatch.setattr(curvature, "MOST_ENTRIES", 0)
+    passes.clear()
+    np.testing.assert_allclose(predictions(rows, grid), exact, atol=0.01)
+    assert len(passes) < 100
+
+
 def test_a_singular_normal_equation_gives_the_smallest_weights():
     x = np.random.default_rng(0).normal(size=(30, 1))
     rows = rows_from_arrays(np.c_[x, 5 * x], x[:, 0] / x.std(ddof=1))
@@ -143,7 +192,9 @@ def test_a_singular_normal_equation_gives_the_smallest_weights():
 def passes(monkeypatch):
     """The rows of each pass of Newton's method."""
     seen, point_at = [], newton.point_at
-    monkeypatch.setattr(newton, "point_at", lambda train, *rest: seen.append(len(train)) or point_at(train, *rest))
+    monkeypatch.setattr(
+        newton, "point_at", lambda train, *rest: seen.append(len(train)) or point_at(train, *rest)
+    )
     return seen
 
 
@@ -169,12 +220,14 @@ def test_chunks_change_nothing_and_their_functions_can_be_sent_away(classes, tex
     rows = mixed_rows(300, classes, text=text)
     whole = predictions(rows, GRID, optimizer__tolerance=1e-12)
     monkeypatch.setattr(memory, "CHUNK_ROWS", 77)
+
+    def sending(method):
+        return lambda source, function, **options: method(
+            source, pickle.loads(pickle.dumps(function)), **options
+        )
+
     for name in ("map_reduce", "prepare"):
-
-        def sent(source, function, method=getattr(memory.InMemory, name), **options):
-            return method(source, pickle.loads(pickle.dumps(function)), **options)
-
-        monkeypatch.setattr(memory.InMemory, name, sent)
+        monkeypatch.setattr(memory.InMemory, name, sending(getattr(memory.InMemory, name)))
     np.testing.assert_allclose(predictions(rows, GRID, optimizer__tolerance=1e-12), whole, atol=1e-5)
 
 

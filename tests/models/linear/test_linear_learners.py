@@ -35,6 +35,14 @@ def test_a_degree_that_adds_nothing_is_not_fitted_twice():
     assert degrees(learner, rows) == [1] and learner.remarks(rows) == []
 
 
+def test_a_rate_that_is_not_used_is_remarked_on():
+    def remarks(method):
+        settings = settings_for(optimizer__method=method, optimizer__learning_rate=0.1, select__degrees=[1])
+        return LinearRegression(settings).remarks(mixed_rows(50))
+
+    assert "ignores optimizer.learning_rate" in remarks("auto")[0] and remarks("sgd") == []
+
+
 def test_a_grid_widens_only_at_an_edge():
     rows, learner = mixed_rows(100), LinearRegression(settings_for(select__lambdas=[1, 10, 100]))
 
@@ -51,7 +59,9 @@ def test_remedies_are_what_the_grid_left_out():
     rows = mixed_rows(100)
     assert list(remedies(rows, 2, 3.0)) == ["Use an L1 penalty, which drops features"]
     found = remedies(rows, 4, 3.0, select__degrees=[4], select__lambdas=[3])
-    assert min(found["Regularise more"]["select.lambdas"]) > 3 > max(found["Regularise less"]["select.lambdas"])
+    assert (
+        min(found["Regularise more"]["select.lambdas"]) > 3 > max(found["Regularise less"]["select.lambdas"])
+    )
     assert found["Add polynomial features"]["select.degrees"] == [5, 6]
     assert found["Lower the polynomial degree"]["select.degrees"] == [1, 2, 3]
     assert remedies(normal_rows(50, 40), 2, 3.0)["Add products of columns"]["linear.max_products"] == 820
@@ -82,7 +92,9 @@ def exhibits(rows):
 def test_the_most_telling_words(classes):
     rows = mixed_rows(300, classes, text=True)
     layout = replace(rows.layout, numbers=())
-    words = exhibits(replace(rows, layout=layout, numbers=rows.numbers[:, :0]))[1]["telling_words"].table["word"]
+    words = exhibits(replace(rows, layout=layout, numbers=rows.numbers[:, :0]))[1]["telling_words"].table[
+        "word"
+    ]
     assert (words[0], words[-1]) == ("high", "low")
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from trynext.contracts.rows import Rows
 from trynext.contracts.settings import Settings
 from trynext.contracts.source import Source
+from trynext.engines.ordered import batches
 from trynext.features.design import sparse_names
 from trynext.features.polynomial import Polynomial
 from trynext.models.linear.cost import design_of
@@ -17,26 +18,57 @@ from trynext.models.linear.descents import batch_fit, stochastic_fit
 from trynext.models.linear.lasso import lasso
 from trynext.models.linear.losses import Loss, Squared
 from trynext.models.linear.model import LinearModel
-from trynext.models.linear.normal_equation import nested_moments, ridge
-from trynext.models.linear.paths import newton_fits
-from trynext.models.linear.scaling import scaled, target_scaling, term_sums
+from trynext.models.linear.normal_equation import dual_ridge, nested_moments, ridge
+from trynext.models.linear.paths import MOST_PROXIMAL, newton_fits
+from trynext.models.linear.scaling import standardising, target_scaling
 from trynext.numerics.stochastic import STOCHASTIC
 
 Lambdas = dict[int, list[float]]  # for each degree, ascending, its lambdas, descending
 Fits = dict[tuple[int, int, float], LinearModel]  # by size, degree and lambda
 
-# The normal equation takes about width^3 steps; past this width, iterating is cheaper.
-WIDEST_NORMAL_EQUATION = 2000
+# The normal equation takes about min(rows, features)^3 steps. Past this side, iterating is cheaper.
+LARGEST_NORMAL_EQUATION = 2500
+# With fewer rows than features it holds the whole design.
+MOST_HELD_VALUES = 30_000_000
 # float32 sums cannot show gains below this share of the cost.
 SINGLE_PRECISION_TOLERANCE = 1e-7
 
 
-def has_normal_equation(polynomial: Polynomial, loss: Loss, settings: Settings) -> bool:
-    narrow = polynomial.width <= WIDEST_NORMAL_EQUATION and not sparse_names(polynomial.layout)
-    return narrow and isinstance(loss, Squared) and settings.optimizer.method == "auto"
+def has_normal_equation(polynomial: Polynomial, loss: Loss, m: int, settings: Settings) -> bool:
+    if (
+        not isinstance(loss, Squared)
+        or settings.optimizer.method != "auto"
+        or sparse_names(polynomial.layout)
+    ):
+        return False
+    width = polynomial.width
+    if settings.linear.penalty == "l1":
+        return width <= MOST_PROXIMAL
+    return min(m, width) <= LARGEST_NORMAL_EQUATION and (width <= m or m * width <= MOST_HELD_VALUES)
 
 
-def fit_from_moments(
+def fit_by_normal_equation(
+    train: Source[Rows], polynomial: Polynomial, lambdas: Lambdas, sizes: Sequence[int], settings: Settings
+) -> Fits:
+    if len(train) < polynomial.width and settings.linear.penalty == "l2":
+        return _from_rows(train, polynomial, lambdas, sizes)
+    return _from_moments(train, polynomial, lambdas, sizes, settings)
+
+
+def _from_rows(train: Source[Rows], polynomial: Polynomial, lambdas: Lambdas, sizes: Sequence[int]) -> Fits:
+    polynomial, rows = standardising(polynomial, train), next(batches(train, sizes[-1]))
+    fits = {}
+    for degree, penalties in lambdas.items():
+        lowered = polynomial.lowered(degree)
+        for m, thetas in zip(
+            sizes, dual_ridge(lowered.expand(rows)[1:], rows.y, penalties, sizes), strict=True
+        ):
+            for penalty, theta in zip(penalties, thetas, strict=True):
+                fits[m, degree, penalty] = LinearModel(lowered, Squared(), theta)
+    return fits
+
+
+def _from_moments(
     train: Source[Rows], polynomial: Polynomial, lambdas: Lambdas, sizes: Sequence[int], settings: Settings
 ) -> Fits:
     polynomial, nested = nested_moments(polynomial, train, sizes)
@@ -47,7 +79,7 @@ def fit_from_moments(
         for degree, penalties in lambdas.items():
             block = moments.leading(lowered[degree].width - 1)
             if spread is None:
-                weights = ridge(block, penalties)
+                weights = ridge(block.xx, block.xy, block.m, penalties)
             else:
                 weights = lasso(block, penalties, spread, settings.optimizer.tolerance)
             for penalty, theta in zip(penalties, block.with_intercept(weights), strict=True):
@@ -84,7 +116,7 @@ def _by_newton(
     designs = train.between(0, sizes[-1]).prepare(partial(design_of, zero.polynomial, zero.loss, dtype))
     is_near = start is not None and start.polynomial.degree == min(lambdas)
     guess = start if start is not None and is_near else _zero(zero.polynomial.lowered(1), zero.loss)
-    fits = {}
+    fits: Fits = {}
     for degree, penalties in lambdas.items():
         lowered = zero.polynomial.lowered(degree)
         guess = LinearModel(lowered, zero.loss, guess.theta_for(lowered))
@@ -122,7 +154,7 @@ def fit_by_iteration(
     settings: Settings,
     start: LinearModel | None,
 ) -> Fits:
-    zero = _zero(scaled(polynomial, term_sums(polynomial, train), len(train)), loss)
+    zero = _zero(standardising(polynomial, train), loss)
     mean, spread = 0.0, 1.0
     if isinstance(loss, Squared):
         mean, spread = target_scaling(train)

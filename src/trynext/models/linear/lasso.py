@@ -61,14 +61,13 @@ def quadratic_lasso(
 
 def lasso(moments: Moments, lambdas: Sequence[float], spread: float, tolerance: float) -> Array:
     """[lambdas, features] for descending lambdas. The penalty is on weights in units of y's `spread`."""
-    hessian = moments.xx + 100 * SINGULAR * moments.xx.diagonal().max(initial=moments.m) * np.eye(
-        len(moments.xx)
-    )
+    damping = 100 * SINGULAR * moments.xx.diagonal().max(initial=moments.m)
+    hessian = moments.xx + damping * np.eye(len(moments.xx))
     b, negligible = moments.xy / spread, tolerance * LEAST_COST * moments.m
     weights = [np.zeros_like(b)]
     for penalty in lambdas:
         if penalty == 0:
-            weights.append(ridge(moments, [0.0])[0] / spread)
+            weights.append(ridge(moments.xx, b, moments.m, [0.0])[0])
         else:
             weights.append(quadratic_lasso(hessian, b, np.full_like(b, penalty), weights[-1], negligible))
     return spread * np.array(weights[1:])
@@ -112,7 +111,8 @@ class ProximalNewtonPath(_LassoPath):
 class OrthantPath(_LassoPath):
     """For wide designs: L-BFGS on the weights that may move. One that would cross zero stops there."""
 
-    caution = 30.0
+    def _caution(self) -> float:
+        return 30
 
     def _factor(self) -> None:
         assert self.curvature is not None

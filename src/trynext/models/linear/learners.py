@@ -13,13 +13,19 @@ from trynext.contracts.source import Source
 from trynext.features.design import sparse_names
 from trynext.features.polynomial import Polynomial, polynomial_within, product_count
 from trynext.models.linear.curvature import Shape
-from trynext.models.linear.fitting import Lambdas, fit_by_iteration, fit_from_moments, has_normal_equation
+from trynext.models.linear.fitting import (
+    Lambdas,
+    fit_by_iteration,
+    fit_by_normal_equation,
+    has_normal_equation,
+)
 from trynext.models.linear.losses import Loss, Sigmoid, Softmax, Squared
 from trynext.models.linear.model import LinearModel
 from trynext.models.linear.scaling import plausible_targets
 from trynext.models.linear.work import iteration_work, normal_equation_work
 from trynext.models.summing import SummingLearner
 from trynext.numerics.blas import one_blas_thread
+from trynext.numerics.stochastic import STOCHASTIC
 
 HIGHEST_DEGREE = 20
 HIGHEST_LAMBDA = 1e7
@@ -70,8 +76,8 @@ class _Regression(SummingLearner):
         features = self._polynomial(train.layout, 1).width + len(sparse_names(train.layout))
         if (weights := self.loss(train.layout).outputs * features) > MOST_WEIGHTS:
             return (
-                f"{len(train.layout.classes):,} classes and {features:,} features make {weights:,} weights, and "
-                f"the limit is {MOST_WEIGHTS:,}. Merge rare classes, or leave columns out with data.drop."
+                f"{len(train.layout.classes):,} classes and {features:,} features make {weights:,} weights, "
+                f"and the limit is {MOST_WEIGHTS:,}. Merge rare classes, or leave columns out with data.drop."
             )
         return None
 
@@ -88,15 +94,20 @@ class _Regression(SummingLearner):
         return grid
 
     def remarks(self, train: Rows) -> list[str]:
-        """What the grid leaves out for these rows, and why."""
-        highest = self._lowest_alike(train.layout, max(self.settings.select.degrees))
+        """What the grid leaves out for these rows, and settings that have no effect."""
+        optimizer, remarks = self.settings.optimizer, []
         reached = self.grid(train)[-1]["degree"]
-        if reached == highest:
-            return []
-        return [
-            f"Polynomials above degree {reached} would be slow on this table and were not tried. "
-            f"Set select.degrees=[{reached + 1}] to try the next."
-        ]
+        if reached < self._lowest_alike(train.layout, max(self.settings.select.degrees)):
+            remarks.append(
+                f"Polynomials above degree {reached} would be slow on this table and were not tried. "
+                f"Set select.degrees=[{reached + 1}] to try the next."
+            )
+        if optimizer.learning_rate and optimizer.method not in ("gradient_descent", *STOCHASTIC):
+            remarks.append(
+                f"optimizer.method={optimizer.method} finds its own steps and ignores "
+                "optimizer.learning_rate, which is for gradient_descent, sgd and minibatch."
+            )
+        return remarks
 
     def widen(self, grid: Sequence[Params], best: Params, train: Rows) -> list[Params]:
         lambdas, degree, penalty = _by_degree(grid), best["degree"], best["lambda"]
@@ -162,7 +173,7 @@ class _Regression(SummingLearner):
         loss, sparse = self.loss(layout), len(sparse_names(layout))
         for degree, lambdas in _by_degree(grid).items():
             polynomial = self._polynomial(layout, degree)
-            if has_normal_equation(polynomial, loss, self.settings):
+            if has_normal_equation(polynomial, loss, len(train), self.settings):
                 total += normal_equation_work(polynomial.width, len(train), len(lambdas), self.settings)
             else:
                 shape = Shape.of(loss, polynomial.width)
@@ -177,14 +188,16 @@ class _Regression(SummingLearner):
     ) -> list[list[Model]]:
         lambdas, loss = _by_degree(grid), self.loss(train.layout)
         polynomial = self._polynomial(train.layout, max(lambdas))
-        if has_normal_equation(polynomial, loss, self.settings):
-            fits = fit_from_moments(train, polynomial, lambdas, sizes, self.settings)
+        if has_normal_equation(polynomial, loss, len(train), self.settings):
+            fits = fit_by_normal_equation(train, polynomial, lambdas, sizes, self.settings)
         else:
             known = start if isinstance(start, LinearModel) else None
             fits = fit_by_iteration(train, polynomial, loss, lambdas, sizes, self.settings, known)
         if isinstance(loss, Squared) and polynomial.degree > 1:
             bounds = plausible_targets(train)
-            fits |= {key: replace(fit, bounds=bounds) for key, fit in fits.items() if fit.polynomial.degree > 1}
+            fits |= {
+                key: replace(fit, bounds=bounds) for key, fit in fits.items() if fit.polynomial.degree > 1
+            }
         return [[fits[m, params["degree"], params["lambda"]] for params in grid] for m in sizes]
 
 

@@ -21,7 +21,8 @@ from trynext.models.linear.line_search import Probe, line_search
 from trynext.models.linear.losses import Loss, Softmax
 from trynext.models.linear.work import Prices
 
-MEMORY = 10
+# The steps that are remembered, and the most weights that they may hold together.
+MEMORY, REMEMBERED_WEIGHTS = 20, 12_000_000
 # Tolerances are shares of the cost, or of this mean loss if the rows can be fitted perfectly.
 LEAST_COST = 0.01
 # Without a penalty, rows that can be separated have no best fit. Others need far fewer steps than this.
@@ -32,6 +33,9 @@ SLOW = 0.2
 SAFE_STEP = 0.05
 # A Hessian comes from a sample of the rows with at least this many for each feature.
 ROWS_PER_FEATURE = 40
+# A diagonal is blind to correlated features: it foresees about this many times too little gain, and
+# renewing it helps that much less.
+BLINDNESS = 5
 
 
 @dataclass(frozen=True)
@@ -51,8 +55,6 @@ def point_at(train: Source[Design], loss: Loss, theta: Array) -> Point:
 class NewtonPath:
     """Minimises sum of losses + lambda/2 * sum of squared weights, for one lambda or size after another."""
 
-    caution = 1.0  # how many times more may be left to gain than a step foresees
-
     def __init__(self, loss: Loss, shape: Shape, prices: Callable[[int], Prices], optimizer: Optimizer):
         self.loss, self.shape, self.prices_for, self.optimizer = loss, shape, prices, optimizer
         self.curvature: Curvature | None = None
@@ -61,7 +63,8 @@ class NewtonPath:
         """Turn to these rows, starting at `theta`."""
         self.train, self.prices = train, self.prices_for(len(train))
         self.point = point_at(train, self.loss, theta)
-        self.steps: deque[tuple[Array, Array, Array]] = deque(maxlen=MEMORY)
+        self.steps = deque[tuple[Array, Array, Array]](maxlen=min(MEMORY, REMEMBERED_WEIGHTS // theta.size))
+        self.has_diagonal = self.shape.side < theta.shape[1]
         self.sample = max(ROWS_PER_FEATURE * self.shape.side, len(train) // 8, 2048)
         self.factored_for: float | None = None
         self.wasted, self.is_fresh = 0.0, False
@@ -77,12 +80,13 @@ class NewtonPath:
                 self.factored_for = penalty
             here, cost = self.point, self._cost(self.point)
             scale = max(cost, LEAST_COST * len(self.train))
-            negligible = looseness * self.optimizer.tolerance * scale / self.caution
+            negligible = looseness * self.optimizer.tolerance * scale / self._caution()
             direction, slope = self._proposal(negligible)
             left = -slope / 2  # what a full step should gain
             if left <= negligible:
                 return self._stepped(direction) if np.abs(direction).max() < SAFE_STEP else here.theta
-            there, tries = line_search(partial(self._probe, direction), Probe(0, cost, slope, here))
+            start = Probe(0, cost, slope, here)
+            there, tries = line_search(partial(self._probe, direction), start)
             self.wasted += self.prices.step * (tries - 1 + (left > SLOW * before))
             if there is None:
                 if self.is_fresh and not self.steps:
@@ -95,6 +99,10 @@ class NewtonPath:
             )
             self.point, before, self.is_fresh = there, left, False
         return self.point.theta
+
+    def _caution(self) -> float:
+        """How many times more may be left to gain than a step foresees."""
+        return BLINDNESS if self.has_diagonal else 1
 
     def _cost(self, point: Point) -> float:
         return point.loss + self.penalty / 2 * float(np.vdot(point.weights, point.weights))
@@ -110,16 +118,15 @@ class NewtonPath:
         return Probe(step, self._cost(point), float(np.vdot(self._gradient(point), direction)), point)
 
     def _renewal_price(self) -> float:
-        return self.prices.hessian * min(1, self.sample / len(self.train)) + self.prices.factor
+        price = self.prices.hessian * min(1, self.sample / len(self.train)) + self.prices.factor
+        return price * (BLINDNESS if self.has_diagonal else 1)
 
     def _renew(self) -> None:
         sample = self.train.between(0, self.sample) if 2 * self.sample < len(self.train) else self.train
         self.curvature = curvature_at(sample, self.loss, self.shape, self.point.theta)
         self.sample = min(3 * self.sample, len(self.train))  # if this one fails, the sample may be at fault
         self.factored_for, self.wasted, self.is_fresh = None, 0.0, sample is self.train
-        if (
-            self.shape.side == self.point.theta.shape[1]
-        ):  # else the steps know much that the diagonal does not
+        if not self.has_diagonal:  # else the steps know much that it does not
             self.steps.clear()
 
     def _is_factored(self) -> bool:
@@ -154,6 +161,9 @@ class NewtonPath:
             alphas.append(np.vdot(s, q) / sy)
             q -= alphas[-1] * y
         direction = solve(q)
+        if usable:  # scale the Hessian to the curvature that the last step met
+            _, y, sy = usable[-1]
+            direction *= sy / np.vdot(y, solve(y))
         for (s, y, sy), alpha in zip(usable, reversed(alphas), strict=True):
             direction += (alpha - np.vdot(y, direction) / sy) * s
         return direction

@@ -4,7 +4,7 @@ X'X grows from one training size to the next, a lower degree's is its leading bl
 eigendecomposition serves every lambda.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate, pairwise
@@ -21,6 +21,8 @@ from trynext.models.linear.scaling import scaled, term_sums, typical_target
 
 # Directions whose eigenvalue is below this share of the largest are rounding, and get no weight.
 SINGULAR = 1e-12
+# Past this width X'X is too large to keep for each size, and one more pass costs little beside it.
+WIDE = 1000
 
 
 @dataclass(frozen=True)
@@ -57,10 +59,15 @@ def nested_moments(
     """The polynomial with its terms scaled, and its moments on the first rows of each size."""
     shift, first_term = typical_target(train), polynomial.width - polynomial.terms
     summarise = partial(_products, polynomial, shift)
-    parts = (train.between(a, b).map_reduce(summarise) if b > a else 0 for a, b in pairwise([0, *sizes]))
-    totals: list[Array] = list(accumulate(parts))
-    sums = np.array([totals[-1][0], totals[-1].diagonal()])[:, first_term:]
-    sums += term_sums(polynomial, train.between(sizes[-1], len(train)))
+    spans = (train.between(a, b) for a, b in pairwise([0, *sizes]))
+    parts = (span.map_reduce(summarise) if len(span) else np.zeros(1) for span in spans)
+    totals: Iterable[Array] = accumulate(parts)
+    if polynomial.width > WIDE:
+        sums = term_sums(polynomial, train)
+    else:  # X'X holds the sums of the terms and of their squares
+        totals = list(totals)
+        sums = np.array([totals[-1][0], totals[-1].diagonal()])[:, first_term:]
+        sums += term_sums(polynomial, train.between(sizes[-1], len(train)))
     polynomial = scaled(polynomial, sums, len(train))
     centre, scale = np.zeros(polynomial.width - 1), np.ones(polynomial.width - 1)
     centre[first_term - 1 :], scale[first_term - 1 :] = polynomial.centre, polynomial.scale
@@ -76,14 +83,28 @@ def nested_moments(
     return polynomial, map(centred, totals, sizes)
 
 
-def ridge(moments: Moments, lambdas: Sequence[float]) -> Array:
-    """[lambdas, features]. Where X'X is singular, the smallest weights that fit."""
-    xx, xy = moments.xx, moments.xy
-    if len(lambdas) == 1 and lambdas[0] > SINGULAR * max(xx.trace(), moments.m):
+def ridge(xx: Array, xy: Array, m: int, lambdas: Sequence[float]) -> Array:
+    """[lambdas, features], from sums over m rows. Where X'X is singular, the smallest weights that fit."""
+    if len(lambdas) == 1 and lambdas[0] > SINGULAR * max(xx.trace(), m):
         penalised = xx.copy()
         penalised.flat[:: len(xx) + 1] += lambdas[0]
         return np.linalg.solve(penalised, xy)[None]
     values, vectors = np.linalg.eigh(xx)
-    kept = values > SINGULAR * values.max(initial=moments.m)
+    kept = values > SINGULAR * values.max(initial=m)
     values, vectors = values[kept], vectors[:, kept]
     return (xy @ vectors / (values + np.array(lambdas)[:, None])) @ vectors.T
+
+
+def dual_ridge(x: Array, y: Array, lambdas: Sequence[float], sizes: Sequence[int]) -> Iterator[Array]:
+    """For each size, [lambdas, 1, 1 + features] from x, which is [features, m].
+
+    With fewer rows than features, the same theta is the smaller problem X'(XX' + lambda I)^-1 y.
+    """
+    products = x.T @ x
+    for m in sizes:
+        means, y_mean = products[:m, :m].mean(axis=0), y[:m].mean()
+        centred = products[:m, :m] - means
+        centred -= (means - means.mean())[:, None]
+        shares = ridge(centred, y[:m] - y_mean, m, lambdas)
+        shares -= shares.mean(axis=1, keepdims=True)  # which centres x
+        yield np.column_stack([y_mean - shares @ means, shares @ x[:, :m].T])[:, None]

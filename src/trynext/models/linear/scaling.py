@@ -41,6 +41,11 @@ def scaled(polynomial: Polynomial, sums: Array, m: int) -> Polynomial:
     return replace(polynomial, centre=mean, scale=np.sqrt(np.where(varies, variance * m / max(m - 1, 1), 1)))
 
 
+def standardising(polynomial: Polynomial, train: Source[Rows]) -> Polynomial:
+    """`scaled`, by a pass of its own."""
+    return scaled(polynomial, term_sums(polynomial, train), len(train))
+
+
 def _target_sums(shift: float, rows: Rows) -> Array:
     y = rows.y - shift
     return np.array([y.sum(), y @ y])

@@ -1,4 +1,7 @@
-"""Steps of stochastic gradient descent on a linear model, compiled, for they cannot be vectorised."""
+"""Steps of stochastic gradient descent on a linear model, compiled, for they cannot be vectorised.
+
+Loops are written out because Numba takes several times as long to compile expressions on whole arrays.
+"""
 
 import numpy as np
 from numba import njit
@@ -17,15 +20,18 @@ def row_loss(kind: int, z: Array, y: float) -> float:
     if kind == SQUARED:
         z[0] -= y
         return z[0] ** 2 / 2
-    if kind == SOFTMAX:
-        z -= z.max()
-        behind = -z[int(y)]
-        np.exp(z, z)
-        total = z.sum()
-        z /= total
-        z[int(y)] -= 1
-        return behind + np.log(total)
     total = 0.0
+    if kind == SOFTMAX:
+        top = z[0]
+        for score in z:
+            top = max(top, score)
+        behind = top - z[int(y)]
+        for k in range(len(z)):
+            z[k] = np.exp(z[k] - top)
+            total += z[k]
+        for k in range(len(z)):
+            z[k] = z[k] / total - (k == y)
+        return behind + np.log(total)
     for k in range(len(z)):
         sign = -1.0 if y == (k if len(z) > 1 else 1) else 1.0
         wrong = sign * z[k]
@@ -79,10 +85,11 @@ def _learn(
                 for at in range(starts[i], starts[i + 1]):
                     theta[k, dense + columns[at]] -= pull * values[at]
         factor /= 1 + rate * shrinkage * size / batch
-        if factor < 1e-9:
-            theta[:, 1:] *= factor
+        if factor < 1e-9 or first + size == len(order):
+            for k in range(outputs):
+                for j in range(1, theta.shape[1]):
+                    theta[k, j] *= factor
             factor = 1.0
-    theta[:, 1:] *= factor
     return losses
 
 

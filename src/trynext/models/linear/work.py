@@ -25,10 +25,12 @@ def prices(shape: Shape, dense: int, sparse: int, m: int) -> Prices:
 
 
 def normal_equation_work(width: int, m: int, lambdas: int, settings: Settings) -> float:
-    solve = 0.02 * width**3 if lambdas == 1 else 35 * width**2 + 0.07 * width**3
-    if settings.linear.penalty == "l1":
-        solve += lambdas * 10 * (1e5 + 0.03 * width**3)
-    return (5e5 + m * (30 + width * (1.5 + 0.02 * width)) + solve) / 1e9
+    is_lasso = settings.linear.penalty == "l1"
+    side = width if is_lasso else min(width, m)
+    solve = 0.02 * side**3 if lambdas == 1 else 35 * side**2 + 0.12 * side**3
+    if is_lasso:
+        solve += lambdas * 10 * (1e5 + 0.03 * side**3)
+    return (5e5 + m * (30 + width * (1.5 + 0.02 * side)) + solve) / 1e9
 
 
 def iteration_work(shape: Shape, dense: int, sparse: int, m: int, lambdas: int, settings: Settings) -> float:
@@ -36,7 +38,9 @@ def iteration_work(shape: Shape, dense: int, sparse: int, m: int, lambdas: int, 
     if optimizer.method in STOCHASTIC:
         return lambdas * optimizer.epochs * (1e-4 + m * (50 + dense * (3 + shape.outputs / 2)) / 1e9)
     if optimizer.method != "auto":
-        return lambdas * optimizer.iterations * price.step
+        passes = 2 if optimizer.method == "conjugate_gradient" else 1
+        update = 1e-10 * (shape.outputs * (dense + sparse)) ** 3 if optimizer.method == "bfgs" else 0
+        return lambdas * optimizer.iterations * (passes * price.step + update)
     # With few rows for each weight the classes are nearly separable, and the path is a long one.
     steps = (3 + 5 * min(1, 15 * (dense + sparse) / m)) * (1 if shape.outputs == 1 else 1.5)
     steps *= (4 if shape.side < dense else 2 if sparse else 1) * (2 if settings.linear.penalty == "l1" else 1)
