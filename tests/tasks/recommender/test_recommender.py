@@ -110,7 +110,7 @@ def test_the_walk_finds_the_valley_without_the_whole_grid(rank, penalty):
         tried[point] = 1 + math.log(point[0] / rank) ** 2 + math.log((point[1] + 1e-6) / penalty) ** 2
         return tried[point]
 
-    explore([2, 4, 8, 16, 32], LAMBDAS, trial, refine=True)
+    explore([2, 4, 8, 16, 32], LAMBDAS, 1.0, trial)
     assert min(tried, key=tried.get) == (rank, pytest.approx(penalty, rel=0.2))
     assert len(tried) < 20
 

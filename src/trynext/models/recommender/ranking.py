@@ -51,6 +51,18 @@ class Ranker(Stored):
         merit += self.popularity * history.deviation * np.log(reach)
         return np.where(self.thin, merit - DEMOTION * (history.high - history.low), merit)
 
+    def distances_from(self, item: int) -> Array:
+        """|x_i - x_j| between features of unit length: how an item is rated and, given `habits`, by whom.
+
+        Lambda shrinks the features of little-rated items toward 0, so at their own length they would be
+        near everything.
+        """
+        views = [self.factors.items[:, 1:], *([] if self.habits is None else [self.habits.items])]
+        x = np.hstack(
+            [view / np.maximum(np.linalg.norm(view, axis=1, keepdims=True), 1e-30) for view in views]
+        )
+        return np.linalg.norm(x - x[item], axis=1) / np.sqrt(len(views))
+
 
 def top(merit: Array, k: int) -> Array:
     """The indices of the k largest in each row, in no order."""

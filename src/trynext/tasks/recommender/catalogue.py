@@ -19,6 +19,7 @@ from trynext.features.encoder import learn_encoder
 from trynext.features.identifiers import is_identifier
 from trynext.features.space import Space
 from trynext.models.pca import principal_components
+from trynext.tables.names import name_key
 from trynext.tables.reading import column_names, read_table
 
 # More features than this are reduced to their principal components.
@@ -32,7 +33,7 @@ class Catalogue:
     items: tuple[str, ...]  # the rated items in their order, then those that only this table has
     titles: tuple[str, ...]
     features: Array | None
-    note: str
+    notes: tuple[str, ...]
 
 
 def _title_column(table: Table, others: list[str]) -> str | None:
@@ -72,11 +73,12 @@ def _matrix(columns: list[Column]) -> Array | None:
     return x / np.sqrt((x**2).sum(axis=1).mean())
 
 
-def read_catalogue(path: Path, ids_as: ColumnFormat, rated: tuple[str, ...]) -> Catalogue:
+def read_catalogue(path: Path, read: Read, ids_as: ColumnFormat, rated: tuple[str, ...]) -> Catalogue:
     """Ids are in the column that is named as in the ratings, or else in the first."""
-    names = column_names(path, Read())
-    key = ids_as.name if ids_as.name in names and ids_as.place is None else names[0]
-    table = read_table(path, Read(), as_text=[key])
+    names = column_names(path, read)
+    alike = [name for name in names if name_key(name) == name_key(ids_as.name) and ids_as.place is None]
+    key = (alike or names)[0]
+    table = read_table(path, read, as_text=[key])
     ids = table[key].texts()
     row_of = {item: row for row, item in reversed(list(enumerate(ids))) if item}
     matched = sum(item in row_of for item in rated)
@@ -98,4 +100,4 @@ def read_catalogue(path: Path, ids_as: ColumnFormat, rated: tuple[str, ...]) -> 
         f" {'no titles' if title is None else f'titles in {title!r}'}"
         f" and {counted(0 if x is None else x.shape[1], 'feature')}."
     )
-    return Catalogue(items, titles, features, note)
+    return Catalogue(items, titles, features, (note, *(f"data.items: {each}" for each in table.notes)))

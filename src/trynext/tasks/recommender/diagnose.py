@@ -36,6 +36,11 @@ HEADLINES = {
     "no_signal": "No signal: the ratings do not depend on the user or the item",
     "inconclusive": "Inconclusive: these ratings cannot tell what limits the model",
 }
+LAST_STEP = Advice(
+    "Try its lists on real users",
+    detail="Nothing that was tried helps, and past ratings cannot show what users do with a list."
+    " `trynext recommend` gives one.",
+)
 
 
 def _remedies(
@@ -106,11 +111,7 @@ def _lists(settings: Settings, split: RatingsSplit, selection: RatingsSelection)
         yield Finding("popularity", (), message)
 
 
-def _cold_start(split: RatingsSplit, selection: RatingsSelection) -> Iterator[Advice]:
-    shares = {
-        name: float(np.mean(group))
-        for name, group in warm_and_cold(selection.ranker.factors, split.cv).items()
-    }
+def _cold_start(split: RatingsSplit, shares: dict[str, float]) -> Iterator[Advice]:
     if shares["cold_user"] >= MANY_COLD:
         detail = (
             f"{shares['cold_user']:.0%} of CV ratings are by users without history, who get the item's mean."
@@ -166,13 +167,19 @@ def run(job: Job) -> Diagnosis:
             Advice("Get more ratings for each user and item", detail="More would settle the question.")
         )
     rival = min(means, key=lambda name: means[name].value)
+    shares = {name: float(np.mean(group)) for name, group in warm_and_cold(factors, split.cv).items()}
+    cold, headline = list(_cold_start(split, shares)), HEADLINES[judgement.verdict]
+    steps = [*sorted(helps, key=lambda advice: -(advice.gain or 0)), *cold]
+    if shares["warm"] < 0.5 and evidence.enough_rows:
+        headline = f"Cold start: {1 - shares['warm']:.0%} of CV ratings have a new user or a new item"
+        steps.sort(key=lambda advice: advice not in cold)
     return Diagnosis(
         verdict=judgement.verdict,
-        headline=HEADLINES[judgement.verdict],
+        headline=headline,
         evidence=f"{metric.label} is {number(train, 3)} on training ratings and"
         f" {number(selection.chosen.cv, 3)} on CV ratings, where the best of the means, the {rival}, has"
         f" {number(means[rival].value, 3)}.",
-        advice=(*sorted(helps, key=lambda advice: -(advice.gain or 0)), *_cold_start(split, selection)),
+        advice=tuple(steps) or (LAST_STEP,),
         did_not_help=tuple(advice for advice, _ in trials if advice not in helps),
         forecast=outlook.forecasts() if outlook and judgement.verdict != "no_signal" else (),
         findings=tuple(_lists(settings, split, selection)),

@@ -71,14 +71,14 @@ class RatingsPredictor(Predictor):
         )
 
     def similar(self, item: str | int, count: int = 10) -> Listing:
-        """The items whose features are nearest to this one's, by |x_i - x_j|. Give an id or a title."""
+        """The items whose features are nearest to this one's. Give an id or a title."""
         index, factors = self._find(str(item)), self.ranker.factors
         if not factors.described[index]:
             raise InputError(
                 f"Item {str(item)!r} has no training ratings, so nothing is known to be like it. To compare"
                 " items by their own features, train with model=content_based and data.items."
             )
-        distance = np.linalg.norm(factors.items[:, 1:] - factors.items[index, 1:], axis=1)
+        distance = self.ranker.distances_from(index)
         items = np.lexsort((-factors.history.item_counts, distance, self.ranker.thin))
         items = items[(items != index) & factors.described[items]][:count]
         return self._listing(items, "distance", distance[items])

@@ -4,17 +4,22 @@ import math
 from collections.abc import Callable, Sequence
 from functools import cache
 
+from trynext.contracts.settings.selection import LAMBDAS
+
 # A grid of up to this many points is tried in full.
 SMALL_GRID = 16
+# Where the walk starts, for ratings of unit spread.
 FIRST_RANK, FIRST_LAMBDA = 8, 10.0
 # A larger rank must lower the CV error by this share: it costs time in every later fit.
-WORTH_A_RANK = 5e-4
+WORTH_A_RANK = 2e-3
+# Errors within this share of each other are level.
+LEVEL = 1e-5
 REFINEMENTS = 2
 
 
 def _walk(values: Sequence[float], start: float, loss: Callable[[float], float], slack: float) -> float:
     """The lowest point that is reached by stepping from `start` while each step gains more than `slack`."""
-    first = min(range(len(values)), key=lambda j: abs(math.log((values[j] + 1e-3) / (start + 1e-3))))
+    first = min(range(len(values)), key=lambda j: abs(math.log((values[j] + 1e-12) / (start + 1e-12))))
     reached = [values[first]]
     for side in (values[first + 1 :], values[:first][::-1]):
         last = values[first]
@@ -25,17 +30,21 @@ def _walk(values: Sequence[float], start: float, loss: Callable[[float], float],
             last = value
         if loss(last) < loss(values[first]) * (1 - abs(slack)):
             break
-    return min(reached, key=loss)
+    least = min(map(loss, reached))
+    return min(value for value in reached if loss(value) <= least * (1 + LEVEL))
 
 
 def explore(
-    ranks: Sequence[int], lambdas: Sequence[float], trial: Callable[[int, float], float], refine: bool
+    ranks: Sequence[int], asked: Sequence[float], spread: float, trial: Callable[[int, float], float]
 ) -> None:
     """Call `trial(rank, lambda)`, which gives a CV error, once for each point that is worth fitting.
 
-    With `refine`, values between the best lambda and its neighbours are tried too.
+    A factorisation's best lambda grows with the ratings' `spread`, so the default lambdas are stretched to
+    it, and values between the best and its neighbours are tried too. Others are taken as `asked`.
     """
-    loss, lambdas = cache(trial), sorted(set(lambdas))
+    refine = tuple(asked) == LAMBDAS
+    stretch = 10.0 ** round(math.log10(spread or 1)) if refine else 1.0
+    loss, lambdas = cache(trial), sorted({*asked, *(float(f"{stretch * each:.12g}") for each in asked)})
     if len(ranks) * len(lambdas) <= SMALL_GRID and not refine:
         for rank in ranks:
             for penalty in lambdas:
@@ -44,7 +53,7 @@ def explore(
 
     def best_lambda(rank: int, start: float, rounds: int) -> float:
         # Under a large lambda every feature is 0 and the error is level, so ties are walked through.
-        best = _walk(lambdas, start, lambda penalty: loss(rank, penalty), -1e-5)
+        best = _walk(lambdas, start, lambda penalty: loss(rank, penalty), -LEVEL)
         for _ in range(rounds if refine else 0):
             at = lambdas.index(best)
             beside = [other for other in lambdas[max(at - 1, 0) : at + 2] if other != best]
@@ -54,7 +63,7 @@ def explore(
         return best
 
     first = min(ranks, key=lambda rank: abs(math.log(rank / FIRST_RANK)))
-    penalty = best_lambda(first, FIRST_LAMBDA, REFINEMENTS)
+    penalty = best_lambda(first, FIRST_LAMBDA * spread, REFINEMENTS)
     rank = int(_walk(ranks, first, lambda rank: loss(int(rank), penalty), WORTH_A_RANK))
     if rank != first:
         best_lambda(rank, penalty, 0)

@@ -9,7 +9,6 @@ from trynext.contracts.job import Job
 from trynext.contracts.numerals import number
 from trynext.contracts.outcomes import Candidate
 from trynext.contracts.settings import Settings
-from trynext.contracts.settings.selection import LAMBDAS
 from trynext.models.recommender.factors import Factors
 from trynext.models.recommender.habits import learn_habits
 from trynext.models.recommender.learners import Evidence
@@ -89,8 +88,8 @@ def run(job: Job) -> RatingsSelection:
         raise InputError(f"model={settings.model} cannot be fitted. {next(iter(objections.values()))}")
     for name, family in families.items():
         if not objections[name]:
-            lambdas = settings.select.lambdas
-            explore(family.ranks(evidence), lambdas, partial(trial, name), refine=lambdas == LAMBDAS)
+            spread = evidence.history.deviation
+            explore(family.ranks(evidence), settings.select.lambdas, spread, partial(trial, name))
     chosen, factors = best[0]
     liked = factors.history.mean if settings.recommender.liked is None else settings.recommender.liked
     curves = [

@@ -84,9 +84,10 @@ def run(job: Job) -> RatingsSplit:
     notes = [*table.notes]
     names, features = Names((users.format, items.format), users.levels, items.levels), None
     if settings.data.items is not None:
-        catalogue = read_catalogue(Path(settings.data.items), items.format, items.levels)
+        read = settings.read.for_other_file()
+        catalogue = read_catalogue(Path(settings.data.items), read, items.format, items.levels)
         names = Names((users.format, items.format), users.levels, catalogue.items, catalogue.titles)
-        features, notes = catalogue.features, [*notes, catalogue.note]
+        features, notes = catalogue.features, [*notes, *catalogue.notes]
 
     pair = first_equal(users.values.astype(np.int64) * len(names.items) + items.values)
     part, unit, members = _arrange(table, settings.split, users.values, pair)
