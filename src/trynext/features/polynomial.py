@@ -75,7 +75,7 @@ class Polynomial(Stored):
         count, every = len(self.layout.numbers), self._recipe.monomials
         return ((), *every[:count], *[None] * (self.width - len(every) - 1), *every[count:])
 
-    @property
+    @cached_property
     def terms(self) -> int:
         """How many features are of degree 2 or more."""
         return len(self._recipe.monomials) - len(self.layout.numbers)

@@ -3,8 +3,8 @@
 theta is [outputs, 1 + dense features + sparse features]. Its first column is the intercept.
 """
 
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -24,15 +24,26 @@ class Design:
     dense: Array  # [1 + dense features, m]
     sparse: Sparse | None  # [m, sparse features]
     targets: Array  # [outputs, m]
+    # Every pass over a prefix asks for the same slice, and slicing a sparse matrix copies it.
+    _last_slice: dict[tuple[int, int, int], "Design"] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return self.dense.shape[1]
 
     def __getitem__(self, index: slice) -> "Design":
-        if index.indices(len(self)) == (0, len(self), 1):
+        span = index.indices(len(self))
+        if span == (0, len(self), 1):
             return self
-        part = None if self.sparse is None else self.sparse[index]
-        return Design(self.dense[:, index], part, self.targets[:, index])
+        if (part := self._last_slice.get(span)) is None:
+            words = None if self.sparse is None else self.sparse[index]
+            self._last_slice.clear()
+            part = self._last_slice[span] = Design(self.dense[:, index], words, self.targets[:, index])
+        return part
+
+    @cached_property
+    def _sparse_by_feature(self) -> Sparse:
+        assert self.sparse is not None
+        return self.sparse.T
 
     @property
     def nbytes(self) -> int:
@@ -49,6 +60,14 @@ class Design:
             z += (self.sparse @ theta[:, len(x) :].T).T
         return z
 
+    def gradient(self, theta: Array, error: Array) -> Array:
+        """The sum over rows of error * x, shaped as theta."""
+        x, gradient = self.dense_for(theta), np.empty(theta.shape)
+        gradient[:, : len(x)] = error @ x.T
+        if self.sparse is not None:
+            gradient[:, len(x) :] = (self._sparse_by_feature @ error.T).T
+        return gradient
+
 
 def design_of(polynomial: Polynomial, loss: Loss, dtype: Any, rows: Rows) -> Design:
     return Design(polynomial.expand(rows, dtype), sparse(rows), loss.targets(rows.y, dtype))
@@ -57,12 +76,7 @@ def design_of(polynomial: Polynomial, loss: Loss, dtype: Any, rows: Rows) -> Des
 def loss_and_gradient(loss: Loss, theta: Array, chunk: Design) -> tuple[float, Array]:
     """The sums over a chunk of the loss and of (h(x) - y) x."""
     total, error = loss.total(chunk.scores(theta), chunk.targets)
-    x = chunk.dense_for(theta)
-    gradient = np.empty(theta.shape)
-    gradient[:, : len(x)] = error @ x.T
-    if chunk.sparse is not None:
-        gradient[:, len(x) :] = (chunk.sparse.T @ error.T).T
-    return total, gradient
+    return total, chunk.gradient(theta, error)
 
 
 def penalised(theta: Array) -> Array:

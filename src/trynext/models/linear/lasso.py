@@ -8,6 +8,7 @@ from trynext.contracts.arrays import Array
 from trynext.models.linear.cost import penalised
 from trynext.models.linear.newton import LEAST_COST, NewtonPath, Point
 from trynext.models.linear.normal_equation import SINGULAR, Moments, ridge
+from trynext.models.linear.steps import Step, corrected
 
 MOST_STEPS = 500
 TRIAL_STEPS = 12  # lengths tried for each
@@ -74,6 +75,9 @@ def lasso(moments: Moments, lambdas: Sequence[float], spread: float, tolerance: 
 
 
 class _LassoPath(NewtonPath):
+    def _step(self, s: Array, y: Array, penalty: float) -> Step:
+        return Step.of(s, y)  # this penalty has no curvature
+
     def _cost(self, point: Point) -> float:
         return point.loss + self.penalty * float(np.abs(point.weights).sum())
 
@@ -121,7 +125,8 @@ class OrthantPath(_LassoPath):
     def _proposal(self, negligible: float) -> tuple[Array, float]:
         theta, gradient = self.point.theta, self._gradient(self.point)
         free = (theta != 0) | (gradient != 0)
-        direction = self._corrected(gradient, [(s * free, y * free) for s, y, _ in self.steps], self.solve)
+        steps = [Step.of(s * free, y * free) for s, y, _ in self.steps]
+        direction = corrected(gradient, steps, self.solve)
         direction[(theta == 0) & (direction * gradient >= 0)] = 0
         return direction, float(np.vdot(gradient, direction))
 

@@ -72,7 +72,10 @@ class _Regression(SummingLearner):
         if max(self.settings.select.degrees) > HIGHEST_DEGREE:
             return f"Powers above {HIGHEST_DEGREE} are lost to rounding. Lower select.degrees."
         if self.settings.linear.penalty == "l1" and (method := self.settings.optimizer.method) != "auto":
-            return f"optimizer.method={method} needs a smooth cost, and the lasso's is not. Use auto."
+            return (
+                f"optimizer.method={method} needs a smooth cost, and the lasso's is not. "
+                "Use optimizer.method=auto or linear.penalty=l2."
+            )
         features = self._polynomial(train.layout, 1).width + len(sparse_names(train.layout))
         if (weights := self.loss(train.layout).outputs * features) > MOST_WEIGHTS:
             return (

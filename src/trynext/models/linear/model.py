@@ -1,7 +1,8 @@
 """A fitted linear or logistic hypothesis."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Self
 
 import numpy as np
@@ -79,7 +80,9 @@ def _scores(models: Sequence[LinearModel], rows: Rows) -> Sequence[Array]:
     if not models:
         return []
     polynomial = max((model.polynomial for model in models), key=lambda each: each.degree).unscaled()
-    theta = np.concatenate([model.theta_for(polynomial) for model in models])
+    alike = (list(group) for _, group in groupby(models, key=lambda model: id(model.polynomial)))
+    stacked = (replace(group[0], theta=np.concatenate([each.theta for each in group])) for group in alike)
+    theta = np.concatenate([model.theta_for(polynomial) for model in stacked])
     on_dense, on_sparse = theta[:, : polynomial.width], theta[:, polynomial.width :]
     z = np.empty((len(theta), len(rows)))
     for block in blocks_of(rows, polynomial):

@@ -19,6 +19,7 @@ from trynext.models.linear.cost import Design, loss_and_gradient, penalised
 from trynext.models.linear.curvature import Curvature, Shape, curvature_at
 from trynext.models.linear.line_search import Probe, line_search
 from trynext.models.linear.losses import Loss, Softmax
+from trynext.models.linear.steps import Step, corrected
 from trynext.models.linear.work import Prices
 
 # The steps that are remembered, and the most weights that they may hold together.
@@ -58,18 +59,21 @@ class NewtonPath:
     def __init__(self, loss: Loss, shape: Shape, prices: Callable[[int], Prices], optimizer: Optimizer):
         self.loss, self.shape, self.prices_for, self.optimizer = loss, shape, prices, optimizer
         self.curvature: Curvature | None = None
+        self.penalty = 0.0
 
     def begin(self, train: Source[Design], theta: Array) -> None:
         """Turn to these rows, starting at `theta`."""
         self.train, self.prices = train, self.prices_for(len(train))
         self.point = point_at(train, self.loss, theta)
-        self.steps = deque[tuple[Array, Array, Array]](maxlen=min(MEMORY, REMEMBERED_WEIGHTS // theta.size))
+        self.steps = deque[Step](maxlen=min(MEMORY, REMEMBERED_WEIGHTS // theta.size))
         self.has_diagonal = self.shape.side < theta.shape[1]
         self.sample = max(ROWS_PER_FEATURE * self.shape.side, len(train) // 8, 2048)
         self.factored_for: float | None = None
         self.wasted, self.is_fresh = 0.0, False
 
     def minimum(self, penalty: float, looseness: float = 1.0) -> Array:
+        for i, (s, y, _) in enumerate(list(self.steps)):
+            self.steps[i] = self._step(s, y, penalty - self.penalty)
         self.penalty, before, steps = penalty, np.inf, self.optimizer.iterations
         for _ in range(steps if penalty else min(steps, MOST_UNPENALISED_STEPS)):
             if self.curvature is None or self.wasted > self._renewal_price():
@@ -94,11 +98,13 @@ class NewtonPath:
                 self.steps.clear()
                 self.wasted = np.inf
                 continue
-            self.steps.append(
-                (there.theta - here.theta, there.gradient - here.gradient, there.weights - here.weights)
-            )
+            self.steps.append(self._step(there.theta - here.theta, there.gradient - here.gradient, penalty))
             self.point, before, self.is_fresh = there, left, False
         return self.point.theta
+
+    def _step(self, s: Array, y: Array, penalty: float) -> Step:
+        """The step, with y as it would have been under this much more penalty."""
+        return Step.of(s, y + penalty * penalised(s))
 
     def _caution(self) -> float:
         """How many times more may be left to gain than a step foresees."""
@@ -144,26 +150,7 @@ class NewtonPath:
     def _proposal(self, negligible: float) -> tuple[Array, float]:
         """A step, and the cost's slope along it."""
         gradient = self._gradient(self.point)
-        pairs = [(s, change + self.penalty * weights) for s, change, weights in self.steps]
-        direction = self._corrected(gradient, pairs, self.solve)
+        direction = corrected(gradient, self.steps, self.solve)
         if isinstance(self.loss, Softmax):  # adding the same to every class changes nothing but the penalty
             direction -= direction.mean(axis=0)
         return direction, float(np.vdot(gradient, direction))
-
-    @staticmethod
-    def _corrected(
-        gradient: Array, pairs: list[tuple[Array, Array]], solve: Callable[[Array], Array]
-    ) -> Array:
-        """-H^-1 gradient by L-BFGS's two loops, from steps s that changed the gradient by y."""
-        usable = [(s, y, sy) for s, y in pairs if (sy := np.vdot(s, y)) > 0]
-        q, alphas = -gradient, []
-        for s, y, sy in reversed(usable):
-            alphas.append(np.vdot(s, q) / sy)
-            q -= alphas[-1] * y
-        direction = solve(q)
-        if usable:  # scale the Hessian to the curvature that the last step met
-            _, y, sy = usable[-1]
-            direction *= sy / np.vdot(y, solve(y))
-        for (s, y, sy), alpha in zip(usable, reversed(alphas), strict=True):
-            direction += (alpha - np.vdot(y, direction) / sy) * s
-        return direction
