@@ -37,5 +37,11 @@ def test_new_and_absurd_values_are_counted():
     assert np.abs(dense(rows, clip=True)).max() == 1
 
 
+def test_a_blank_is_counted_only_where_training_had_none():
+    train = pd.DataFrame({"full": [1.0, 2, 3], "gappy": [1, None, 3]})
+    encoder, rows = encoded(train, pd.DataFrame({"full": [None, 2], "gappy": [None, None]}))
+    assert encoder.oddities(rows) == {"had a blank in 'full', which was never blank in training": 1}
+
+
 def test_text_is_normalised_as_a_spam_filter_needs():
     assert words_of("WIN $500 at http://a.example/x!") == {"win", "$", "number", "at", "httpaddr"}

@@ -26,6 +26,7 @@ def x(tmp_path, cells, **options):
         (["1'234.5", "12,34,567.5"], [1234.5, 1234567.5]),
         (["$1,200.50", "-$3", "$-4", "($5)", "$(6)", "7"], [1200.5, -3, -4, -5, -6, 7]),
         (["1,5 €", "2 €"], [1.5, 2]),
+        ([" $   1,200.00 ", " $   -   ", " $  (5.00)"], [1200, 0, -5]),
         (["USD 10", "USD 20"], [10, 20]),
         (["12%", "7.5 %"], [12, 7.5]),
         (["36 months", "60 months"], [36, 60]),
@@ -36,7 +37,8 @@ def x(tmp_path, cells, **options):
         (["1/31/24 12:05 AM", "1/2/99 1:00 PM"], ["2024-01-31T00:05:00", "1999-01-02T13:00:00"]),
         (["01.02.2024", "2024/2/3", "2024年2月4日"], ["2024-02-01", "2024-02-03", "2024-02-04"]),
         (["4-Feb-1971", "March 3rd, 2020", "Mon, 1 Jan 2024"], ["1971-02-04", "2020-03-03", "2024-01-01"]),
-        (["2024-01", "Feb 2024"], ["2024-01-01", "2024-02-01"]),
+        (["2024-01", "Feb 2024", "03/2024"], ["2024-01-01", "2024-02-01", "2024-03-01"]),
+        (["1/22/48", "1/2/35"], ["1948-01-22", "2035-01-02"]),
     ],
 )
 def test_numbers_and_dates_as_people_write_them(tmp_path, cells, expected):
@@ -115,6 +117,17 @@ def test_the_users_own_blanks_hold_at_prediction_too(tmp_path):
     [
         (with_column(["1,234"]), "decimal", {"point": 1234, "comma": 1.234}),
         (with_column(["1.234"], ";"), "decimal", {"point": 1.234, "comma": 1234}),
+        (with_column(["1.500", "950"]), "decimal", {"point": 1.5, "comma": 1500}),
+        (
+            with_column(["01/02/2020", "31/01/2020", "01/31/2020"]),
+            "dates",
+            {"day_first": "2020-02-01", "month_first": "2020-01-02"},
+        ),
+        (
+            with_column([f"24-01-{day:02}" for day in range(28, 0, -1)]),
+            "dates",
+            {"day_first": "2028-01-24", "year_first": "2024-01-28"},
+        ),
         (with_column(["01/02/2020"]), "dates", {"day_first": "2020-02-01", "month_first": "2020-01-02"}),
     ],
 )
@@ -122,7 +135,29 @@ def test_ambiguity_is_refused_until_an_option_settles_it(tmp_path, content, opti
     for choice, value in settled.items():
         with pytest.raises(InputError, match=rf"'x' are ambiguous.* {value} \(read.{option}={choice}\)"):
             read(tmp_path, content)
-        assert plain(read(tmp_path, content, **{option: choice}))["x"] == [value]
+        assert plain(read(tmp_path, content, **{option: choice}))["x"][0] == value
+
+
+def test_short_years_that_came_first_in_training_come_first_later(tmp_path):
+    trained = read(tmp_path, with_column(["24-01-28"]), dates="year_first")
+    assert plain(read(tmp_path, with_column(["25-03-04"]), like=trained))["x"] == ["2025-03-04"]
+
+
+@pytest.mark.parametrize(
+    ("trained", "later", "fraction", "whole"), [("12%", "0.25", 25, 0.25), ("0.12", "25%", 0.25, 25)]
+)
+def test_percent_signs_in_only_one_file_do_not_change_the_scale(tmp_path, trained, later, fraction, whole):
+    like, content = read(tmp_path, with_column([trained])), with_column([later] * 5)
+    with pytest.raises(InputError, match=r"read.percent=fraction"):
+        read(tmp_path, content, like=like)
+    assert plain(read(tmp_path, content, like=like, percent="fraction"))["x"] == [fraction] * 5
+    assert plain(read(tmp_path, content, like=like, percent="whole"))["x"] == [whole] * 5
+
+
+def test_one_small_value_without_its_percent_sign_is_answered_with_a_note(tmp_path):
+    table = read(tmp_path, with_column(["0.5"]), like=read(tmp_path, with_column(["12%"])))
+    assert plain(table)["x"] == [0.5]
+    assert "read.percent" in table.notes[0]
 
 
 def test_other_columns_settle_ambiguity(tmp_path):
@@ -143,7 +178,12 @@ def test_other_columns_settle_ambiguity(tmp_path):
         ('k,x\na,"1,234.5"\n', 'k,x\na,"1,234"\n', 1234),
         ("k,x\na,13/01/2020\n", "k,x\na,01/02/2020\n", "2020-02-01"),
         ("k,x\na,13/01/2020\n", "k,x\na,2020-01-02\n", "2020-01-02"),
-        ("k,x\na,007\n", "k,x\na,7\n", "7"),
+        ("k,x\na,007\na,7\n", "k,x\na,7\n", "7"),
+        ("k,x\na,007\na,12\n", "k,x\na,7\n", "7"),
+        ("k,x\na,01234\na,90210\n", "k,x\na,1234.0\n", "01234"),
+        ("k,x\na,2020-01-01\n", "k,x\na,43831.5\n", "2020-01-01T12:00:00"),
+        ("k,x\na,12%\n", "k,x\na,15\n", 15),
+        ("k,x\na,12\n", "k,x\na,15%\n", 15),
         ("k,x\na,007\n", "k,x\na,012\n", "012"),
         ("k,x\na,Yes\na,No\n", "k,x\na, yes\n", "Yes"),
         ("k,x\na,EU\na,NA\n", "k,x\na,NA\n", "NA"),
@@ -160,7 +200,8 @@ def test_a_later_file_is_read_as_training_was(tmp_path, trained, later, expected
     ("trained", "later", "message"),
     [
         ("k,x\na,1\n", "k,x\na,2\na,abc\n", r"not a number \('abc' in row 1\)"),
-        ("k,x\na,2020-01-01\n", "k,x\na,43831\n", "not a date"),
+        ("k,x\na,2020-01-01\n", "k,x\na,2020\n", "not a date"),
+        ("k,x\na,1500\n", "k\tx\na\t1.234\n", "read.decimal"),
         ("k,x\na,2020-01-01\n", "k,x\na,01/02/2020\n", "read.dates"),
         ("k,x\na,0.5\n", "k;x\na;1,234\n", "read.decimal"),
         ("k,x\n0.5,1500\n", "k;x\n1;1.234\n", "read.decimal"),
@@ -181,3 +222,8 @@ def test_files_without_a_header_match_by_position(tmp_path, later):
     trained = read(tmp_path, "1,2,3\n4,5,6\n", names=("y", "a", "b"))
     table = read_table(saved(tmp_path, later), Read(), [trained["a"].format, trained["b"].format])
     assert plain(table) == {"a": [5], "b": [6]}
+
+
+def test_one_row_of_words_is_no_header_if_training_had_none(tmp_path):
+    trained = read(tmp_path, "p,x\ne,x\ne,b\np,b\n")
+    assert plain(read(tmp_path, "e,x\n", like=trained)) == {"column1": ["e"], "column2": ["x"]}

@@ -30,7 +30,9 @@ def zipped(*names):
 
 
 def quoted(separator):
-    return "".join(separator.join(f'"{cell}"' for cell in row.split(",")) + "\n" for row in CLEAN.splitlines())
+    return "".join(
+        separator.join(f'"{cell}"' for cell in row.split(",")) + "\n" for row in CLEAN.splitlines()
+    )
 
 
 SAME = {
@@ -60,6 +62,13 @@ SAME = {
     "empty rows": HEADER + ROWS[0] + "\n   \n,,\n" + "".join(ROWS[1:]) + ",,\n\n",
     "header again": HEADER + ROWS[0] + HEADER + "".join(ROWS[1:]),
     "totals": CLEAN + "Total,11.25,10",
+    "totals, means and a padded footnote": CLEAN
+    + "Total,11.25,10\nMean,2.8,2.5\n,,\nSource: the registry,,\n",
+    "dashes": HEADER + ",-,\n" + "".join(ROWS),
+    "markdown": "".join(
+        f"|{line.replace(',', '|')}|\n" for line in [HEADER[:-1], "---,--:,--:", *CLEAN.split("\n")[1:-1]]
+    ),
+    "joined files": "\ufeff" + HEADER + ROWS[0] + "\ufeff" + HEADER + "".join(ROWS[1:]),
     "footnote": CLEAN + "\nSource: the land registry\n",
     "decomposed accents": CLEAN.replace("ö", "o\u0308", 1),
     **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252")},
@@ -88,7 +97,7 @@ def test_what_was_left_out_or_guessed_is_noted(tmp_path, habit):
 @pytest.mark.parametrize(
     ("encoding", "towns"),
     [
-        ("cp1250", ["Łódź", "Gdańsk", "Wrocław"]),
+        ("cp1252", ["£Leeds", "A Coruña", "Tromsø", "Sète"]),
         ("cp1251", ["Москва", "Казань", "Пермь"]),
         ("cp932", ["東京都", "さいたま", "髙知"]),
         ("cp949", ["서울", "부산", "대구"]),
@@ -97,7 +106,7 @@ def test_what_was_left_out_or_guessed_is_noted(tmp_path, habit):
 def test_code_pages(tmp_path, encoding, towns):
     content = ("n,town\n" + "".join(f"1,{town}\n" for town in towns)).encode(encoding)
     assert plain(read(tmp_path, content))["town"] == towns
-    assert plain(read(tmp_path, content, encoding="latin-1"))["town"] != towns
+    assert plain(read(tmp_path, content, encoding="cp1250"))["town"] != towns
 
 
 def test_a_code_page_that_shows_only_late_in_the_file(tmp_path):
@@ -105,10 +114,15 @@ def test_a_code_page_that_shows_only_late_in_the_file(tmp_path):
     assert read(tmp_path, content)["title"].levels == ("Heat", "Les Misérables")
 
 
-def test_one_bad_byte_does_not_garble_the_rest(tmp_path):
-    table = read(tmp_path, CLEAN.encode() + b"Bad\xff,1,1\n")
+def test_a_wrong_guess_at_the_encoding_names_the_option_that_corrects_it(tmp_path):
+    polish = "n,town\n1,Łódź\n2,Gdańsk\n".encode("cp1250")
+    assert "read.encoding" in read(tmp_path, polish).notes[0]
+    assert plain(read(tmp_path, polish, encoding="cp1250"))["town"] == ["Łódź", "Gdańsk"]
+    damaged = CLEAN.encode() + b"Bad\xff,1,1\n"
+    assert "read.encoding" in read(tmp_path, damaged).notes[0]
+    table = read(tmp_path, damaged, encoding="utf-8")
     assert plain(table)["town"] == [*EXPECTED["town"], "Bad\ufffd"]
-    assert "read.encoding" in table.notes[0]
+    assert "Some bytes are not utf-8" in table.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -142,6 +156,18 @@ def test_one_bad_byte_does_not_garble_the_rest(tmp_path):
 )
 def test_columns_and_rows_are_found(tmp_path, content, expected):
     assert {name: len(cells) for name, cells in plain(read(tmp_path, content)).items()} == expected
+
+
+@pytest.mark.parametrize("label", ["", "Razem"])
+def test_a_last_row_of_sums_is_known_by_its_arithmetic(tmp_path, label):
+    rows = "shop;sales\n" + "".join(f"s{n};{n},5\n" for n in range(1, 11))
+    assert len(read(tmp_path, f"{rows}{label};60\n")) == 10
+    assert len(read(tmp_path, f"{rows}{label};61\n")) == 11
+
+
+def test_rows_with_only_their_text_filled_are_no_footnotes(tmp_path):
+    assert len(read(tmp_path, "text,label\nsee you,\n,\nwin big,\nat five,\n")) == 3
+    assert len(read(tmp_path, "text,label\nsee you,ham\nwin big,\n")) == 2
 
 
 def test_quotes(tmp_path):
@@ -195,7 +221,11 @@ def test_bad_paths_and_options_are_refused(tmp_path):
 
 def test_movielens_and_the_courses_text_files(reference):
     ratings = read_table(reference / "tables/ml-100k/u.data", Read(names=("user", "item", "rating", "time")))
-    assert (len(ratings), len(set(ratings["user"].values)), ratings["rating"].values.max()) == (100_000, 943, 5)
+    assert (len(ratings), len(set(ratings["user"].values)), ratings["rating"].values.max()) == (
+        100_000,
+        943,
+        5,
+    )
     items = read_table(reference / "tables/ml-100k/u.item", Read())
     assert (len(items), len(items.columns), items["column3"].kind) == (1682, 24, "date")
     assert "é" in items["column2"].texts()[542]

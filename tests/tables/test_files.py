@@ -28,7 +28,8 @@ def described(table):
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"dtype": str}, {"parse_dates": ["day"]}, {"dtype_backend": "pyarrow"}, {"dtype": "category"}]
+    "options",
+    [{}, {"dtype": str}, {"parse_dates": ["day"]}, {"dtype_backend": "pyarrow"}, {"dtype": "category"}],
 )
 def test_a_frame_and_its_parquet_give_the_table_of_their_csv(tmp_path, options):
     table = read_table(saved(tmp_path, CSV), Read())
@@ -112,12 +113,32 @@ def test_a_workbook(tmp_path):
         read_table(saved(tmp_path, path.read_bytes()[:-200]), Read())
 
 
+def test_a_cell_merged_down_a_column_holds_for_each_row(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.merge_range(0, 0, 0, 1, "Sales by region")
+        sheet.write_column(1, 1, ["sales", 5, 6, 7])
+        sheet.write_column(1, 0, ["region", "South"])
+        sheet.merge_range(3, 0, 4, 0, "North")
+    expected = {"region": ["South", "North", "North"], "sales": [5, 6, 7]}
+    assert plain(read_table(tmp_path / "book.xlsx", Read())) == expected
+
+
 @pytest.mark.parametrize(
     ("matrices", "expected"),
     [
-        ({"X": [[1, 2]], "Xval": [[3, 4], [5, 6]], "yval": [0, 1]}, {"X1": [1, 3, 5], "X2": [2, 4, 6], "y": [None, 0, 1]}),
-        ({"Y": [[5, 0], [0, 3]], "R": [[1, 0], [1, 1]]}, {"user": [1, 1, 2], "item": [1, 2, 2], "rating": [5, 0, 3]}),
-        ({"age": [30, 40], "z": [[1, 2], [3, 4]], "title": "text"}, {"age": [30, 40], "z1": [1, 3], "z2": [2, 4]}),
+        (
+            {"X": [[1, 2]], "Xval": [[3, 4], [5, 6]], "yval": [0, 1]},
+            {"X1": [1, 3, 5], "X2": [2, 4, 6], "y": [None, 0, 1]},
+        ),
+        (
+            {"Y": [[5, 0], [0, 3]], "R": [[1, 0], [1, 1]]},
+            {"user": [1, 1, 2], "item": [1, 2, 2], "rating": [5, 0, 3]},
+        ),
+        (
+            {"age": [30, 40], "z": [[1, 2], [3, 4]], "title": "text"},
+            {"age": [30, 40], "z1": [1, 3], "z2": [2, 4]},
+        ),
     ],
 )
 def test_mat_files(tmp_path, matrices, expected):

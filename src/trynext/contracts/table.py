@@ -18,7 +18,7 @@ class ColumnFormat(Stored):
     name: str
     kind: Kind
     # What the file showed its habit to be, if anything: the decimal mark ("point" or "comma") or the order
-    # of dates ("day_first" or "month_first"). It settles later cells that could be read either way.
+    # of dates ("day_first", "month_first" or "year_first"). It settles later cells that are ambiguous.
     convention: str = ""
     # Numbers: whether thousands were marked, and the currency, percent sign or unit beside them.
     grouped: bool = False
@@ -32,6 +32,8 @@ class ColumnFormat(Stored):
     tolerant: bool = False
     # In a file without a header: the column's index, and how many columns there were.
     place: tuple[int, int] | None = None
+    # Numbers: the usual size of those that are not 0. A later file on another scale shows against it.
+    typical: float = field(default=0.0, compare=False)
 
 
 def shortest_spelling(number: float) -> str:

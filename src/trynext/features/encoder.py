@@ -103,6 +103,10 @@ class Encoder(Stored):
         far = np.bincount(cells % max(len(low), 1), minlength=len(low))
         for count, number in zip(far.tolist(), self.layout.numbers, strict=True):
             counts[f"had a value of {number.name!r} far outside the training range"] = count
+        blanks = np.bincount(np.flatnonzero(np.isnan(rows.numbers)) % max(len(low), 1), minlength=len(low))
+        for count, number in zip(blanks.tolist(), self.layout.numbers, strict=True):
+            if not number.has_blanks:
+                counts[f"had a blank in {number.column!r}, which was never blank in training"] = count
         for codes, category in zip(rows.codes.T, self.layout.categories, strict=True):
             new = codes == len(category.levels)
             counts[f"had a value of {category.name!r} that is new to the model"] = int(new.sum())

@@ -46,10 +46,9 @@ def to_numpy(array: pa.Array, dtype: type, null: float) -> Array:
     """A copy of an array of numbers."""
     if not len(array):
         return np.zeros(0, dtype)
-    buffer = array.cast(pa.from_numpy_dtype(dtype), safe=False)
-    values: Array = np.frombuffer(buffer.buffers()[1], dtype, buffer.offset + len(array))[
-        buffer.offset :
-    ].copy()
+    if array.type != (kind := pa.from_numpy_dtype(dtype)):
+        array = array.cast(kind, safe=False)
+    values: Array = np.frombuffer(array.buffers()[1], dtype, array.offset + len(array))[array.offset :].copy()
     if array.null_count:
         values[~is_valid(array)] = null
     return values

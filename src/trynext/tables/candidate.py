@@ -48,15 +48,16 @@ class Candidate:
 
 
 def viable(readings: dict[str, Array]) -> dict[str, Array]:
-    """Of two readings, the one that fits more cells. A cell that only the other fits is taken from that."""
+    """Of two readings, the one that fits nearly all the cells that only one fits; otherwise both.
+
+    A cell that only the other fits is taken from that.
+    """
     (name, values), (other_name, other) = sorted(readings.items(), key=lambda item: np.isnan(item[1]).sum())
-    if np.array_equal(values, other, equal_nan=True):
-        return {"": values}
-    values, other, tied = (
-        np.where(np.isnan(values), other, values),
-        np.where(np.isnan(other), values, other),
-        np.isnan(values).sum() == np.isnan(other).sum(),
+    fails, other_fails = np.isnan(values), np.isnan(other)
+    proofs, against = np.count_nonzero(other_fails & ~fails), np.count_nonzero(fails & ~other_fails)
+    values, other = np.where(fails, other, values), np.where(other_fails, values, other)
+    if proofs > 10 * against:
+        return {name: values}
+    return (
+        {"": values} if np.array_equal(values, other, equal_nan=True) else {name: values, other_name: other}
     )
-    if np.array_equal(values, other, equal_nan=True):
-        return {"" if tied else name: values}
-    return {name: values, other_name: other} if tied else {name: values}

@@ -81,7 +81,7 @@ def as_text(column: pa.Array) -> pa.Array:
     elif pa.types.is_boolean(column.type):
         texts, codes = ["False", "True"], arrow.to_numpy(column, np.int32, -1)
     else:
-        return column.cast(arrow.TEXT)
+        return column if column.type == arrow.TEXT else column.cast(arrow.TEXT)
     return arrow.from_strings(texts).take(arrow.from_numpy(codes, codes >= 0))
 
 

@@ -1,10 +1,12 @@
 """From cells to typed columns: finding each column's kind, or reading it as it was read before."""
 
 from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Literal
 
 import numpy as np
+import pyarrow as pa
 
 from trynext.contracts.errors import InputError
 from trynext.contracts.settings.reading import Read
@@ -12,7 +14,7 @@ from trynext.contracts.table import Column, ColumnFormat, Table
 from trynext.contracts.wording import counted, listed
 from trynext.tables.candidate import Candidate
 from trynext.tables.cells import Cells
-from trynext.tables.conventions import Evidence, settle
+from trynext.tables.conventions import Evidence, percent_factor, settle, typical_size
 from trynext.tables.labels import exact_labels, match_spellings, merge_spellings
 from trynext.tables.names import require_columns
 from trynext.tables.parsing import RawColumn
@@ -37,33 +39,23 @@ def _few_strays(candidate: Candidate) -> bool:
     return bool(candidate.strays.sum() <= max(1, STRAY_SHARE * candidate.written.sum()))
 
 
-def _accepted(raw: RawColumn, notes: list[str]) -> Candidate | None:
-    """The column as numbers or dates, unless it is better taken for text."""
-    name, candidate = raw.format.name, raw.likeliest()
-    if candidate is None:
-        return None
-    if candidate.is_code:
-        notes.append(
-            f"{name!r} is kept as text, since it has leading zeros or more digits than a float holds. If it"
-            " is a quantity, add it to read.numbers."
+def _accepted(raw: RawColumn) -> tuple[Candidate | None, str]:
+    """The column as numbers or dates, unless it is better taken for text, and a note."""
+    candidate = raw.likeliest()
+    if candidate and candidate.is_code:
+        return None, (
+            f"{raw.format.name!r} is kept as text, since it has leading zeros or more digits than a float"
+            " holds. If it is a quantity, add it to read.numbers."
         )
-        return None
-    if not candidate.strays.any():
-        return candidate
+    if candidate is None or not candidate.strays.any():
+        return candidate, ""
     # 0, 1, 2 and "3+" are categories.
     if len(np.unique(candidate.values)) <= 11:
-        return None
+        return None, ""
+    described = _describe_strays(raw, candidate)
     if _few_strays(candidate):
-        notes.append(
-            f"{_describe_strays(raw, candidate)}, read as blank. To keep the column as text, add it to"
-            " read.text."
-        )
-        return candidate
-    notes.append(
-        f"{_describe_strays(raw, candidate)}, so it is kept as text. If such cells mean a blank, add them"
-        " to read.missing."
-    )
-    return None
+        return candidate, f"{described}, read as blank. To keep the column as text, add it to read.text."
+    return None, f"{described}, so it is kept as text. If such cells mean a blank, add them to read.missing."
 
 
 def _column(candidate: Candidate, format: ColumnFormat, convention: str) -> Column:
@@ -80,21 +72,31 @@ def infer_columns(cells: Cells, options: Read, as_text: Collection[str], has_hea
     require_columns(options.text, cells.columns, "read.text")
     require_columns(options.numbers, cells.columns, "read.numbers")
     width, missing, exact = len(cells.columns), tuple(map(str, options.missing)), {*as_text, *options.text}
-    notes: list[str] = []
-    raws, candidates = {}, {}
-    for index, (name, column) in enumerate(cells.columns.items()):
-        format = ColumnFormat(name, "string", missing=missing, place=None if has_header else (index, width))
-        raws[name] = raw = RawColumn(column, format)
-        if name in options.numbers and name not in exact:
-            candidates[name] = raw.read_as("number")
-        elif name not in exact and (candidate := _accepted(raw, notes)):
-            candidates[name] = candidate
+    raws = {
+        name: RawColumn(
+            column,
+            ColumnFormat(name, "string", missing=missing, place=None if has_header else (index, width)),
+            options.dates,
+        )
+        for index, (name, column) in enumerate(cells.columns.items())
+    }
+
+    def judge(name: str) -> tuple[Candidate | None, str]:
+        if name in exact:
+            return None, ""
+        return (raws[name].read_as("number"), "") if name in options.numbers else _accepted(raws[name])
+
+    # Arrow releases the interpreter's lock, which pays only for long columns.
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        judged = dict(zip(raws, (pool.map if len(cells) > 20_000 else map)(judge, raws), strict=True))
+    notes = [note for _, note in judged.values() if note]
+    candidates = {name: candidate for name, (candidate, _) in judged.items() if candidate}
     evidence = Evidence.of(candidates.values(), options, cells.separator)
     columns = {}
     for name, raw in raws.items():
         if name in candidates:
             # Spellings are saved with the model, so wide tables keep fewer for each column.
-            columns[name] = _learn(raw, candidates.pop(name), evidence, min(1000, max(30, 10_000 // width)))
+            columns[name] = _learn(raw, candidates[name], evidence, min(1000, max(30, 10_000 // width)))
             continue
         columns[name] = exact_labels(*raw.distinct, raw.format)
         if name not in exact:
@@ -118,6 +120,7 @@ def _learn(raw: RawColumn, candidate: Candidate, evidence: Evidence, most_spelli
         unit=candidate.unit,
         spellings=raw.spellings(column.values, most_spellings) if candidate.kind == "number" else {},
         tolerant=raw.format.name in evidence.options.numbers or bool(candidate.strays.any()),
+        typical=typical_size(column.values) if candidate.kind == "number" else 0.0,
     )
     return replace(column, format=format)
 
@@ -131,7 +134,8 @@ def _check_later(raw: RawColumn, candidate: Candidate, strays: Strays, first_row
                 f"{format.name!r} is in {candidate.unit!r}, but was in {format.unit!r} in training."
                 " Convert it."
             )
-        notes.append(f"The {candidate.unit!r} in {format.name!r} is ignored, and training had none.")
+        if candidate.unit != "%":
+            notes.append(f"The {candidate.unit!r} in {format.name!r} is ignored, and training had none.")
     if not candidate.strays.any():
         return notes
     described = _describe_strays(raw, candidate, first_row)
@@ -154,7 +158,7 @@ def apply_formats(
             format = replace(
                 format, missing=missing, tolerant=format.tolerant or format.name in options.numbers
             )
-        raws[format.name] = raw = RawColumn(cells.columns[format.name], format)
+        raws[format.name] = raw = RawColumn(cells.columns[format.name], format, options.dates)
         if format.kind != "string":
             candidates[format.name] = raw.read_as(format.kind)
             notes += _check_later(raw, candidates[format.name], strays, first_row)
@@ -165,12 +169,16 @@ def apply_formats(
         if candidate := candidates.get(format.name):
             convention = settle(candidate, evidence, format)
             shown = replace(format, convention=convention) if convention and format.kind == "date" else format
-            columns[format.name] = _column(candidate, shown, convention)
+            columns[format.name] = column = _column(candidate, shown, convention)
+            if {candidate.unit, format.unit} == {"%", ""}:
+                factor, doubts = percent_factor(column.values, candidate.unit, format, options)
+                columns[format.name], notes = replace(column, values=factor * column.values), notes + doubts
             if strays == "skip" and not raw.format.tolerant:
                 malformed |= candidate.strays
         else:
-            columns[format.name] = replace(
-                match_spellings(exact_labels(*raw.distinct, raw.format)), format=format
-            )
+            column, change = match_spellings(exact_labels(*raw.distinct, raw.format))
+            columns[format.name] = replace(column, format=format)
+            if change:
+                notes.append(f"In {format.name!r}, {change[0]!r} is read as training's {change[1]!r}.")
     table = Table(columns, cells.notes + _shortened(notes), cells.skipped + int(malformed.sum()))
     return table.take(~malformed) if malformed.any() else table

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from trynext.contracts.arrays import Array
 from trynext.contracts.errors import InputError
 from trynext.contracts.settings.reading import Read
 from trynext.contracts.table import Column, ColumnFormat, Kind
@@ -32,19 +33,48 @@ class Evidence:
         return named or (next(iter(shown)) if len(shown) == 1 else "")
 
 
+def typical_size(values: Array) -> float:
+    sizes = np.abs(values[:: 1 + len(values) // 1000])
+    sizes = np.sort(sizes[sizes > 0])
+    return float(sizes[len(sizes) // 2]) if len(sizes) else 0.0
+
+
 def _likely_mark(candidate: Candidate, separator: str, trained: ColumnFormat) -> str:
-    if "point" in candidate.marks and separator == ",":
-        return "point"
-    if trained.convention in candidate.marks or trained.grouped:
+    if trained.convention in candidate.marks or (
+        trained.grouped and (separator, *candidate.marks) != (",", "point")
+    ):
         return trained.convention
-    if "point" in candidate.marks:
-        # Semicolons usually go with decimal commas.
-        return "" if separator == ";" else "point"
+    as_point, as_comma = np.abs(candidate.readings["point"]), np.abs(candidate.readings["comma"])
+    marked, as_thousands = np.abs(as_point - as_comma) > 0, np.fmax(as_point, as_comma)
     # Decimals are either padded or trimmed, so 12,500 beside 950 is not one.
-    as_thousands = candidate.readings["point"]
-    marked = np.abs(as_thousands - candidate.readings["comma"]) > 0
-    padded, bare = (as_thousands[marked] % 10 == 0).any(), (np.abs(as_thousands[~marked]) > 0).any()
-    return "point" if padded and bare else ""
+    are_thousands = (as_thousands[marked] % 10 == 0).any() and (as_thousands[~marked] > 0).any()
+    if "point" not in candidate.marks:
+        return "point" if are_thousands else ""
+    # Semicolons usually go with decimal commas. 30 is half of a factor of 1,000.
+    is_small = trained.typical > 30 * typical_size(as_point[marked])
+    return "" if are_thousands or separator == ";" or (is_small and separator != ",") else "point"
+
+
+def percent_factor(values: Array, unit: str, trained: ColumnFormat, options: Read) -> tuple[float, list[str]]:
+    """What puts `values` on training's scale where only one of the two has percent signs, and a note.
+
+    A spreadsheet shows 12% and saves it so as text, but holds 0.12.
+    """
+    factor, size = 0.01 if unit == "%" else 100, typical_size(values)
+    if options.percent:
+        return factor if options.percent == "fraction" else 1, []
+    larger, smaller = (size, trained.typical) if unit else (trained.typical, size)
+    if not 0 < 10 * smaller < larger:
+        return 1, []
+    doubt = (
+        f"{trained.name!r} has percent signs {'here but had none' if unit else 'only'} in training, and is"
+        f" typically {size:g} here but {trained.typical:g} there. Set read.percent=fraction if 12% is written"
+        " 0.12, or read.percent=whole if it is written 12."
+    )
+    # A few small values prove nothing, and must still be answered.
+    if not unit and np.count_nonzero(np.abs(values) > 0) < 5:
+        return 1, [doubt]
+    raise InputError(doubt)
 
 
 def check_same_order(earlier: Iterable[ColumnFormat], later: Iterable[ColumnFormat]) -> None:
@@ -52,20 +82,21 @@ def check_same_order(earlier: Iterable[ColumnFormat], later: Iterable[ColumnForm
     for before, after in zip(earlier, later, strict=True):
         if before.convention not in ("", after.convention):
             raise InputError(
-                f"The dates in {after.name!r} were read as {before.convention}, but later rows show otherwise."
-                f" Set read.dates={after.convention}, or write them all one way."
+                f"The dates in {after.name!r} were read as {before.convention}, but later rows show"
+                f" otherwise. Set read.dates={after.convention}, or write them all one way."
             )
 
 
 def settle(candidate: Candidate, evidence: Evidence, trained: ColumnFormat) -> str:
     """The convention to read a column by. `trained` is how it was read before, if it was."""
     convention = candidate.proven or evidence.habit(candidate.kind)
-    if convention or len(candidate.readings) == 1:
+    if convention in candidate.readings or len(candidate.readings) == 1:
         return convention
     is_date = candidate.kind == "date"
-    if convention := trained.convention if is_date else _likely_mark(candidate, evidence.separator, trained):
+    convention = trained.convention if is_date else _likely_mark(candidate, evidence.separator, trained)
+    if convention in candidate.readings:
         return convention
-    one, other = candidate.readings.values()
+    one, *_, other = candidate.readings.values()
     row = int(np.argmax(np.abs(one - other) > 0))
     format = ColumnFormat(trained.name, candidate.kind)
     choices = " or ".join(
@@ -74,5 +105,5 @@ def settle(candidate: Candidate, evidence: Evidence, trained: ColumnFormat) -> s
     )
     raise InputError(
         f"The {candidate.kind}s in {trained.name!r} are ambiguous: row {row:,} could be {choices}, and"
-        " nothing else in the table says which. Set one of the two."
+        " nothing else in the table says which. Set one of these."
     )

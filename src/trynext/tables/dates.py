@@ -1,5 +1,7 @@
 """Dates as people write them, as seconds since 1970. A time with an offset is taken to UTC."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -30,8 +32,14 @@ _SPELLINGS = (
     rf"{_MONTH}[- /]{_DAY}[- /,]+{_YEAR}",
     rf"(?P<year>\d{{4}})[- /]{_MONTH}[- /]{_DAY}",
     r"(?P<year>(?:19|20)\d\d)[-/](?P<month>\d\d)",
+    r"(?P<month>\d\d?)[-/](?P<year>(?:19|20)\d\d)",
     rf"{_MONTH}[- /](?P<year>\d{{4}})",
 )
+_SHORT_YEAR_FIRST = r"(?P<year>\d\d)[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)"
+# Two digits stand for 1940 to 2039, which takes in most births and most deadlines.
+_FIRST_YEAR = 1940
+# A spreadsheet cell that has lost its date format shows the days since 1899. These are 1927 to 2099.
+_SERIALS, _SERIAL_OF_1970 = (10_000, 73_051), 25_569
 
 
 def read_iso(texts: pa.Array) -> Candidate | None:
@@ -70,7 +78,7 @@ def _readings(found: pa.StructArray) -> dict[str, Array]:
     offset = (60 * number("zone_hour") + number("zone_minute")) * (1 - 2 * arrow.matches(parts["west"], "-"))
     time = np.where(real, 3600 * hour + 60 * (minute - offset) + second, np.nan)
     year = number("year")
-    year += np.select([year < 69, year < 100], [2000, 1900])  # as POSIX reads two digits
+    year = np.where(year < 100, _FIRST_YEAR + (year - _FIRST_YEAR) % 100, year)
     if "first" in parts:
         first, following = number("first"), number("next")
         return {
@@ -84,13 +92,10 @@ def _readings(found: pa.StructArray) -> dict[str, Array]:
     return dict.fromkeys(("day_first", "month_first"), _midnights(year, month, number("day", 1)) + time)
 
 
-def read_dates(texts: pa.Array) -> Candidate:
-    """Trimmed texts, with nulls for blanks. A text that is not a date gives NaN."""
-    if iso := read_iso(texts):
-        return iso
+def _read(texts: pa.Array, spellings: tuple[str, ...]) -> dict[str, Array]:
     readings = {order: np.full(len(texts), np.nan) for order in ("day_first", "month_first")}
     left, lower = np.flatnonzero(arrow.matches(texts, r"\d\d.*\d|\d.*\d\d")), pc.utf8_lower(texts)
-    for spelling in _SPELLINGS:
+    for spelling in spellings:
         if not len(left):
             break
         found = pc.extract_regex(lower.take(arrow.from_numpy(left)), f"^{_WEEKDAY}{spelling}{_TIME}$")
@@ -99,4 +104,37 @@ def read_dates(texts: pa.Array) -> Candidate:
             for order, seconds in _readings(found.drop_null()).items():
                 readings[order][left[matched]] = seconds
         left = left[~matched]
-    return Candidate("date", viable(readings), arrow.is_valid(texts))
+    return readings
+
+
+def _years(seconds: Array) -> int:
+    return len(np.unique(seconds[~np.isnan(seconds)].astype("datetime64[s]").astype("datetime64[Y]")))
+
+
+def read_dates(texts: pa.Array, order: str = "") -> Candidate:
+    """Trimmed texts, with nulls for blanks and NaN for what is no date. `order` is the one expected."""
+    if iso := read_iso(texts):
+        return iso
+    readings = viable(_read(texts, _SPELLINGS))
+    if order in ("", "year_first") and arrow.matches(texts, rf"^{_SHORT_YEAR_FIRST}\b").any():
+        usual, swapped = (
+            next(iter(readings.values())),
+            _read(texts, (_SHORT_YEAR_FIRST, *_SPELLINGS))["day_first"],
+        )
+        if np.isnan(swapped).sum() <= np.isnan(usual).sum():
+            if order:
+                readings = {order: swapped}
+            elif _years(usual) > max(12, _years(swapped)):
+                # 24-01-31 read as 2031: the days of the month scatter such dates over many years.
+                readings["year_first"] = swapped
+    return Candidate("date", readings, arrow.is_valid(texts))
+
+
+def with_serials(dates: Candidate, numbers: Array) -> Candidate:
+    """The dates, and the cells that are a spreadsheet's day numbers."""
+    is_serial = dates.strays & (numbers >= _SERIALS[0]) & (numbers < _SERIALS[1])
+    seconds = np.round(86_400 * (np.where(is_serial, numbers, 0) - _SERIAL_OF_1970))
+    return replace(
+        dates,
+        readings={name: np.where(is_serial, seconds, values) for name, values in dates.readings.items()},
+    )

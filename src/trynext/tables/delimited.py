@@ -1,12 +1,12 @@
 """CSV and other text with separators, from a file or a pipe."""
 
-import codecs
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, islice, pairwise
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
@@ -16,20 +16,18 @@ from trynext.contracts.stored import Stored
 from trynext.contracts.table import ColumnFormat
 from trynext.tables import arrow, streams
 from trynext.tables.cells import Cells, Size
+from trynext.tables.decoding import JUDGED_BYTES, detect_encoding, in_utf8, is_wide
 from trynext.tables.dialect import SAMPLE_ROWS, Dialect, sniff
 from trynext.tables.header import Header, find_header
 from trynext.tables.mending import Mended, mend
 from trynext.tables.tidying import data_rows
 
 BLOCK_BYTES = 8 << 20
-
-
-def _narrowed(parts: Iterator[bytes], wide: str | None) -> Iterator[bytes]:
-    return (text.encode() for text in codecs.iterdecode(parts, wide, "replace")) if wide else parts
+_DAMAGED = "\ufffd".encode()
 
 
 def _line_count(block: bytes) -> int:
-    return block.count(b"\n") or block.count(b"\r")
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))) or block.count(b"\r")
 
 
 @dataclass(frozen=True)
@@ -38,9 +36,7 @@ class DelimitedFile(Stored):
     dialect: Dialect
     header: Header
     ragged: str
-    # UTF-16 or UTF-32, which must be decoded before rows can be found; or else the code page, if known.
-    wide: str | None
-    encoding: str | None
+    encoding: str
     # Lines before the data, and the number of the line that `span` (a range of bytes) starts on.
     lines_above: int
     first_line: int = 1
@@ -59,7 +55,7 @@ class DelimitedFile(Stored):
         return self.header.notes
 
     def _parts(self, size: int) -> Iterator[bytes]:
-        return _narrowed((data for data, _ in streams.read_bytes(self.path, size, self.span)), self.wide)
+        return (data for data, _ in streams.read_bytes(self.path, size, self.span))
 
     def size(self) -> Size:
         if streams.is_pipe(self.path):
@@ -71,7 +67,7 @@ class DelimitedFile(Stored):
         return Size(max(rows, 0), len(self.names))
 
     def split(self, piece_bytes: int) -> list["DelimitedFile"]:
-        if self.wide or streams.is_pipe(self.path) or streams.is_packed(self.path):
+        if is_wide(self.encoding) or streams.is_pipe(self.path) or streams.is_packed(self.path):
             return [self]
         pieces, start, stop, first_line, lines = [], 0, 0, 1, 0
         for block in self.dialect.blocks(self._parts(min(BLOCK_BYTES, piece_bytes))):
@@ -85,7 +81,7 @@ class DelimitedFile(Stored):
         """Whole rows of data, and whether they are known to be the file's last."""
         # Each block costs a little for each column, so wide tables take larger ones.
         size = min(max(BLOCK_BYTES, 8000 * self.header.width), 8 * BLOCK_BYTES)
-        parts = self._parts(size)
+        parts = in_utf8(self._parts(size), self.encoding)
         if self.first_line == 1:
             parts = _without_lines(parts, self.lines_above)
         blocks = self.dialect.blocks(parts, lenient)
@@ -105,22 +101,19 @@ class DelimitedFile(Stored):
         indices = dict(zip(self.names, self.header.indices, strict=True))
         # Between semicolons 1.234 may be 1234, which only its text shows.
         numeric = {indices[name] for name in wanted if wanted[name] and self.dialect.separator != ";"}
-        line, encoding = max(self.first_line, self.lines_above + 1), self.encoding
-        for raw, is_end in self._blocks(lenient):
-            block, encoding = streams.to_utf8(raw, encoding)
-            lines, mended = _line_count(block), Mended()
-            damaged = block is not raw and "\ufffd".encode() in block
+        line = max(self.first_line, self.lines_above + 1)
+        for block, is_end in self._blocks(lenient):
+            lines, mended, damaged = _line_count(block), Mended(), not block.isascii() and _DAMAGED in block
             columns = None if damaged and lenient else self._parse(block, lines, numeric)
             if columns is None:
                 ragged = "skip" if lenient else self.ragged
                 mended = mend(block.decode(), self.dialect, self.header.width, line, ragged, is_end)
                 columns = _columns(mended, self.header.width, drop_damaged=damaged and lenient)
             columns, notes = data_rows(columns, self.header, is_end)
-            if encoding and block is not raw:
-                notes.append(f"The text is read as {encoding}. If letters look wrong, set read.encoding.")
             if damaged and not lenient:
                 notes.append(
-                    "Some bytes are not text, and are read as \ufffd. read.encoding may correct that."
+                    f"Some bytes are not {self.encoding}, and are read as \ufffd. Set read.encoding to the"
+                    " file's, such as cp1252."
                 )
             chosen = {name: columns[indices[name]] for name in wanted}
             yield Cells(chosen, self.dialect.separator, (*mended.notes, *notes), mended.skipped)
@@ -136,7 +129,8 @@ class DelimitedFile(Stored):
             if has_quotes:
                 return None
             block = b"\n".join(b" ".join(line.split()) for line in block.splitlines()) + b"\n"
-        block, names = block.replace(separator, delimiter), [str(j) for j in range(self.header.width)]
+        block = block if separator == delimiter else block.replace(separator, delimiter)
+        names = [str(j) for j in range(self.header.width)]
         # Arrow reads plain numbers faster than it reads text, and refuses any others.
         for floats in [numeric, set()] if numeric else [numeric]:
             types = {name: pa.float64() if j in floats else arrow.TEXT for j, name in enumerate(names)}
@@ -172,39 +166,32 @@ def _without_lines(parts: Iterator[bytes], count: int) -> Iterator[bytes]:
         if len(lines := start[: streams.SAMPLE_BYTES].splitlines(keepends=True)) <= count:
             lines = start.splitlines(keepends=True)
         if len(lines) > count:
-            yield start[sum(map(len, lines[:count])) :].removeprefix(codecs.BOM_UTF8)
+            yield start[sum(map(len, lines[:count])) :]
             yield from parts
 
 
-def _sample(path: str, options: Read) -> tuple[bytes, str | None]:
-    """The first whole lines, enough of them to judge by, and the wide encoding that they were in."""
-    wide, sample = streams.wide_encoding(next(streams.first_parts(path), b""), options.encoding), b""
-    for block in Dialect(",", quotes=False).blocks(_narrowed(streams.first_parts(path), wide)):
-        is_cut_short = bool(sample) and streams.is_pipe(path)
-        if is_cut_short or _line_count(sample) > 20 + (options.skip or 0):
-            break
+def _sample(path: str, encoding: str, lines: int) -> str:
+    """The first whole lines: at least `lines` of them, or from a pipe those that have arrived."""
+    parts, sample = in_utf8(streams.first_parts(path, streams.SAMPLE_BYTES), encoding), b""
+    for block in Dialect(",", quotes=False).blocks(parts):
         sample += block
-    return sample.removeprefix(codecs.BOM_UTF8), wide
-
-
-def _refuse_other_formats(sample: bytes) -> None:
-    start = sample[:2000]
-    if start.lstrip().lower().startswith((b'{"', b"{\n", b"[{", b"[\n", b"<!doctype", b"<html", b"<?xml")):
-        raise InputError("The file holds JSON, XML or a web page. Save the table as CSV, Parquet or Excel.")
-    controls = len(start) - len(start.translate(None, bytes([*range(9), *range(14, 26)])))
-    if controls > 2 + len(start) / 50 or start.startswith(b"%PDF"):
-        raise InputError("The file is not a table. Give CSV or other text, Parquet, Excel or a .mat file.")
+        if streams.is_pipe(path) or _line_count(sample) > lines:
+            break
+    return sample.decode()
 
 
 def open_delimited(path: str, options: Read, formats: Sequence[ColumnFormat]) -> DelimitedFile:
-    raw, wide = _sample(path, options)
-    _refuse_other_formats(raw)
-    sample, encoding = streams.to_utf8(raw, None if wide else options.encoding)
-    text = sample.decode()
+    encoding = options.encoding or detect_encoding(next(streams.first_parts(path, JUDGED_BYTES), b""))
+    text = _sample(path, encoding, 20 + (options.skip or 0))
+    if text[:100].lstrip().lower().startswith(('{"', "{\n", "[{", "[\n", "<!doctype", "<html", "<?xml")):
+        raise InputError("The file holds JSON, XML or a web page. Save the table as CSV, Parquet or Excel.")
     dialect = sniff(text, options, formats)
     reader, rows, ends = dialect.reader(dialect.lines(text)), [], [0]
     for row in islice(reader, SAMPLE_ROWS + (options.skip or 0)):
         rows.append(row)
         ends.append(reader.line_num)
     header = find_header(rows, options, formats)
-    return DelimitedFile(path, dialect, header, options.ragged, wide, encoding, ends[header.above])
+    if not (options.encoding or encoding.lower().startswith("utf")):
+        note = f"The text is read as {encoding}. If letters look wrong, set read.encoding, such as cp1250."
+        header = replace(header, notes=(*header.notes, note))
+    return DelimitedFile(path, dialect, header, options.ragged, encoding, ends[header.above])

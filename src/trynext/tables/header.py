@@ -141,6 +141,11 @@ def _named_row(rows: list[Row], formats: Sequence[ColumnFormat]) -> int | None:
     return None
 
 
+def _is_like_training(row: Row, formats: Sequence[ColumnFormat]) -> bool:
+    """Whether training had no header, and the row holds values that it had."""
+    return any(format.place and not set(row).isdisjoint(format.levels) for format in formats)
+
+
 def find_header(rows: list[Row], options: Read, formats: Sequence[ColumnFormat] = ()) -> Header:
     check_columns(max(map(len, rows), default=0))
     skip = options.skip or 0
@@ -151,7 +156,11 @@ def find_header(rows: list[Row], options: Read, formats: Sequence[ColumnFormat] 
     start = sample.start() if known is None else known
     if options.skip is not None:
         start = next(index for index, row in enumerate(rows) if any(row))
-    has_header = (start == known or sample.is_header(start)) if options.header is None else options.header
+    has_header = options.header
+    if has_header is None:
+        has_header = start == known or (
+            sample.is_header(start) and not _is_like_training(rows[start], formats)
+        )
     notes = []
     if titles := sum(map(any, rows[:start])):
         notes.append(f"Skipped {counted(titles, 'row')} above the table. read.skip sets how many.")
@@ -161,11 +170,13 @@ def find_header(rows: list[Row], options: Read, formats: Sequence[ColumnFormat] 
             " names them; read.header=true takes the first row for names."
         )
     row, above = rows[start] if has_header else [], start + has_header
-    if has_header and above + 2 < len(rows) and _is_units(rows[above], sample) and options.header is None:
-        notes.append("Skipped the row of units below the header. read.header=true keeps it.")
+    if has_header and above + 1 < len(rows) and _is_units(rows[above], sample) and options.header is None:
+        notes.append("Skipped the row of units or dashes below the header. read.header=true keeps it.")
         above += 1
     below = [other for other in rows[above:] if any(other)]
     cells = _aligned(row, sample) if has_header and below else row or [""] * sample.width
+    if len(cells) > len(row) > 0 and cells[1:] == row:
+        notes.append("Each row has one more cell than the header, so the first is taken for the row's name.")
     # A column with neither a name nor a value is a margin, or follows a separator at the end of each line.
     indices = [
         j
@@ -186,11 +197,13 @@ def find_header(rows: list[Row], options: Read, formats: Sequence[ColumnFormat] 
 
 
 def _is_units(row: Row, sample: _Sample) -> bool:
-    """Whether a row has no figures, and short words over most columns of figures but over no others."""
+    """Whether a row has only dashes, or else short words over most columns of figures and over no others."""
+    if "-" in "".join(row) and not "".join(row).strip("-:"):
+        return True
     others = [cell for j, cell in enumerate(row[:_COLUMNS_JUDGED]) if j not in sample.figures]
-    marks = sum(bool(row[j]) and not is_figure(row[j]) for j in sample.figures if j < len(row))
+    marks = sum(bool(row[j]) for j in sample.figures if j < len(row))
     return (
-        (sample.words(row) > 0 or set(row) <= {"", "-"})
+        sample.words(row) > 0
         and 2 * marks > len(sample.figures)
         and len(row) > 1
         and not any(re.search(r"\w\w \w\w", cell) for cell in row)

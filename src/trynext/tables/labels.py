@@ -17,11 +17,13 @@ from trynext.tables.limits import MOST_CELL_BYTES
 # With more distinct values than this, a column holds identifiers or prose, and is left as it is spelled.
 MOST_MERGED = 5000
 _INITIALS = ({"y", "n"}, {"m", "f"}, {"t", "f"})
+# An example of a spelling and what it became, if any changed.
+Change = tuple[str, str] | None
 
 
 def _tidy(text: str) -> str:
     if not text.isascii():
-        text = unicodedata.normalize("NFC", text).replace("\xa0", " ")
+        text = unicodedata.normalize("NFC", text).replace("\xa0", " ").replace("\u200b", "")
     return text.replace("\0", "").replace("\r\n", "\n").strip()
 
 
@@ -63,30 +65,38 @@ def exact_labels(texts: pa.Array, codes: Array, format: ColumnFormat) -> Column:
     return _respelled(Column(format, codes), levels)
 
 
-def merge_spellings(column: Column) -> tuple[Column, tuple[str, str] | None]:
-    """The column with each value in its commonest spelling, and an example of a change, if there was one."""
+def _first_change(levels: Sequence[str], spellings: Sequence[str]) -> Change:
+    return next(((old, new) for old, new in zip(levels, spellings, strict=True) if old != new), None)
+
+
+def merge_spellings(column: Column) -> tuple[Column, Change]:
+    """The column with each value in its commonest spelling."""
     levels, counts = column.levels, np.bincount(column.values[~column.blank], minlength=len(column.levels))
-    if len(levels) > min(MOST_MERGED, max(20, counts.sum() / 2)):
+    if len(levels) > min(MOST_MERGED, max(20, 0.9 * counts.sum())):
         return column, None
     key, usual = _key_for(levels), dict[str, str]()
     for _, level in sorted(zip((-counts).tolist(), levels, strict=True)):
         usual.setdefault(key(level), level)
     spellings = [usual[key(level)] for level in levels]
-    example = next(((old, new) for old, new in zip(levels, spellings, strict=True) if old != new), None)
     format = replace(column.format, levels=tuple(sorted(usual.values())))
-    return _respelled(replace(column, format=format), spellings), example
+    return _respelled(replace(column, format=format), spellings), _first_change(levels, spellings)
 
 
-def match_spellings(column: Column) -> Column:
+def match_spellings(column: Column) -> tuple[Column, Change]:
     """The column in the spellings that its format knows."""
     known = set(column.format.levels)
     if not known or known.issuperset(column.levels):
-        return column
+        return column, None
     fold = _key_for(column.format.levels)
+    # On its way through a column of numbers, a code gains ".0" and loses the zeros that padded it.
+    widths = {len(level) for level in known if level.isdecimal()}
+    has_zeros = any(re.match(r"0\d", level) for level in column.levels)
+    width = widths.pop() if len(widths) == 1 and not has_zeros else 0
 
     def key(text: str) -> str:
-        # A whole number gains ".0" when it passes through a column of floats.
-        return re.sub(r"^(-?\d+)\.0+$", r"\1", fold(text))
+        text = re.sub(r"^(-?\d+)\.0+$", r"\1", fold(text))
+        return text.zfill(width) if text.isdecimal() else text
 
     usual = {key(level): level for level in column.format.levels}
-    return _respelled(column, [old if old in known else usual.get(key(old), old) for old in column.levels])
+    spellings = [old if old in known else usual.get(key(old), old) for old in column.levels]
+    return _respelled(column, spellings), _first_change(column.levels, spellings)

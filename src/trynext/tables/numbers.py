@@ -14,7 +14,7 @@ _CURRENCY = (
     r"[A-Z]{0,2}[$€£¥₹₽₩₺₪₫฿₴₦₱]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|BRL|MXN|SEK|NOK|DKK|PLN|CZK|kr\.?|Rs\.?"
 )
 _DRESSED = (
-    rf"^(?P<open>\()?(?P<sign>[-+]?) ?(?P<before>{_CURRENCY})? ?(?P<inner>[-(])? ?"
+    rf"^(?P<open>\()?(?P<sign>[-+]?) ?(?P<before>{_CURRENCY})? *(?P<inner>[-(])? ?"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?(?:[eE][-+]?\d+)?)(?P<trailing>-)?"
     r"(?P<after> ?[^-+\d\s.,:/()][^\d\s()]{0,11}?)?(?P<close>\))?$"
 )
@@ -103,6 +103,8 @@ def read_numbers(texts: pa.Array) -> Candidate:
     if plain := read_plain(texts):
         return plain
     bare = pc.replace_substring(pc.replace_substring(texts, "\u2212", "-"), "\u2019", "'")
+    # The accounting format writes a zero as "$ -" or "- €".
+    bare = pc.replace_substring_regex(bare, rf"^(?:({_CURRENCY}) *-|- +({_CURRENCY}))$", r"\1\2 0")
     names = ("open", "sign", "before", "inner", "digits", "trailing", "after", "close")
     parts = dict(zip(names, pc.extract_regex(bare, _DRESSED).flatten(), strict=True))
     unit, fits = _unit(parts["before"], parts["after"])

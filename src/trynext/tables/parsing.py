@@ -12,15 +12,16 @@ from trynext.contracts.table import ColumnFormat, Kind, shortest_spelling
 from trynext.tables import arrow
 from trynext.tables.candidate import BLANKS, Candidate
 from trynext.tables.cells import as_text, in_seconds
-from trynext.tables.dates import read_dates, read_iso
+from trynext.tables.dates import read_dates, read_iso, with_serials
 from trynext.tables.numbers import EXACT_INTEGERS, read_numbers, read_plain
 
 _LONGEST_VALUE = 80
+_SAMPLED = 200
 
 
 class RawColumn:
-    def __init__(self, cells: pa.Array, format: ColumnFormat) -> None:
-        self.cells, self.format = cells, format
+    def __init__(self, cells: pa.Array, format: ColumnFormat, date_order: str | None) -> None:
+        self.cells, self.format, self._date_order = cells, format, date_order or format.convention
 
     @cached_property
     def distinct(self) -> tuple[pa.Array, Array]:
@@ -68,7 +69,11 @@ class RawColumn:
         return replace(candidate, readings=readings, written=candidate.written & ~marked)
 
     def _slowly(self, kind: Kind) -> Candidate:
-        return (read_numbers if kind == "number" else read_dates)(self._trimmed).spread(self.distinct[1])
+        texts = self._trimmed
+        candidate = read_numbers(texts) if kind == "number" else read_dates(texts, self._date_order)
+        if kind == self.format.kind == "date" and candidate.strays.any():
+            candidate = with_serials(candidate, read_numbers(texts).values)
+        return candidate.spread(self.distinct[1])
 
     def likeliest(self) -> Candidate | None:
         """The column as numbers or as dates, if at least half of its cells that are not blank are such."""
@@ -78,7 +83,12 @@ class RawColumn:
             return self.read_as("date" if pa.types.is_timestamp(self.cells.type) else "number")
         if not self.format.missing and (quick := self._quickly("number") or self._quickly("date")):
             return quick
-        trimmed, codes = self._trimmed, self.distinct[1]
+        texts, codes = self.distinct
+        if len(texts) > 10 * _SAMPLED:  # prose and identifiers are known from a few
+            sample = texts.take(arrow.from_numpy(np.arange(_SAMPLED) * (len(texts) // _SAMPLED)))
+            if RawColumn(sample, self.format, self._date_order).likeliest() is None:
+                return None
+        trimmed = self._trimmed
         counts = np.bincount(codes + 1, minlength=len(trimmed) + 1)[1:]
         half = counts[arrow.is_valid(trimmed)].sum() / 2
         if counts[arrow.matches(trimmed, r"\d")].sum() < max(half, 1):

@@ -1,7 +1,6 @@
-"""A file's bytes, unpacked, and its text in UTF-8."""
+"""A file's bytes, unpacked, or those of a pipe."""
 
 import bz2
-import codecs
 import gzip
 import lzma
 import sys
@@ -95,42 +94,6 @@ def read_bytes(path: str, size: int, span: tuple[int, int] | None = None) -> Ite
             yield data, file.tell()
 
 
-def first_parts(path: str) -> Iterator[bytes]:
+def first_parts(path: str, size: int) -> Iterator[bytes]:
     """The unpacked bytes for a first look, which does not use up a pipe."""
-    if is_pipe(path):
-        return iter([first_bytes(path)])
-    return (data for data, _ in read_bytes(path, SAMPLE_BYTES))
-
-
-def wide_encoding(start: bytes, named: str | None) -> str | None:
-    """UTF-16 or UTF-32, if the text is in one. In every other encoding a line break is the same byte."""
-    if named:
-        return named if b"\n".decode(named, "ignore") != "\n" else None
-    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    # Without a byte-order mark, the zero half of each Latin letter gives it away.
-    even, odd = start[0:64:2], start[1:64:2]
-    if odd.count(0) > len(odd) / 2 > 4 * even.count(0):
-        return "utf-16-le"
-    return "utf-16-be" if even.count(0) > len(even) / 2 > 4 * odd.count(0) else None
-
-
-def to_utf8(block: bytes, encoding: str | None) -> tuple[bytes, str | None]:
-    """Whole lines in UTF-8, and the code page that they were in. Undecodable bytes become U+FFFD."""
-    if block.isascii():
-        return block, encoding
-    text = block.decode(encoding or "utf-8", "replace")
-    damaged = text.count("\ufffd")
-    if encoding is None and not damaged:
-        return block, None
-    # A few bad bytes among many good characters are damage, not another encoding.
-    if encoding is None and len(text) - len(text.encode("ascii", "ignore")) < 3 * damaged:
-        from chardetng_py import detect
-
-        encoding = detect(b"\n".join([line for line in block.splitlines() if not line.isascii()][:2000]))
-        # Browsers mean Windows's larger code pages by these names.
-        encoding = {"Shift_JIS": "cp932", "EUC-KR": "cp949", "Big5": "cp950"}.get(encoding, encoding)
-        text = block.decode(encoding, "replace")
-    return text.encode(), encoding
+    return iter([first_bytes(path)]) if is_pipe(path) else (data for data, _ in read_bytes(path, size))

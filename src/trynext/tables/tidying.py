@@ -1,6 +1,7 @@
-"""Rows of a text file or a sheet that are not data: empty ones, repeats of the header, and totals."""
+"""Rows of a text file or a sheet that are not data: empty ones, repeats of the header, totals, footnotes."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 import pyarrow as pa
@@ -10,8 +11,10 @@ from trynext.contracts.arrays import Array
 from trynext.tables import arrow
 from trynext.tables.cells import as_text
 from trynext.tables.header import Header, is_figure
+from trynext.tables.numbers import read_numbers
 
-_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum|summe|gesamt|totale|totaal|合計|合计|итого", re.IGNORECASE)
+_SUMMARY = re.compile(r"(?i)((grand |sub)?total[es]?|sum|average|mean|summe|gesamt|totaal|合[計计]|итого):?")
+_MOST_ROWS_BELOW = 10
 
 
 def _row(columns: list[pa.Array], index: int) -> list[str]:
@@ -33,12 +36,49 @@ def _rows_holding(columns: list[pa.Array], cells: list[str]) -> Array:
     return rows
 
 
-def _is_total(columns: list[pa.Array], index: int) -> bool:
-    row = _row(columns, index)
-    label, *others = filter(None, row)
-    if not (_TOTAL.fullmatch(label) and others and all(map(is_figure, others))):
+def _numbers(column: pa.Array) -> Iterable[Array]:
+    return read_numbers(pc.utf8_trim_whitespace(as_text(column))).readings.values()
+
+
+def _is_sum(column: pa.Array) -> bool:
+    """Whether the last cell is the sum of the others, to within their rounding."""
+    # A sum dwarfs its terms. That spares reading them all, and a value that only happens to equal it.
+    nearest = _numbers(column.slice(max(0, len(column) - 50)))
+    if not any(abs(values[-1]) > 3 * np.abs(np.nan_to_num(values[:-1])).max() > 0 for values in nearest):
         return False
-    return len(_rows_holding([columns[row.index(label)]], [label])) == 1
+    return any(np.isclose(np.nansum(values[:-1]), values[-1], 1e-4, 0) for values in _numbers(column))
+
+
+def _is_summary(columns: list[pa.Array], row: list[str], index: int) -> bool:
+    """Whether a row has a label such as "Total" that no other has or, in any language, holds the sums."""
+    figures = [j for j, cell in enumerate(row) if is_figure(cell)]
+    words = [j for j, cell in enumerate(row) if cell and not is_figure(cell)]
+    if not figures or len(words) > 1:
+        return False
+    if words and _SUMMARY.fullmatch(row[words[0]]):
+        return words[0] < figures[0] and len(_rows_holding([columns[words[0]]], [row[words[0]]])) == 1
+    return any(_is_sum(columns[j].slice(0, index + 1)) for j in figures[-3:])
+
+
+def _is_footnote(row: list[str], first: list[str], follows_gap: bool) -> bool:
+    """Whether a row is one phrase, set apart or below figures, where the table's rows have several cells."""
+    filled = [j for j, cell in enumerate(row) if cell]
+    if len(filled) > 1 or " " not in row[filled[0]] or is_figure(row[filled[0]]):
+        return False
+    return sum(map(bool, first)) > 1 and (follows_gap or is_figure(first[filled[0]]))
+
+
+def _end_of_table(columns: list[pa.Array], is_data: Array) -> int:
+    """The first of the rows of totals and footnotes, which may be none."""
+    rows, end = np.flatnonzero(is_data), len(is_data)
+    first = _row(columns, int(rows[0]))
+    last_gap = max(np.flatnonzero(~is_data[: rows[-1]]), default=-1)
+    for index in rows[:0:-1][:_MOST_ROWS_BELOW].tolist():
+        row, follows_gap = _row(columns, index), 0 <= last_gap < index <= last_gap + _MOST_ROWS_BELOW
+        if not (_is_footnote(row, first, follows_gap) or _is_summary(columns, row, index)):
+            break
+        end = index
+    return end
 
 
 def data_rows(columns: list[pa.Array], header: Header, is_end: bool) -> tuple[list[pa.Array], list[str]]:
@@ -46,8 +86,10 @@ def data_rows(columns: list[pa.Array], header: Header, is_end: bool) -> tuple[li
     is_data, notes = np.ones(len(columns[0]), bool), []
     if len(columns) > 1:
         is_data[_rows_holding(columns, [""] * len(columns))] = False
-    last = len(is_data) - 1 - int(np.argmax(is_data[::-1])) if is_data.any() else -1
-    if not is_data[: last + 1].all():
+        if is_end and is_data.any() and (end := _end_of_table(columns, is_data)) < len(is_data):
+            is_data[end:] = False
+            notes.append("Totals or text below the table are left out.")
+    if not is_data[: np.count_nonzero(is_data)].all():
         notes.append("Rows with no value in any column are left out, and row numbers do not count them.")
     if len(columns) > 1 and not all(map(is_figure, header.row)):
         repeats = _rows_holding(columns, list(header.row))
@@ -60,9 +102,6 @@ def data_rows(columns: list[pa.Array], header: Header, is_end: bool) -> tuple[li
         for j in margins
     ):
         notes.append("A column with no name is left out, as its first rows are empty. Name it to use it.")
-    if is_end and last > 0 and len(columns) > 1 and _is_total(columns, last):
-        is_data[last] = False
-        notes.append("The last row holds totals, and is left out.")
     if is_data.all():
         return columns, notes
     kept = arrow.from_numpy(is_data)

@@ -57,11 +57,20 @@ def _text(cell: Any) -> str:
     return shortest_spelling(cell) if isinstance(cell, float) else str(cell)
 
 
+def _unmerged(rows: list[list[Any]], merges: Sequence[Any]) -> list[list[Any]]:
+    """A cell that is merged down a column holds its value for each of those rows."""
+    for (top, left), (bottom, right) in merges:
+        for row in rows[top + 1 : bottom + 1] if left == right else ():
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
+
+
 @lru_cache(maxsize=1)
 def _sheet(path: str, modified: int, named: str | int | None) -> tuple[list[list[Any]], tuple[str, ...]]:
     """A sheet's rows, and notes. They are kept from opening the file until its cells are read."""
     if zipfile.is_zipfile(path):
         _check_size(path)
+    has_merges = not zipfile.is_zipfile(path) or not zipfile.Path(path, "content.xml").exists()  # not ODS
     try:
         with Path(path).open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             if named is not None and str(named) not in book.sheet_names:
@@ -73,7 +82,7 @@ def _sheet(path: str, modified: int, named: str | int | None) -> tuple[list[list
             ]
             best = None
             for name in shown if named is None else [str(named)]:
-                sheet = book.get_sheet_by_name(name)
+                sheet = book.get_sheet_by_name(name, load_merged_cells=has_merges)
                 if best is None or sheet.height * sheet.width > best.height * best.width:
                     best = sheet
                 if sheet.height >= 10 and sheet.width > 1:
@@ -81,7 +90,10 @@ def _sheet(path: str, modified: int, named: str | int | None) -> tuple[list[list
             if best is None:
                 return [], ()
             note = f"The sheet {best.name!r} is read, of {listed(shown)}. read.sheet chooses another."
-            return best.to_python(skip_empty_area=False), (note,) * (named is None and len(shown) > 1)
+            rows = _unmerged(
+                best.to_python(skip_empty_area=False), best.merged_cell_ranges if has_merges else []
+            )
+            return rows, (note,) * (named is None and len(shown) > 1)
     except CalamineError as error:
         raise InputError(
             f"The workbook cannot be opened ({error}). Save it again, with no password."

@@ -28,8 +28,14 @@ class Read(Section, frozen=True):
         Literal["point", "comma"] | None, about("point or comma, where 1,234 could be read both ways.")
     ] = None
     dates: Annotated[
-        Literal["day_first", "month_first"] | None,
-        about("day_first or month_first, where 01/02/2020 could be read both ways."),
+        Literal["day_first", "month_first", "year_first"] | None,
+        about("day_first, month_first or year_first, where 01/02/20 could be read several ways."),
+    ] = None
+    percent: Annotated[
+        Literal["whole", "fraction"] | None,
+        about(
+            "whole (12) or fraction (0.12), for 12% where only training or only a later file has the sign."
+        ),
     ] = None
     missing: Annotated[
         tuple[str | int | float, ...], about("More values that mean a blank, such as -999.")
@@ -46,3 +52,7 @@ class Read(Section, frozen=True):
             raise InputError(
                 f"read.encoding is {self.encoding!r}, which is unknown. Give one such as utf-8 or cp1252."
             ) from None
+
+    def for_other_file(self) -> "Read":
+        """The options that describe the user's habits, without those that describe one file's layout."""
+        return Read(encoding=self.encoding, ragged=self.ragged, decimal=self.decimal, dates=self.dates)
