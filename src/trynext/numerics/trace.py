@@ -26,7 +26,8 @@ class Trace(Stored):
     rate: float | None = None
     window: int | None = None  # the examples that each cost is averaged over
 
-    def exhibit(self) -> Exhibit:
+    def exhibit(self, limit: str | None = None) -> Exhibit:
+        """`limit` is the key that ended the descent, if it is not the optimiser's own."""
         count = len(self.costs)
         if self.window is None:
             name, title, x, key = "cost_per_iteration", "Cost per iteration", "iteration", "iterations"
@@ -35,7 +36,8 @@ class Trace(Stored):
             name, title, x, key = "cost_per_examples", "Cost while learning", "examples", "epochs"
             steps, y_label = self.window * np.arange(1, count + 1), f"mean cost of the last {self.window:,}"
         rate = "" if self.rate is None else f" at rate {self.rate:.3g}"
-        ending = "It had levelled off." if self.converged else f"It was still falling: raise optimizer.{key}."
+        limit = limit or f"optimizer.{key}"
+        ending = "It had levelled off." if self.converged else f"It was still falling: raise {limit}."
         caption = (
             f"{_NAMES[self.method]}{rate} took the cost from {self.costs[0]:.4g} to {self.costs[-1]:.4g} "
             f"in {steps[-1]:,} {x.removesuffix('s')}s. {ending}"

@@ -93,6 +93,13 @@ def _learn(
     return losses
 
 
+def sparse_parts(sparse: Sparse | None, rows: int) -> tuple[Array, Array, Array]:
+    """Where each row starts, its columns and its values, always of the same types, so as to compile once."""
+    if sparse is None:
+        return np.zeros(rows + 1, np.int32), np.zeros(0, np.int32), np.zeros(0, np.float32)
+    return sparse.indptr.astype(np.int32), sparse.indices.astype(np.int32), sparse.data.astype(np.float32)
+
+
 def learn(
     theta: Array,
     loss: Loss,
@@ -110,10 +117,6 @@ def learn(
     `dense` is [1 + features, m] and `rates` has an alpha for each row. `shrinkage` is lambda/m. With
     `cautious`, a row with extreme values moves theta no further than would fit that row.
     """
-    if sparse is None:
-        parts = np.zeros(len(y) + 1, np.int32), np.zeros(0, np.int32), np.zeros(0, np.float32)
-    else:
-        parts = sparse.indptr.astype(np.int32), sparse.indices.astype(np.int32), sparse.data
     x, kind, curvature = np.ascontiguousarray(dense.T), KINDS[type(loss)], cautious * loss.steepest
-    batch = min(batch, len(order))
+    batch, parts = min(batch, len(order)), sparse_parts(sparse, len(y))
     return _learn(theta, x, parts, y.astype(np.float64), kind, order, rates, batch, shrinkage, curvature)
