@@ -12,7 +12,7 @@ from scipy.io import loadmat
 from sklearn import datasets
 from sklearn.ensemble import IsolationForest
 
-from benchmarks.harness import ROOT, print_table, reference_data, timed
+from benchmarks.harness import ROOT, print_table, reference_data
 from trynext.contracts.job import Job
 from trynext.contracts.settings import Settings
 from trynext.features.design import dense
@@ -64,9 +64,9 @@ def compare(frame, seed):
     settings = compose(as_params(Settings()), ["task=anomaly", "data.target=label", f"split.seed={seed}"])
     parts = split.run(Job(settings, {}, Path(), table=from_frame(frame)))
     cv, test = (Judge.of(rows.y, rows.unit, parts.share) for rows in (parts.cv, parts.test))
-    ours, selection = timed(lambda: select.choose(settings, parts.train, parts.cv, parts.share))
+    selection = select.choose(settings, parts.train, parts.cv, parts.share)
     x = dense(parts.train)
-    theirs, forests = timed(lambda: [IsolationForest(random_state=seed, **each).fit(x) for each in FORESTS])
+    forests = [IsolationForest(random_state=seed, **each).fit(x) for each in FORESTS]
 
     def precision(judge, rows, forest):
         return judge.measure("average_precision", -forest.score_samples(dense(rows))).value
@@ -76,8 +76,6 @@ def compare(frame, seed):
         "trynext": test.measure("average_precision", selection.density.score(parts.test)).value,
         "IsolationForest": precision(test, parts.test, forests[0]),
         "IsolationForest, tuned": precision(test, parts.test, tuned),
-        "trynext s, all candidates": ours,
-        "forest s, one fit": theirs / len(FORESTS),
     }
 
 

@@ -1,23 +1,26 @@
 """K = 2..12 with 100 starts beside scikit-learn's KMeans, on the same standardised rows.
 
-The peer takes many minutes. `--share 10` times it on a tenth of its starts and multiplies by ten; its
-distortion is then that of ten starts, and is marked so.
+Both run on one thread and are timed in CPU seconds. The peer takes about five minutes; name tables for less.
 """
 
-import argparse
+import os
+import sys
+import time
 
 import numpy as np
 import pandas as pd
 from sklearn.cluster import KMeans as PeerKMeans
 from sklearn.datasets import make_blobs
+from threadpoolctl import threadpool_limits
 
-from benchmarks.harness import ROOT, print_table, reference_data, timed
+from benchmarks.harness import ROOT, print_table, reference_data
 from trynext.contracts.settings import Settings
 from trynext.engines.memory import in_memory
 from trynext.features.encoder import rows_from_arrays
 from trynext.features.space import Space
 from trynext.models.kmeans.lloyd import assign
 from trynext.models.kmeans.search import KMeans
+from trynext.models.kmeans.starts import distinct_rows
 
 KS, STARTS = range(2, 13), 100
 
@@ -41,12 +44,21 @@ TABLES = {
 }
 
 
-def compare(name, share):
+def on_one_thread(work):
+    with threadpool_limits(1):
+        start = time.process_time()
+        result = work()
+        return time.process_time() - start, result
+
+
+def compare(name):
     rows = rows_from_arrays(TABLES[name]())
     space = Space(rows.layout)
     x = space.points(rows)
-    ours, found = timed(lambda: KMeans(Settings()).fit(space.over(in_memory(rows), keep=True), x, KS))
-    theirs, peers = timed(lambda: [PeerKMeans(k, n_init=STARTS // share, random_state=0).fit(x) for k in KS])
+    ours, found = on_one_thread(
+        lambda: KMeans(Settings()).fit(space.over(in_memory(rows), keep=True), distinct_rows(x), KS)
+    )
+    theirs, peers = on_one_thread(lambda: [PeerKMeans(k, n_init=STARTS, random_state=0).fit(x) for k in KS])
     excess = [
         assign(x, clusters.centroids)[1].sum() / assign(x, peer.cluster_centers_)[1].sum() - 1
         for clusters, peer in zip(found, peers, strict=True)
@@ -54,17 +66,13 @@ def compare(name, share):
     return {
         "table": f"{name}, {len(x):,} x {x.shape[1]}",
         "trynext s": ours,
-        "peer starts run": STARTS // share,
-        "scikit-learn s": theirs * share,
-        "speed-up": theirs * share / ours,
+        "scikit-learn s": theirs,
+        "speed-up": theirs / ours,
         "distortion, worst K": f"{max(excess):+.2%}",
         "distortion, best K": f"{min(excess):+.2%}",
     }
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*", default=list(TABLES))
-    parser.add_argument("--share", type=int, default=1, choices=[1, 2, 5, 10, 20])
-    arguments = parser.parse_args()
-    print_table("K-means, K = 2..12", [compare(name, arguments.share) for name in arguments.tables])
+    os.environ["OMP_NUM_THREADS"] = "1"  # trynext's own threads
+    print_table("K-means, K = 2..12", [compare(name) for name in sys.argv[1:] or TABLES])

@@ -4,12 +4,14 @@ import json
 import subprocess
 import sys
 import tempfile
+import time
+import timeit
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.generated_ratings import generate
-from benchmarks.harness import ROOT, peer_python, print_table, reference_data, timed, timed_process
+from benchmarks.harness import ROOT, peer_python, print_table, reference_data, timed_process
+from benchmarks.inputs.generated_ratings import generate
 from trynext.contracts.job import Job
 from trynext.contracts.settings import Settings
 from trynext.models.recommender.learners import Collaborative, Evidence
@@ -20,7 +22,7 @@ from trynext.tasks.recommender import select, split
 
 
 def beside_surprise(name, path, folder):
-    """Both are tuned on the same CV ratings. Our time includes grouping the ratings; the peer's does not."""
+    """Both are tuned on the same CV ratings. Our CPU time includes grouping them; the peer's does not."""
     settings = compose(as_params(Settings()), ["task=recommender"]).changed({"data.path": str(path)})
     parts = split.run(Job(settings, {}, folder))
     arrays = {part: getattr(parts, part) for part in ("train", "cv", "test")}
@@ -28,21 +30,24 @@ def beside_surprise(name, path, folder):
         folder / "parts.npz", **{k: np.column_stack([v.user, v.item, v.value]) for k, v in arrays.items()}
     )
     python = peer_python("surprise", "scikit-surprise==1.1.5")
-    command = [python, ROOT / "benchmarks" / "surprise_svd.py", folder / "parts.npz"]
+    command = [python, ROOT / "benchmarks" / "peers" / "surprise_svd.py", folder / "parts.npz"]
     peer = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
-    chosen = select.run(Job(settings, {"split": parts}, folder)).chosen.params
-    for choice, params in (("chosen on CV", chosen), ("rank 8", {**chosen, "rank": 8})):
-        seconds, factors = timed(lambda p=params: Collaborative(settings).fit(Evidence(parts.train), p), 5)
-        yield {
-            "ratings": name,
-            "trynext": f"{choice}: {params}",
-            "s": seconds,
-            "RMSE": rmse(parts.test.value, factors.predict(parts.test.user, parts.test.item)).value,
-            "Surprise": peer["params"],
-            "its s": peer["seconds"],
-            "its RMSE": peer["rmse"],
-            "speed-up": peer["seconds"] / seconds,
-        }
+    params = select.run(Job(settings, {"split": parts}, folder)).chosen.params
+
+    def fit():
+        return Collaborative(settings).fit(Evidence(parts.train), params)
+
+    seconds = min(timeit.repeat(fit, timer=time.process_time, repeat=3, number=1))
+    return {
+        "ratings": name,
+        "trynext": params,
+        "CPU s": seconds,
+        "RMSE": rmse(parts.test.value, fit().predict(parts.test.user, parts.test.item)).value,
+        "Surprise": peer["params"],
+        "its CPU s": peer["seconds"],
+        "its RMSE": peer["rmse"],
+        "speed-up": peer["seconds"] / seconds,
+    }
 
 
 def factorisation(folder):
@@ -51,25 +56,20 @@ def factorisation(folder):
         "MovieLens 100K": reference_data() / "tables/ml-100k/u.data",
         "generated": folder / "generated.csv",
     }
-    rows = [row for name, path in files.items() for row in beside_surprise(name, path, folder)]
+    rows = [beside_surprise(name, path, folder) for name, path in files.items()]
     print_table("One factorisation of 100,000 ratings (60,000 train)", rows)
+
+
+def whole_job(folder):
+    command = [sys.executable, "-m", "trynext", "run", "ratings.csv", "task=recommender", "--out", "run"]
+    seconds, peak = timed_process(command, cwd=folder)
+    scores = json.loads((folder / "run" / "metrics.json").read_text())["test"]
+    return {"s": seconds, "peak MB": peak, "RMSE": scores["rmse"]}
 
 
 def ten_million(folder):
     generate(10_000_000, users=70_000, items=10_000)[0].to_csv(folder / "ratings.csv", index=False)
-    command = [
-        Path(sys.executable).with_name("trynext"),
-        "run",
-        "ratings.csv",
-        "task=recommender",
-        "--out",
-        "run",
-    ]
-    seconds, peak = timed_process(command, cwd=folder)
-    scores = json.loads((folder / "run" / "metrics.json").read_text())["test"]
-    print_table(
-        "10 million generated ratings, whole job", [{"s": seconds, "peak MB": peak, "RMSE": scores["rmse"]}]
-    )
+    print_table("10 million generated ratings, whole job", [whole_job(folder)])
 
 
 if __name__ == "__main__":

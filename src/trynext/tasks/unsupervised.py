@@ -16,6 +16,8 @@ from trynext.numerics.intervals import positive_interval
 from trynext.numerics.scores import Score
 from trynext.tasks.encoded import EncodedSplit
 
+MOST_GROUPS = 10
+
 
 def metric_among(settings: Settings, task: str, metrics: Sequence[str]) -> str:
     """The metric that the settings name; `auto` is the first of those that apply."""
@@ -49,3 +51,18 @@ def part_scores(
         metrics[name] = {"cost": value, "distortion": value}
         intervals[name] = {"cost": estimate, "distortion": estimate}
     return metrics, intervals
+
+
+def target_groups(split: EncodedSplit, row: Array, column: str | None) -> list[str] | None:
+    """The target, which the model never sees, in a few groups to show beside its results."""
+    if column is None:
+        return None
+    cells = split.cells(row)[column]
+    texts = np.array(cells.texts(), object)
+    values, counts = np.unique(texts, return_counts=True)
+    if cells.kind == "string" or len(values) <= MOST_GROUPS:
+        common = set(values[np.argsort(-counts, kind="stable")[:MOST_GROUPS]])
+        return [(text or "(blank)") if text in common else "(other)" for text in texts]
+    thirds = np.searchsorted(np.nanquantile(cells.values, [1 / 3, 2 / 3]), cells.values)
+    names = [f"low {column}", f"middle {column}", f"high {column}", "(blank)"]
+    return [names[third] for third in np.where(cells.blank, 3, thirds)]

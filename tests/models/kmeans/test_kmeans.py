@@ -17,7 +17,9 @@ def fit(x, ks, **overrides):
     rows = rows_from_arrays(x)
     space = Space(rows.layout)
     points = space.points(rows)
-    return points, KMeans(Settings().changed(overrides)).fit(space.over(in_memory(rows)), points, ks)
+    return points, KMeans(Settings().changed(overrides)).fit(
+        space.over(in_memory(rows)), distinct_rows(points), ks
+    )
 
 
 def test_the_first_step_of_exercise_7(reference):

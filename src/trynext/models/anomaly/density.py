@@ -1,5 +1,6 @@
 """The density of a whole row: a Gaussian over transformed numbers, times the odds of its categories."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -80,6 +81,23 @@ def _rarity(counts: Array, widths: Array) -> tuple[Array, float]:
     return np.log(np.repeat(commonest, widths) / np.maximum(counts, 0.5)), float(constant)
 
 
+def _widened_for_flags(sums: Moments, origin: Array, layout: Layout) -> Moments:
+    """A two-valued number is a category, and its rarer value should be as strange as its odds say.
+
+    Under its own variance p (1 - p), a flag that is set in 3% of rows lies six deviations out. With the
+    variance (1 - 2p) / (2 log((1 - p) / p)), the Gaussian gives the two values their true odds.
+    """
+    count, total, squares = sums[0], sums[1], sums[2].copy()
+    for j, number in enumerate(layout.numbers):
+        if number.distinct == 2 and count[j]:
+            span = number.high - number.low
+            p = (origin[j] + total[j] / count[j] - number.low) / span
+            if 0 < p < 1 and abs(p - 0.5) > 1e-3:
+                variance = (1 - 2 * p) / (2 * math.log((1 - p) / p))
+                squares[j] += count[j] * span**2 * (variance - p * (1 - p))
+    return count, total, squares, *sums[3:]
+
+
 class Detector(ABC):
     """A family of densities, built as `Detector(settings, **options)` from its file in conf/model/."""
 
@@ -112,7 +130,7 @@ class Detector(ABC):
         rarity, constant = _rarity(counts, _states(sample[:1])[1])
         return [
             Density(measures, transforms, gaussian, rarity, constant + gaussian.constant)
-            for gaussian in self.gaussians(sums, middle, grid)
+            for gaussian in self.gaussians(_widened_for_flags(sums, middle, sample.layout), middle, grid)
         ]
 
 

@@ -25,6 +25,10 @@ LEAST_GAIN = 0.3
 _Option = Array
 
 
+def _shifted(by: float) -> str:
+    return f"x {'+' if by > 0 else '-'} {abs(by):.4g}" if by else "x"
+
+
 @dataclass(frozen=True)
 class Transforms(Stored):
     """For each feature, t = sign(u) ((1 + |u|)^p - 1) / p with u = (x - centre) / unit.
@@ -62,9 +66,9 @@ class Transforms(Stored):
         """Feature j's transform, up to a factor and a constant."""
         centre, unit, above, below = self.centre[j], self.unit[j], self.above[j], self.below[j]
         if above == below:
-            inner = f"{unit:.3g} + |x - {centre:.4g}|"
+            inner = f"{unit:.3g} + |{_shifted(-centre)}|"
         elif below == 1:
-            inner = "x" if unit == centre else f"x {'+-'[int(unit < centre)]} {abs(unit - centre):.4g}"
+            inner = _shifted(unit - centre)
         else:
             inner = f"{centre + unit:.4g} - x"
         power = min(above, below)

@@ -11,7 +11,9 @@ from trynext.contracts.settings import Settings
 from trynext.contracts.source import Source
 from trynext.contracts.stored import Stored
 from trynext.models.kmeans.lloyd import lloyd, sums_over
-from trynext.models.kmeans.starts import STARTS, Sample, distinct_rows, importance
+from trynext.models.kmeans.starts import STARTS, Sample, importance
+from trynext.numerics.blas import one_blas_thread
+from trynext.numerics.threads import side_by_side
 
 # Each round has this many times the rows of the one before, and this many times fewer starts.
 GROWTH = 4
@@ -44,7 +46,12 @@ class KMeans:
     def search(self, rows: Sample, ks: Sequence[int], starts: int, draw: int = 0) -> list[Clusters]:
         """The best of `starts` for each K. No K may exceed the number of `rows`."""
         shares = importance(rows, np.random.default_rng([self.seed, draw]))
-        return [self._race(rows, shares, k, starts, np.random.default_rng([self.seed, draw, k])) for k in ks]
+
+        def race(k: int) -> Clusters:
+            return self._race(rows, shares, k, starts, np.random.default_rng([self.seed, draw, k]))
+
+        with one_blas_thread():
+            return side_by_side(race, ks)
 
     def _race(self, rows: Sample, shares: Array, k: int, starts: int, rng: np.random.Generator) -> Clusters:
         size = max(self.first_sample, 20 * k)
@@ -69,10 +76,12 @@ class KMeans:
 
     def finish(self, source: Source[Array], clusters: Clusters, spare: Array) -> Clusters:
         """Lloyd's steps on every row of `source`, in double precision, from the best start."""
-        centroids, distortion = lloyd(sums_over(source), clusters.centroids[None], spare, self.steps, 2e-6)
+        with one_blas_thread():
+            centroids, distortion = lloyd(
+                sums_over(source), clusters.centroids[None], spare, self.steps, 2e-6
+            )
         return Clusters(centroids[0], float(distortion[0]), clusters.start_distortions)
 
-    def fit(self, source: Source[Array], sample: Array, ks: Sequence[int]) -> list[Clusters]:
+    def fit(self, source: Source[Array], sample: Sample, ks: Sequence[int]) -> list[Clusters]:
         """Clusters of `source` for each K, from starts that were compared on `sample`."""
-        found = self.search(distinct_rows(sample), ks, self.options.starts)
-        return [self.finish(source, clusters, sample) for clusters in found]
+        return [self.finish(source, each, sample.x) for each in self.search(sample, ks, self.options.starts)]

@@ -1,6 +1,7 @@
 """Where k-means starts, and the weighted samples on which starts are compared."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -20,6 +21,12 @@ class Sample:
 
     def __len__(self) -> int:
         return len(self.x)
+
+    @cached_property
+    def variance(self) -> float:
+        """The distortion of a single cluster."""
+        weights = self.weights.astype(np.float64) / self.weights.sum(dtype=np.float64)
+        return float(weights @ ((self.x - weights @ self.x) ** 2).sum(axis=1))
 
     def sums(self, centroids: Array) -> Sums:
         return cluster_sums(centroids, self.x, self.weights)

@@ -28,6 +28,7 @@ MOST_ROWS = 10_000
 @dataclass(frozen=True)
 class Contest:
     gain: Estimate  # of the classifier over the Gaussian
+    wins: bool  # clearly, by the metric or else by F1
     exhibit: Exhibit
 
 
@@ -71,23 +72,20 @@ def contest(settings: Settings, split: AnomalySplit, selection: AnomalySelection
     found = [
         share_interval(judge.measure(metric, s), judge.unit, judge.actual.sum()) for s in rivals.values()
     ]
-    gain = judge.gain(metric, probability[judged], selection.cv_scores[judged])
-    winner = (
-        "The classifier is better"
-        if gain.low > 0
-        else "The Gaussian is better"
-        if gain.high < 0
-        else "They tie"
-    )
+    gaussian, trees = rivals.values()
+    gain = judge.gain(metric, trees, gaussian)
+    # Near 1, one high-scoring normal row makes average precision too uncertain to part them. F1 still can.
+    lead = gain if gain.low > 0 or gain.high < 0 else judge.gain("f1", trees, gaussian, tries=2)
+    winner = "The classifier is better" if lead.low > 0 else "The Gaussian is better" if lead.high < 0 else ""
     caption = (
-        f"{winner} on the same held-out rows: {found[1].value:.3f} for the classifier against"
-        f" {found[0].value:.3f}. A classifier finds only the kinds of anomaly that it has seen."
+        f"{winner or 'They tie'}{' by F1' if winner and lead is not gain else ''} on the same held-out rows:"
+        f" the classifier has {judge.mistakes(trees)}, and the Gaussian {judge.mistakes(gaussian)}."
+        " A classifier finds only the kinds of anomaly that it has seen."
     )
     table: dict = {"model": list(rivals)}
     table |= {name: [getattr(estimate, name) for estimate in found] for name in ("value", "low", "high")}
     chart = Bars(
         label="model", value="value", low="low", high="high", x_label=f"CV {metric.replace('_', ' ')}"
     )
-    return Contest(
-        gain, Exhibit("supervised", "Anomaly detection or supervised learning?", caption, table, chart)
-    )
+    exhibit = Exhibit("supervised", "Anomaly detection or supervised learning?", caption, table, chart)
+    return Contest(gain, lead.low > 0, exhibit)

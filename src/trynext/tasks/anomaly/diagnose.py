@@ -71,17 +71,15 @@ def run(job: Job) -> Diagnosis:
     judge = Judge.of(cv.y, cv.unit, split.share)
     headline, evidence = _conclusion(judge, selection, split.share)
     trials, exhibits = list(errors.trials), []
-    many = round(split.share * len(split.parts)) >= settings.anomaly.supervised_from
-    if many and (result := contest(settings, split, selection)):
-        overrides = {"task": "classification", "model": "auto", "metric": selection.metric}
-        gain, caption = result.gain, result.exhibit.caption
-        trials.append(
-            Advice("Train a classifier", gain.value, gain.low, gain.high, spelled(overrides), caption)
-        )
-        exhibits.append(result.exhibit)
-
     least = settings.diagnose.tolerance * (1 - selection.chosen.cv)
     helps = [trial for trial in trials if (trial.low or 0) > 0 and (trial.gain or 0) > least]
+    many = round(split.share * len(split.parts)) >= settings.anomaly.supervised_from
+    if many and (result := contest(settings, split, selection)):
+        overrides = spelled({"task": "classification", "model": "auto", "metric": selection.metric})
+        gain, caption = result.gain, result.exhibit.caption
+        trials.append(Advice("Train a classifier", gain.value, gain.low, gain.high, overrides, caption))
+        helps += trials[-1:] * (result.wins and gain.value > least)
+        exhibits.append(result.exhibit)
     advice = sorted(helps, key=lambda trial: -(trial.gain or 0))
     if (anomalies := int(np.count_nonzero(judge.actual))) < FEW_ANOMALIES:
         detail = f"The model and epsilon were chosen on only {anomalies}, so the CV scores flatter them."

@@ -50,12 +50,6 @@ def promising_ratios(train: Rows, missed: Rows) -> tuple[list[tuple[int, int]], 
     return [(int(columns[a[pair]]), int(columns[b[pair]])) for pair in best], len(a)
 
 
-def _outcome(judge: Judge, score: Array) -> str:
-    flagged = score > judge.threshold(score)
-    misses, alarms = int(np.sum(judge.actual & ~flagged)), int(np.sum(~judge.actual & flagged))
-    return f"{counted(misses, 'miss', 'misses')} and {counted(alarms, 'false alarm')}"
-
-
 def _ratios(
     settings: Settings, split: AnomalySplit, selection: AnomalySelection, missed: Rows
 ) -> Iterator[Advice]:
@@ -70,7 +64,7 @@ def _ratios(
         )
         gain = judge.gain(selection.metric, score, selection.cv_scores, tries)
         detail = (
-            f"On CV rows it gives {_outcome(judge, score)}, against {_outcome(judge, selection.cv_scores)}."
+            f"On CV rows it gives {judge.mistakes(score)}, against {judge.mistakes(selection.cv_scores)}."
         )
         action, overrides = f"Add the ratio {names[a]} / {names[b]}", spelled({"anomaly.ratios": ratios})
         yield Advice(action, gain.value, gain.low, gain.high, overrides, detail)

@@ -8,6 +8,7 @@ import numpy as np
 from trynext.contracts.arrays import Array
 from trynext.contracts.outcomes import Estimate
 from trynext.contracts.rows import Rows
+from trynext.contracts.wording import counted
 from trynext.numerics import scores
 from trynext.numerics.intervals import interval, share_interval
 from trynext.numerics.scores import Score
@@ -55,6 +56,12 @@ class Judge:
         difference = Score(better.value - worse.value, better.influence - worse.influence)
         gain = interval(difference, self.unit, tries)
         return Estimate(gain.value, max(gain.low, -worse.value), min(gain.high, 1 - worse.value))
+
+    def mistakes(self, score: Array) -> str:
+        """What goes wrong at the best threshold, in words."""
+        flagged = score > self.threshold(score)
+        misses, alarms = int(np.sum(self.actual & ~flagged)), int(np.sum(~self.actual & flagged))
+        return f"{counted(misses, 'miss', 'misses')} and {counted(alarms, 'false alarm')}"
 
     def estimates(self, score: Array, threshold: float) -> dict[str, Estimate]:
         actual, flagged = self.actual, score > threshold

@@ -22,10 +22,20 @@ def is_clear(option: Option) -> bool:
     return marked and option.separated and option.stability >= STABLE
 
 
+def still_rising(options: Sequence[Option]) -> bool:
+    """Whether the largest K has the best silhouette and no elbow, so that the answer may lie beyond it."""
+    last = options[-1]
+    widest = max(options, key=lambda option: option.silhouette.value)
+    return len(options) > 1 and last is widest and last.elbow < SHARP
+
+
 def choose(options: Sequence[Option]) -> Option:
-    """Of the clear Ks, the sharpest elbow. Failing that, a stable K with the best silhouette times elbow."""
+    """Of the clear Ks, the sharpest elbow, or without one the best silhouette.
+
+    If none is clear: a stable K with the best silhouette times elbow.
+    """
     if clear := [option for option in options if is_clear(option)]:
-        return max(clear, key=lambda option: option.elbow)
+        return max(clear, key=lambda option: (max(option.elbow, SHARP), option.silhouette.value))
     stable = [option for option in options if option.stability >= STABLE and option.k > 1]
     return max(stable or options, key=lambda option: option.silhouette.value * option.elbow)
 
@@ -73,17 +83,18 @@ def quality_plot(options: Sequence[Option], best: Option) -> Exhibit:
 def evidence_table(options: Sequence[Option]) -> Exhibit:
     table: dict = {
         "K": [option.k for option in options],
-        "train distortion": [option.clusters.distortion for option in options],
-        "CV distortion": [option.cv for option in options],
+        "train J": [option.clusters.distortion for option in options],
+        "CV J": [option.cv for option in options],
         "elbow": [option.elbow for option in options],
         "silhouette": [option.silhouette.value for option in options],
         "stability": [option.stability for option in options],
-        "gaps between all clusters": ["yes" if option.separated else "no" for option in options],
+        "gaps": ["yes" if option.separated else "no" for option in options],
         "clear": ["yes" if is_clear(option) else "no" for option in options],
     }
     caption = (
-        f"A K is clear if its clusters are stable and parted by gaps, with a silhouette of {COMPACT} or an"
-        f" elbow of {SHARP:g}. The elbow is how many times faster distortion falls before K than after it."
+        f"J is the distortion. A K is clear if its clusters are stable and parted by gaps, with a"
+        f" silhouette of {COMPACT} or an elbow of {SHARP:g}. The elbow is how many times faster distortion"
+        " falls before K than after it."
     )
     return Exhibit("leaderboard", "The evidence for each K", caption, table)
 

@@ -18,6 +18,8 @@ CHANNELS = ("red", "green", "blue")
 MOST_PIXELS = 100_000
 # A PNG's palette holds this many.
 MOST_COLOURS = 256
+# One to four bits a pixel, unless select.clusters is set. The last is kept.
+USUAL_COLOURS = (2, 4, 8, 16)
 SHOWN_SIDE = 640
 
 

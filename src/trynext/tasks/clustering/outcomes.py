@@ -9,6 +9,10 @@ from trynext.features.space import Space
 from trynext.models.kmeans.search import Clusters
 from trynext.tasks.encoded import EncodedSplit
 
+MOST_CLUSTERS = 1000
+# More clusters are tried only if each could have this many training rows.
+ROWS_PER_CLUSTER = 5
+
 
 @dataclass(frozen=True, kw_only=True)
 class ImageSplit(EncodedSplit):

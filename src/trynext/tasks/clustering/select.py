@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -11,20 +12,26 @@ from trynext.contracts.errors import InputError
 from trynext.contracts.job import Job
 from trynext.contracts.outcomes import Candidate, Estimate
 from trynext.contracts.rows import Rows
+from trynext.contracts.settings.selection import Select
 from trynext.contracts.wording import counted
 from trynext.engines.memory import in_memory
 from trynext.features.space import Space
 from trynext.models.kmeans.lloyd import assign, distortion_of
 from trynext.models.kmeans.search import Clusters, KMeans
-from trynext.models.kmeans.starts import distinct_rows
+from trynext.models.kmeans.starts import Sample, distinct_rows
 from trynext.numerics.partition import hashed
 from trynext.tasks.clustering import choice, evidence
-from trynext.tasks.clustering.image import MOST_COLOURS
-from trynext.tasks.clustering.outcomes import ClusteringSelection, ImageSplit, Option
+from trynext.tasks.clustering.image import MOST_COLOURS, USUAL_COLOURS
+from trynext.tasks.clustering.outcomes import (
+    MOST_CLUSTERS,
+    ROWS_PER_CLUSTER,
+    ClusteringSelection,
+    ImageSplit,
+    Option,
+)
 from trynext.tasks.encoded import EncodedSplit
 from trynext.tasks.unsupervised import families_for, metric_among
 
-MOST_CLUSTERS = 1000
 SILHOUETTE_ROWS, EVIDENCE_ROWS = 2000, 20_000
 RESAMPLE_STARTS = 10
 
@@ -42,8 +49,8 @@ def _possible(asked: Sequence[int], distinct: int, limit: int) -> tuple[list[int
     return sorted({min(k, distinct) for k in ks}), [f"K was capped at {distinct}, as {reason}."]
 
 
-def _largest_first(clusters: Clusters, x: Array) -> Clusters:
-    sizes = np.bincount(assign(x, clusters.centroids)[0], minlength=len(clusters.centroids))
+def _largest_first(clusters: Clusters, rows: Sample) -> Clusters:
+    sizes = np.bincount(assign(rows.x, clusters.centroids)[0], rows.weights, len(clusters.centroids))
     return replace(clusters, centroids=clusters.centroids[np.argsort(-sizes, kind="stable")])
 
 
@@ -79,34 +86,46 @@ def _weighed(kmeans: KMeans, space: Space, train: Rows, cv: Rows, options: Seque
     ]
 
 
+def _options(
+    kmeans: KMeans, space: Space, split: EncodedSplit, rows: Sample, found: dict[int, Clusters], ks: list[int]
+) -> list[Option]:
+    """The best clusters for each K, with their evidence. `found` keeps them for a wider sweep."""
+    # One K beyond the last shows whether the last is an elbow.
+    tried = ks + [ks[-1] + 1] * (len(ks) > 1 and ks[-1] < len(rows))
+    new = [k for k in tried if k not in found]
+    found.update(zip(new, kmeans.fit(space.over(in_memory(split.train), keep=True), rows, new), strict=True))
+    curve = {1: rows.variance} | {k: found[k].distortion for k in tried}
+    curve.setdefault(ks[-1] + 1, curve[ks[-1]])
+    elbows = evidence.elbows(list(curve), list(curve.values())) if len(ks) > 1 else {}
+    held_out, unknown = space.over(in_memory(split.cv), keep=True), Estimate(math.nan, math.nan, math.nan)
+    options = []
+    for k in ks:
+        clusters, cv = _largest_first(found[k], rows), distortion_of(held_out, found[k].centroids)
+        options.append(Option(clusters, cv, elbows.get(k, 1.0), unknown, math.nan, False))
+    return (
+        options if isinstance(split, ImageSplit) else _weighed(kmeans, space, split.train, split.cv, options)
+    )
+
+
 def run(job: Job) -> ClusteringSelection:
     split: EncodedSplit = job.inputs["split"]
     settings, is_image = job.settings, isinstance(split, ImageSplit)
     metric = metric_among(settings, "clustering", ["distortion"])
     (name, kmeans), *_ = families_for(settings, "clustering").items()
     space = Space(split.train.layout, settings.clustering.scale and not is_image)
-    x = space.points(split.train[: space.rows_that_fit])
-    rows = distinct_rows(x)
-    ks, notes = _possible(settings.select.clusters, len(rows), MOST_COLOURS if is_image else MOST_CLUSTERS)
-
-    # One K beyond the last shows whether the last is an elbow.
-    tried = ks + [ks[-1] + 1] * (len(ks) > 1 and ks[-1] < len(rows))
-    source = space.over(in_memory(split.train), keep=True)
-    found = [kmeans.finish(source, each, x) for each in kmeans.search(rows, tried, kmeans.options.starts)]
-    spread = float(x.var(axis=0).sum())
-    curve = {1: spread} | {k: each.distortion for k, each in zip(tried, found, strict=True)}
-    curve.setdefault(ks[-1] + 1, curve[ks[-1]])
-    elbows = evidence.elbows(list(curve), list(curve.values())) if len(ks) > 1 else {}
-
-    held_out, unknown = space.over(in_memory(split.cv), keep=True), Estimate(math.nan, math.nan, math.nan)
-    options = []
-    for k, clusters in zip(ks, found, strict=False):
-        cv = distortion_of(held_out, clusters.centroids)
-        options.append(Option(_largest_first(clusters, x), cv, elbows.get(k, 1.0), unknown, math.nan, False))
+    rows = distinct_rows(space.points(split.train[: space.rows_that_fit]))
+    by_default = settings.select.clusters == Select().clusters
+    asked = USUAL_COLOURS if is_image and by_default else settings.select.clusters
+    ks, notes = _possible(asked, len(rows), MOST_COLOURS if is_image else MOST_CLUSTERS)
+    sweep = partial(_options, kmeans, space, split, rows, {})
+    options = sweep(ks)
     if is_image:
         best, exhibits = options[-1], []
     else:
-        options = _weighed(kmeans, space, split.train, split.cv, options)
+        room = by_default and settings.select.widen and ROWS_PER_CLUSTER * 2 * ks[-1] <= len(rows)
+        if room and choice.still_rising(options) and options[-1].silhouette.value >= choice.COMPACT:
+            notes.append(f"The silhouette was highest at K = {ks[-1]}, so K went on to {2 * ks[-1]}.")
+            options = sweep(list(range(ks[0], 2 * ks[-1] + 1)))
         best = choice.choose(options)
         exhibits = [choice.evidence_table(options)] + [choice.quality_plot(options, best)] * (len(ks) > 1)
     candidates = {o.k: Candidate(name, {"clusters": o.k}, o.clusters.distortion, o.cv) for o in options}
@@ -117,7 +136,7 @@ def run(job: Job) -> ClusteringSelection:
         space=space,
         options=tuple(options),
         best=best,
-        spread=spread,
+        spread=rows.variance,
         notes=tuple(notes),
-        exhibits=(choice.elbow_plot(options, best, spread), *exhibits, choice.starts_plot(best)),
+        exhibits=(choice.elbow_plot(options, best, rows.variance), *exhibits, choice.starts_plot(best)),
     )

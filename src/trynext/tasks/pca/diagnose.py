@@ -1,14 +1,18 @@
 """Whether PCA is worth using on this table, and with how many components."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from trynext.contracts.job import Job
 from trynext.contracts.numerals import spelled
 from trynext.contracts.outcomes import Advice, Diagnosis
+from trynext.contracts.rows import Layout
 from trynext.contracts.settings import Settings
 from trynext.contracts.wording import counted
+from trynext.engines.memory import in_memory
+from trynext.models.pca import principal_components
 from trynext.numerics import scores
 from trynext.numerics.intervals import interval
 from trynext.tasks.encoded import EncodedSplit
@@ -36,6 +40,25 @@ def _resize(action: str, split: EncodedSplit, selection: PcaSelection, k: int) -
     )
 
 
+def _in_one_unit(layout: Layout) -> bool:
+    """Whether most columns span the same range, as pixels and answers to a survey do."""
+    spans = np.array([number.high - number.low for number in layout.numbers if number.distinct > 1])
+    return len(spans) >= 5 and not layout.categories and np.mean(spans >= 0.9 * spans.max()) > 0.5
+
+
+def _unscaled(settings: Settings, split: EncodedSplit, selection: PcaSelection) -> Iterator[Advice]:
+    space = replace(selection.space, scaled=False)
+    components = principal_components(space.over(in_memory(split.train)), len(space.names))
+    k, now = (each.needed_for(settings.pca.variance) for each in (components, selection.components))
+    if k < 0.9 * now:
+        detail = (
+            "Most span the same range, and scaling magnifies those that hardly vary. Unscaled,"
+            f" {settings.pca.variance:.0%} of the variance takes {counted(k, 'component')}, not {now}."
+        )
+        action = "If the columns share one unit, leave them unscaled"
+        yield Advice(action, overrides=spelled({"pca.scale": False}), detail=detail)
+
+
 def _advice(settings: Settings, split: EncodedSplit, selection: PcaSelection) -> Iterator[Advice]:
     components, k, names = selection.components, selection.k, selection.space.names
     variances = components.directions**2 @ components.variances
@@ -43,6 +66,8 @@ def _advice(settings: Settings, split: EncodedSplit, selection: PcaSelection) ->
         share, name = variances.max() / variances.sum(), names[variances.argmax()][0]
         detail = f"{name!r} holds {share:.0%} of the variance only because of its units."
         yield Advice("Scale the columns", overrides=spelled({"pca.scale": True}), detail=detail)
+    if settings.pca.scale and _in_one_unit(split.train.layout):
+        yield from _unscaled(settings, split, selection)
     retained = components.retained[k - 1]
     if retained - selection.cv_retained[k - 1] > OVERFIT:
         wanted = retained if settings.pca.components else settings.pca.variance
@@ -77,9 +102,11 @@ def run(job: Job) -> Diagnosis:
         f"That retains {retained:.1%} of the training rows' variance and"
         f" {selection.cv_retained[k - 1]:.1%} of the CV rows'."
     )
+    advice = list(_advice(job.settings, split, selection))
     if k > LITTLE_SAVED * width:
         headline = f"PCA saves little: {headline}"
         evidence += " The features repeat each other too little to be compressed at this fidelity."
-    return Diagnosis(
-        headline=headline, evidence=evidence, advice=tuple(_advice(job.settings, split, selection))
-    )
+        advice.append(Advice("Keep the raw features", detail="They lose nothing, and keep their meaning."))
+    else:
+        advice.append(Advice("Put the components to use", detail="`trynext predict` gives each row's z."))
+    return Diagnosis(headline=headline, evidence=evidence, advice=tuple(advice))

@@ -1,22 +1,23 @@
 """Keep the first k components, and measure how well they rebuild the test rows."""
 
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
 from trynext.contracts.arrays import Array
 from trynext.contracts.job import Job
-from trynext.contracts.outcomes import Training
+from trynext.contracts.outcomes import Finding, Training
+from trynext.contracts.rows import Rows
+from trynext.features.space import Space
 from trynext.models.pca import Components, principal_components
 from trynext.tables.writing import write_table
 from trynext.tasks.encoded import EncodedSplit
 from trynext.tasks.pca.figures import MAP_ROWS, loadings, map_of
 from trynext.tasks.pca.outcomes import PcaSelection
 from trynext.tasks.pca.predictor import PcaPredictor
-from trynext.tasks.unsupervised import families_for, part_scores
+from trynext.tasks.unsupervised import families_for, part_scores, target_groups
 from trynext.tasks.whole import sources
-
-MOST_COLOURS = 10
 
 
 def _sums(components: Components, x: Array) -> Array:
@@ -24,19 +25,19 @@ def _sums(components: Components, x: Array) -> Array:
     return np.array([components.errors(x).sum(), ((x - components.mean) ** 2).sum()])
 
 
-def _groups(split: EncodedSplit, row: Array, column: str | None) -> list[str] | None:
-    """What colours the maps: the target, which PCA never sees, in a few groups."""
-    if column is None:
-        return None
-    cells = split.cells(row)[column]
-    texts = np.array(cells.texts(), object)
-    values, counts = np.unique(texts, return_counts=True)
-    if cells.kind == "string" or len(values) <= MOST_COLOURS:
-        common = set(values[np.argsort(-counts, kind="stable")[:MOST_COLOURS]])
-        return [(text or "(blank)") if text in common else "(other)" for text in texts]
-    thirds = np.searchsorted(np.nanquantile(cells.values, [1 / 3, 2 / 3]), cells.values)
-    names = [f"low {column}", f"middle {column}", f"high {column}", "(blank)"]
-    return [names[third] for third in np.where(cells.blank, 3, thirds)]
+def _stray_row(space: Space, kept: Components, test: Rows) -> Iterator[Finding]:
+    """A single row that accounts for much of the test error, which would otherwise be a riddle."""
+    x = space.points(test)
+    errors = kept.errors(x)
+    worst = int(errors.sum(axis=1).argmax())
+    lost, variance = errors[worst].sum(), ((x - kept.mean) ** 2).sum()
+    if len(x) >= 20 and lost > max(0.5 * errors.sum(), 0.01 * variance):
+        column = space.names[int(np.abs(x[worst] - kept.mean).argmax())][1]
+        message = (
+            f"Row {test.row[worst]} alone makes {lost / errors.sum():.0%} of the test error: its {column!r}"
+            " is far from the training rows'."
+        )
+        yield Finding("outliers", (column,), message)
 
 
 def run(job: Job) -> Training:
@@ -60,9 +61,14 @@ def run(job: Job) -> Training:
     write_table(job.out / "outputs" / "loadings.csv", {"feature": names, **directions})
 
     shown = split.train[:MAP_ROWS]
-    x, groups = space.points(shown), _groups(split, shown.row, job.settings.data.target)
+    x, groups = space.points(shown), target_groups(split, shown.row, job.settings.data.target)
     exhibits = [map_of("map_2d", "The first two components", every, x, groups), loadings(kept, names)]
     if every.k >= 3:
         exhibits.append(map_of("map_3d", "The first three components", every, x, groups, axes=3))
-    predictor = PcaPredictor(split.encoder, space, kept)
-    return Training(predictor=predictor, metrics=metrics, intervals=intervals, exhibits=tuple(exhibits))
+    return Training(
+        predictor=PcaPredictor(split.encoder, space, kept),
+        metrics=metrics,
+        intervals=intervals,
+        exhibits=tuple(exhibits),
+        findings=tuple(_stray_row(space, kept, split.test[: space.rows_that_fit])),
+    )
