@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from made_up import mixed_rows
 
-from trynext.features.design import standardised
+from trynext.features.design import dense, standardised
 from trynext.features.encoder import rows_from_arrays
 from trynext.features.polynomial import Polynomial, polynomial_within
 
@@ -49,3 +49,11 @@ def test_absurd_values_do_not_explode():
     polynomial = Polynomial(rows.layout, 3, 3)
     typos = replace(rows, numbers=rows.numbers * 1e6)
     assert np.abs(polynomial.expand(typos)).max() < 2 * np.abs(polynomial.expand(rows)).max()
+
+
+@pytest.mark.parametrize("m", [0, 1, 40])
+def test_the_first_degree_is_the_dense_design(m):
+    rows = mixed_rows(40)[:m]
+    x = Polynomial(rows.layout, 1, 1).expand(rows)
+    np.testing.assert_array_equal(x[1:].T, dense(rows))
+    np.testing.assert_array_equal(x[-3:].T, np.eye(3)[rows.codes[:, 0]])

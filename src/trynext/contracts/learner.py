@@ -52,6 +52,10 @@ class Learner(ABC):
     def grid(self, train: Rows) -> list[Params]:
         """The candidates that the settings ask for and these rows allow."""
 
+    def remarks(self, train: Rows) -> list[str]:
+        """What the user should know of the grid for these rows, such as what it leaves out and why."""
+        return []
+
     def widen(self, grid: Sequence[Params], best: Params, train: Rows) -> list[Params]:
         """Further candidates, if `best` lies at an edge of `grid`."""
         return []

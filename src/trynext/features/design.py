@@ -38,18 +38,32 @@ def dense_names(layout: Layout) -> list[tuple[str, str]]:
     return names
 
 
+def dense_width(layout: Layout) -> int:
+    flags = sum(number.has_blanks for number in layout.numbers)
+    return len(layout.numbers) + flags + sum(len(_dense_levels(category)) for category in layout.categories)
+
+
 def dense(rows: Rows, dtype: Any = np.float64, clip: bool = False) -> Array:
     """Standardised numbers, then a flag for each number that has blanks, then one-hot categories."""
-    layout = rows.layout
-    flagged = [j for j, number in enumerate(layout.numbers) if number.has_blanks]
-    widths = np.array([len(_dense_levels(category)) for category in layout.categories], dtype=np.int64)
-    first_level = len(layout.numbers) + len(flagged)
-    x = np.zeros((len(rows), first_level + widths.sum()), dtype)
-    x[:, : len(layout.numbers)] = standardised(rows, clip)
-    x[:, len(layout.numbers) : first_level] = np.isnan(rows.numbers[:, flagged])
-    cells = rows.codes + (first_level + np.cumsum(widths) - widths) + x.shape[1] * np.arange(len(x))[:, None]
-    x.reshape(-1)[cells[rows.codes < widths]] = 1
+    x = np.empty((len(rows), dense_width(rows.layout)), dtype)
+    fill_dense(rows, x, clip)
     return x
+
+
+def fill_dense(rows: Rows, x: Array, clip: bool = False) -> None:
+    """Write `dense(rows)` into `x`, which is contiguous by rows or by columns."""
+    layout, count = rows.layout, len(rows.layout.numbers)
+    flagged = [j for j, number in enumerate(layout.numbers) if number.has_blanks]
+    x[:, :count] = standardised(rows, clip)
+    if flagged:
+        x[:, count : count + len(flagged)] = np.isnan(rows.numbers[:, flagged])
+    if layout.categories:
+        widths = np.array([len(_dense_levels(category)) for category in layout.categories])
+        x[:, count + len(flagged) :] = 0
+        columns = rows.codes + (count + len(flagged) + np.cumsum(widths) - widths)
+        down, across = (stride // x.itemsize for stride in x.strides)
+        cells = across * columns + down * np.arange(len(x))[:, None]
+        x.reshape(-1, order="A")[cells[rows.codes < widths]] = 1
 
 
 def sparse_names(layout: Layout) -> list[tuple[str, str]]:

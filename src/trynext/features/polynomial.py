@@ -11,7 +11,7 @@ import numpy as np
 from trynext.contracts.arrays import Array
 from trynext.contracts.rows import Layout, Rows
 from trynext.contracts.stored import Stored
-from trynext.features.design import dense, dense_names
+from trynext.features.design import dense_names, dense_width, fill_dense
 
 # A polynomial is trusted for this share of a column's training range beyond either end, and is level after.
 MARGIN = 0.1
@@ -83,7 +83,7 @@ class Polynomial(Stored):
     @cached_property
     def width(self) -> int:
         """The rows of `expand`."""
-        return 1 + len(dense_names(self.layout)) + self.terms
+        return 1 + dense_width(self.layout) + self.terms
 
     def lowered(self, degree: int) -> "Polynomial":
         lower = replace(self, degree=degree)
@@ -107,11 +107,10 @@ class Polynomial(Stored):
         """[1 + features, m]: ones, the dense columns, then the terms. A feature's values are contiguous."""
         if self.degree > SINGLE_PRECISION_DEGREE and dtype != np.float64:
             return self.expand(rows).astype(dtype)
-        columns = dense(rows, dtype)
-        count, first_term = len(self.layout.numbers), 1 + columns.shape[1]
-        x = np.empty((first_term + self.terms, len(rows)), dtype)
+        count, first_term = len(self.layout.numbers), self.width - self.terms
+        x = np.empty((self.width, len(rows)), dtype)
         x[0] = 1
-        x[1:first_term] = columns.T
+        fill_dense(rows, x[1:first_term].T)
         if self.degree == 1:
             return x
         numbers, terms = x[1 : 1 + count], x[first_term:]

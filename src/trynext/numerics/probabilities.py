@@ -4,11 +4,14 @@ import numpy as np
 
 from trynext.contracts.arrays import Array
 
+# Odds beyond e^this count as certain: their exponentials would overflow, or be slow subnormal numbers.
+CERTAIN = 40.0
 
-def softmax(scores: Array) -> Array:
-    """exp(z) / sum(exp(z)) along the last axis, without overflow."""
-    weights = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    weights /= weights.sum(axis=-1, keepdims=True)
+
+def softmax(scores: Array, axis: int = -1) -> Array:
+    """exp(z) / sum(exp(z)) along an axis."""
+    weights = np.exp(np.maximum(scores - scores.max(axis=axis, keepdims=True), -CERTAIN))
+    weights /= weights.sum(axis=axis, keepdims=True)
     return weights
 
 

@@ -38,6 +38,7 @@ class Trace(Stored):
         rate = "" if self.rate is None else f" at rate {self.rate:.3g}"
         limit = limit or f"optimizer.{key}"
         ending = "It had levelled off." if self.converged else f"It was still falling: raise {limit}."
+        ending += "" if self.window is None else " A larger optimizer.window gives a smoother line."
         caption = (
             f"{_NAMES[self.method]}{rate} took the cost from {self.costs[0]:.4g} to {self.costs[-1]:.4g} "
             f"in {steps[-1]:,} {x.removesuffix('s')}s. {ending}"

@@ -56,6 +56,8 @@ def stochastic_fit(
     first_cost = loss.total(np.zeros((loss.outputs, 1)), loss.targets(np.ones(1), np.float64))[0]
     layout = polynomial.layout
     length = 1 + len(layout.numbers) + polynomial.terms + len(layout.categories) + len(layout.vocabularies)
-    likely_rate = 0.1 * min(size, m) ** 0.75 / (loss.steepest * length)
+    # Of many classes each is unlikely, and there the loss curves far less than it can.
+    usual_curvature = loss.steepest / min(max(loss.outputs / 2, 1), 10)
+    likely_rate = 0.3 * min(size, m) ** 0.75 / (usual_curvature * length)
     minimum = descend_in_epochs(epoch, zero.theta, m, first_cost, optimizer, seed, likely_rate, strict)
     return replace(zero, theta=minimum.theta, trace=minimum.trace)

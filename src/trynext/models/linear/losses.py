@@ -8,9 +8,7 @@ import numpy as np
 
 from trynext.contracts.arrays import Array
 from trynext.contracts.stored import Stored
-
-# Odds beyond e^this count as certain: their exponentials would overflow, or be slow denormals.
-CERTAIN = 40.0
+from trynext.numerics.probabilities import CERTAIN, softmax
 
 
 @dataclass(frozen=True)
@@ -117,9 +115,7 @@ class Softmax(Loss):
         return behind + float(np.log(sums).sum()), h
 
     def hypothesis(self, z: Array) -> Array:
-        h = np.exp(np.maximum(z - z.max(axis=0), -CERTAIN))
-        h /= h.sum(axis=0)
-        return h
+        return softmax(z, axis=0)
 
     def curvature(self, z: Array) -> Array:
         return super().curvature(z.astype(np.float64)).astype(z.dtype)  # in float32, 1 - h would vanish
