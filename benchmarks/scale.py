@@ -8,6 +8,7 @@ on it needs as much again.
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 from functools import partial
@@ -15,14 +16,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.csv
-import pyarrow.parquet
 
 from benchmarks.harness import ROOT, peer_python, print_table, timed, timed_process
+from benchmarks.inputs.large_tables import COLUMNS, table
 from trynext.contracts.settings import Read, Settings
 from trynext.contracts.settings.scale import Dask
-from trynext.engines.cluster import clustered
+from trynext.engines.cluster import WORKER_ENVIRONMENT, clustered
 from trynext.engines.scan import scan_of
 from trynext.engines.streamed import streamed
 from trynext.features.encoder import learn_encoder
@@ -35,31 +34,9 @@ from trynext.tasks.supervised.online import Update
 from trynext.tasks.target import Target
 from trynext.tasks.whole import encode_chunk
 
-COLUMNS, GROUP_ROWS = 24, 250_000
 FIT_ROWS, ONLINE_ROWS, RIVER_ROWS = 4_000_000, 5_000_000, 100_000
 TRYNEXT = Path(sys.executable).with_name("trynext")
 LEARNERS = {"linear": LinearRegression, "logistic": LogisticRegression}
-
-
-def _chunk(kind, rows, seed):
-    random = np.random.default_rng(seed)
-    x = 0.8 * random.normal(size=(COLUMNS, rows)) + 0.6 * random.normal(size=rows)
-    z = np.random.default_rng(0).normal(size=COLUMNS) / 2 @ x
-    y = z + random.normal(size=rows) if kind == "linear" else (z + random.logistic(size=rows) > 0).astype(int)
-    return {**{f"x{j}": values for j, values in enumerate(x)}, "y": y}
-
-
-def table(folder, kind, rows, suffix="parquet"):
-    path = folder / f"{kind}-{rows}.{suffix}"
-    if not path.exists():
-        chunks = (_chunk(kind, min(GROUP_ROWS, rows - at), [rows, at]) for at in range(0, rows, GROUP_ROWS))
-        schema, is_text = pa.table(_chunk(kind, 1, 0)).schema, suffix == "csv"
-        parquet = partial(pyarrow.parquet.ParquetWriter, use_dictionary=False)
-        with (pyarrow.csv.CSVWriter if is_text else parquet)(path.with_suffix(".part"), schema) as writer:
-            for chunk in chunks:
-                writer.write_table(pa.table({k: v.round(4) if is_text else v for k, v in chunk.items()}))
-        path.with_suffix(".part").rename(path)
-    return path
 
 
 def _job(folder, path, *keys):
@@ -75,7 +52,9 @@ def jobs(arguments):
             out, seconds, peak = _job(arguments.folder, path, "model=linear", f"engine={engine}")
             timings = json.loads((out / "timings.json").read_bytes())
             stages = {f"{name} s": timings[name] for name in ("split", "train")}
-            found.append({"rows": f"{rows:,}", "engine": engine, "s": seconds, **stages, "peak MB": round(peak)})
+            found.append(
+                {"rows": f"{rows:,}", "engine": engine, "s": seconds, **stages, "peak MB": round(peak)}
+            )
     print_table("File to report and MLflow run, model=linear, all processes together", found)
 
 
@@ -112,15 +91,13 @@ def _fit_on_dask(kind, path, workers, scratch):
     head = next(opened.pieces[0].read(opened.formats))
     encoder = learn_encoder(head, [f"x{j}" for j in range(COLUMNS)], classes)
     encode = partial(encode_chunk, encoder, Target(head["y"].format, classes))
-    room = Settings().stream.keep_mb * 2**20
+    room = 2 * Settings().stream.keep_mb * 2**20 / workers  # the same in all, so that only cores differ
     with clustered(Dask(workers=workers), room, name="dask", scratch=str(scratch)) as engine:
         engine.client.run(_warm, (encode, opened.pieces[0], LEARNERS))
 
         def read():
             scan = scan_of(engine, opened.pieces, opened.formats)
-            source = streamed(scan, encoder.layout, encode, np.arange(len(scan), dtype=np.int32))
-            source.between(0, 1).map_reduce(len)
-            return source
+            return streamed(scan, encoder.layout, encode, np.arange(len(scan), dtype=np.int32))
 
         reading, source = timed(read)
         fit = partial(LEARNERS[kind](Settings()).fit_source, source, [{"degree": 1, "lambda": 0.0}])
@@ -135,8 +112,16 @@ def dask_ml(arguments):
     for kind in arguments.models:
         path = table(arguments.folder, kind, FIT_ROWS)
         reading, fitting, cost = _fit_on_dask(kind, path, 2, arguments.folder)
-        command = [python, ROOT / "benchmarks/peers/dask_ml_fits.py", kind, path, repr(cost), *arguments.solvers]
-        peer = min(json.loads(subprocess.check_output(command)), key=lambda fit: fit["fitting"])
+        command = [
+            python,
+            ROOT / "benchmarks/peers/dask_ml_fits.py",
+            kind,
+            path,
+            repr(cost),
+            *arguments.solvers,
+        ]
+        fits = subprocess.check_output(command, env=os.environ | WORKER_ENVIRONMENT)  # its workers gain too
+        peer = min(json.loads(fits), key=lambda fit: fit["fitting"])
         found.append(
             {
                 "model": kind,
@@ -172,12 +157,17 @@ def online(arguments):
     seconds, peak = timed_process([TRYNEXT, "update", run, path, "--out", folder / "updated"], cwd=folder)
     cost = json.loads((folder / "updated/metrics.json").read_bytes())["stream"]["recent_cost"]
     script = ROOT / "benchmarks/peers/river_logistic.py"
-    peer = json.loads(subprocess.check_output([peer_python("online", "river", "pyarrow"), script, path, str(RIVER_ROWS)]))
+    peer = json.loads(
+        subprocess.check_output([peer_python("online", "river", "pyarrow"), script, path, str(RIVER_ROWS)])
+    )
     pairs = {
         "from CSV; ours is the whole process, with MLflow": (ONLINE_ROWS / seconds, peer["from_file"]),
         "rows already parsed": (alone, peer["from_memory"]),
     }
-    found = [{"rows a second": k, "update": round(a), "river": round(b), "ratio": a / b} for k, (a, b) in pairs.items()]
+    found = [
+        {"rows a second": k, "update": round(a), "river": round(b), "ratio": a / b}
+        for k, (a, b) in pairs.items()
+    ]
     title = f"Predict, then learn. Peak {peak:.0f} MB; final log loss {cost:.4f}, river's {peer['cost']:.4f}"
     print_table(title, found)
 
@@ -191,7 +181,7 @@ def main():
     parser.add_argument("--rows", nargs="+", type=int, default=[2_000_000, 20_000_000])
     parser.add_argument("--engines", nargs="+", default=["stream", "dask"])
     parser.add_argument("--models", nargs="+", default=list(LEARNERS))
-    parser.add_argument("--solvers", nargs="+", default=["lbfgs", "newton", "admm"], help="dask-ml's")
+    parser.add_argument("--solvers", nargs="+", default=["lbfgs", "newton"], help="dask-ml's; admm is slower")
     parser.add_argument("--folder", type=Path, help="keeps the tables for another time")
     arguments = parser.parse_args()
     with TemporaryDirectory() as scratch:

@@ -1,6 +1,6 @@
 """dask-ml's unpenalised fits to all rows of a Parquet file, on two workers. Prints JSON.
 
-Each solver is given looser tolerances first, and stops at the first that reaches the wanted cost.
+Each solver is timed at the fewest iterations that reach the wanted cost, which its user could not know.
 """
 
 import json
@@ -20,18 +20,22 @@ def cost_of(kind, model, x, y):
     return float(((z - y) ** 2 / 2 if kind == "linear" else da.logaddexp(0, z) - y * z).mean())
 
 
+ITERATIONS = {"newton": range(10), "lbfgs": (4, 8, 12, 16, 32), "admm": (1, 4, 16, 64)}
+
+
 def fits(kind, path, wanted, solvers):
     start = time.perf_counter()
-    frame = dd.read_parquet(path, split_row_groups=True)
-    x, y = frame.drop(columns="y").to_dask_array(), frame["y"].astype(float).to_dask_array()
-    x, y = wait_for(x, y)
-    x, y = x.compute_chunk_sizes(), y.compute_chunk_sizes()
+    (cells,) = wait_for(dd.read_parquet(path, split_row_groups=True).astype(float).to_dask_array())
+    cells.compute_chunk_sizes()
+    x, y = wait_for(cells[:, :-1], cells[:, -1])
+    del cells
     reading = time.perf_counter() - start
+    family = LinearRegression if kind == "linear" else LogisticRegression
     for solver in solvers:
-        for tolerance in (1e-1, 1e-2, 1e-3, 1e-4):
-            family = LinearRegression if kind == "linear" else LogisticRegression
+        family(solver=solver, max_iter=1).fit(x[:1000], y[:1000])  # warms it up
+        for iterations in ITERATIONS[solver]:
             start = time.perf_counter()
-            model = family(solver=solver, C=1e12, tol=tolerance, max_iter=50).fit(x, y)
+            model = family(solver=solver, C=1e12, tol=1e-9, max_iter=iterations).fit(x, y)
             fitting, cost = time.perf_counter() - start, cost_of(kind, model, x, y)
             if cost <= wanted * (1 + 1e-6):
                 yield {"solver": solver, "reading": reading, "fitting": fitting, "cost": cost}

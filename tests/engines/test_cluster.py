@@ -4,6 +4,7 @@ import logging
 import os
 import socket
 from contextlib import closing
+from unittest.mock import patch
 
 import numpy as np
 import psutil
@@ -14,9 +15,10 @@ from trynext.contracts.errors import InputError
 from trynext.contracts.settings.scale import Dask
 
 distributed = pytest.importorskip("distributed")
+clustered = pytest.importorskip("trynext.engines.cluster").clustered
 
 
-def local_cluster(workers, folder):
+def local_cluster(workers, folder, **options):
     return distributed.LocalCluster(
         n_workers=workers,
         threads_per_worker=1,
@@ -25,12 +27,13 @@ def local_cluster(workers, folder):
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
         local_directory=folder,
         silence_logs=logging.CRITICAL,
+        **options,
     )
 
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
-    with local_cluster(2, tmp_path_factory.mktemp("dask")) as cluster:
+    with patch.dict(os.environ), local_cluster(2, tmp_path_factory.mktemp("dask")) as cluster:
         yield cluster
 
 
@@ -45,17 +48,18 @@ def path(tmp_path_factory):
     "keys",
     [{"target": "sold"}, {"model": "neural_network", "network__hidden": [4], "stream__passes": 3}],
 )
-def test_supervised_results_are_the_streams_bit_for_bit(cluster, path, tmp_path, keys):
+def test_supervised_results_are_the_streams(cluster, path, tmp_path, keys):
     ours = linear(path, tmp_path, dask__address=cluster.scheduler_address, **keys)
     theirs = linear(path, tmp_path, engine="stream", **keys)
     assert ours["split"].whole.engine == "dask"
     assert (ours["split"].parts == theirs["split"].parts).all()
-    assert ours["train"].metrics == theirs["train"].metrics
+    assert flat(ours["train"].metrics) == pytest.approx(flat(theirs["train"].metrics), rel=1e-6)
     assert "fitted on all" in ours["train"].notes[0]
 
 
 @pytest.mark.parametrize(
-    ("task", "model"), [("pca", "pca"), ("clustering", "kmeans"), ("anomaly", "multivariate_gaussian")]
+    ("task", "model"),
+    [("pca", "pca"), ("clustering", "kmeans"), ("anomaly", "gaussian"), ("anomaly", "multivariate_gaussian")],
 )
 def test_unsupervised_results_are_those_of_memory(cluster, path, tmp_path, task, model):
     keys = {
@@ -70,25 +74,41 @@ def test_unsupervised_results_are_those_of_memory(cluster, path, tmp_path, task,
     assert flat(ours["train"].metrics) == pytest.approx(flat(theirs["train"].metrics), rel=1e-6)
 
 
-def test_a_worker_killed_mid_run_changes_no_result(cluster, path, tmp_path):
+def test_a_sum_is_one_task_for_each_worker(cluster):
+    with clustered(Dask(address=cluster.scheduler_address), room=0) as engine:
+        pieces = engine.hold(np.full, [2] * 9, range(9))
+        list(engine.map(len, pieces))
+        with distributed.get_task_stream(engine.client) as tasks:
+            assert engine.map_reduce(np.sum, pieces) == 72
+        assert len({task["worker"] for task in tasks.data}) == len(tasks.data) == 2
+
+
+def test_a_table_that_workers_cannot_see_is_named(cluster, tmp_path):
+    engine = clustered(Dask(address=cluster.scheduler_address), room=0, path=tmp_path / "elsewhere.csv")
+    with pytest.raises(InputError, match=r"cannot see .*elsewhere\.csv"), engine:
+        pass
+
+
+@pytest.mark.parametrize("moment", ["Reading all rows", "Summing over all rows (pass 3)"])
+def test_a_worker_killed_mid_run_changes_no_result(cluster, path, tmp_path, moment):
     killed = []
 
-    def kill_during_the_second_sum(text, share=None):
-        if text.startswith("Summing") and "pass 2" in text and share > 0.2 and not killed:
+    def kill(text, share=None):
+        if text.startswith(moment) and share != 0 and not killed:
             killed.append(psutil.Process(next(iter(cluster.workers.values())).pid))
             killed[0].kill()
 
-    keys = {"dask__address": cluster.scheduler_address, "progress": kill_during_the_second_sum}
-    ours, theirs = linear(path, tmp_path, **keys), linear(path, tmp_path, engine="stream")
+    cluster.wait_for_workers(2)
+    theirs = linear(path, tmp_path, dask__address=cluster.scheduler_address)
+    ours = linear(path, tmp_path, dask__address=cluster.scheduler_address, progress=kill)
     assert not killed[0].is_running()
     assert ours["train"].metrics == theirs["train"].metrics
     assert np.array_equal(ours["train"].predictor.model.theta, theirs["train"].predictor.model.theta)
 
 
-def test_a_cluster_of_our_own_is_on_loopback_and_is_stopped():
-    from trynext.engines.cluster import clustered
-
-    here = psutil.Process()
+def test_a_cluster_of_our_own_is_on_loopback_and_leaves_nothing_behind(monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    here, environment = psutil.Process(), dict(os.environ)
 
     def listening(process):
         return {each.laddr for each in process.net_connections() if each.status == psutil.CONN_LISTEN}
@@ -101,6 +121,7 @@ def test_a_cluster_of_our_own_is_on_loopback_and_is_stopped():
     assert {address.ip for address in opened} == {"127.0.0.1"}
     assert not worker.is_running()
     assert not listening(here) & opened
+    assert os.environ == environment
 
 
 def test_an_unreachable_scheduler_is_named(path, tmp_path):
@@ -108,6 +129,14 @@ def test_an_unreachable_scheduler_is_named(path, tmp_path):
         address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
     with pytest.raises(InputError, match=f"No Dask scheduler answers at {address}.*dask.address"):
         linear(path, tmp_path, dask__address=address, dask__timeout=0.3)
+
+
+def test_a_scheduler_that_goes_away_is_named(tmp_path):
+    with local_cluster(1, tmp_path, processes=False, protocol="tcp") as doomed:
+        engine = clustered(Dask(address=doomed.scheduler_address, timeout=1), room=0)
+        with pytest.raises(InputError, match="stopped answering"), engine as connected:
+            doomed.close()
+            list(connected.map(abs, [1]))
 
 
 def test_a_cluster_without_workers_is_given_up_on(path, tmp_path):

@@ -20,8 +20,7 @@ Sum = TypeVar("Sum")
 class Source(Protocol[Chunk]):
     """Rows in training order. Functions given to it must be pure and picklable."""
 
-    @property
-    def layout(self) -> Layout: ...
+    layout: Layout
 
     def __len__(self) -> int: ...
 

@@ -1,27 +1,41 @@
-"""The Dask engine. A piece stays with one worker, which reads it for itself and keeps it between passes."""
+"""The Dask engine. A piece stays with one worker, which reads it for itself and keeps it between passes.
+
+Pieces are dealt into one lane for each thread of the cluster. A sum is one task for each lane, so what a
+pass exchanges depends on the number of workers and not on the number of rows.
+"""
 
 import logging
+import os
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from unittest.mock import patch
 
 import dask
 from distributed import Client, Future, KilledWorker, LocalCluster
+from distributed.utils import silence_logging_cmgr
 
 from trynext import __version__
 from trynext.contracts.errors import InputError
 from trynext.contracts.settings.scale import Dask
-from trynext.engines.engine import Engine, Result
+from trynext.engines.engine import Engine, Result, total
 from trynext.numerics.threads import cores
 
 POLL_SECONDS = 0.5
 # A piece that has outlived this many workers is taken to be what kills them.
 MOST_LOSSES = 3
+# Dask's own setting makes malloc return every array to the system, and page faults then double a pass's time.
+WORKER_ENVIRONMENT = {
+    "MALLOC_TRIM_THRESHOLD_": str(64 * 2**20),
+    "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
+    **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
+}
 
 
 @dataclass(eq=False)
@@ -33,6 +47,10 @@ class _Held:
     made: dict[str, Future] = field(default_factory=dict)  # by worker
 
 
+def _total_of(summarise: Callable[[Any], Any], *pieces: Any) -> Any:
+    return total(map(summarise, pieces))
+
+
 @dataclass(kw_only=True)
 class Cluster(Engine):
     """Tasks are pinned, since a stolen task would read its piece again. So recovery is done here too."""
@@ -40,11 +58,12 @@ class Cluster(Engine):
     client: Client
     patience: float
     threads: dict[str, int] = field(default_factory=dict)  # of each living worker
-    owners: dict[int, str] = field(default_factory=dict)  # the worker of each piece
+    owners: dict[int, str] = field(default_factory=dict)  # the worker of each lane
+    lanes: int = 0  # fixed at the first roll call, so that a lost worker changes no order of addition
 
     @property
     def width(self) -> int:
-        return sum(self.threads.values())
+        return self.lanes
 
     def roll_call(self) -> None:
         deadline = time.monotonic() + self.patience
@@ -56,14 +75,14 @@ class Cluster(Engine):
                 )
             self.progress("Waiting for a Dask worker")
             time.sleep(POLL_SECONDS)
-        self.threads = threads
-        self.owners = {number: worker for number, worker in self.owners.items() if worker in threads}
+        self.threads, self.lanes = threads, self.lanes or sum(threads.values())
+        self.owners = {lane: worker for lane, worker in self.owners.items() if worker in threads}
 
-    def _owner(self, number: int) -> str:
-        if number not in self.owners:
+    def _owner(self, lane: int) -> str:
+        if lane not in self.owners:
             load = Counter(self.owners.values())
-            self.owners[number] = min(self.threads, key=lambda worker: load[worker] / self.threads[worker])
-        return self.owners[number]
+            self.owners[lane] = min(self.threads, key=lambda worker: load[worker] / self.threads[worker])
+        return self.owners[lane]
 
     def _submit(self, worker: str, function: Callable[..., Any], arguments: Sequence[Any]) -> Future:
         for held in arguments:
@@ -77,10 +96,17 @@ class Cluster(Engine):
 
     def _start(self, number: int, function: Callable[..., Result], *arguments: Any) -> Callable[[], Result]:
         def submit() -> tuple[str, Future]:
-            worker = self._owner(number)
+            worker = self._owner(number % self.lanes)
             return worker, self._submit(worker, function, arguments)
 
         return partial(self._result, submit, *submit())
+
+    def map_reduce(self, summarise: Callable[[Any], Any], pieces: Sequence[Any]) -> Any:
+        self.passes += 1
+        self.progress(f"{self.doing} (pass {self.passes})")
+        lanes = range(min(self.lanes, len(pieces)))
+        started = [self._start(k, partial(_total_of, summarise), *pieces[k :: self.lanes]) for k in lanes]
+        return total(result() for result in started)
 
     def _result(self, submit: Callable[[], tuple[str, Future]], worker: str, future: Future) -> Any:
         for _ in range(MOST_LOSSES):
@@ -96,11 +122,18 @@ class Cluster(Engine):
         )
 
 
+def _is_not_a_lost_result(record: logging.LogRecord) -> bool:
+    return "AllExit" not in record.getMessage()
+
+
 def _start_here(stack: ExitStack, options: Dask) -> Client:
     quiet = {"distributed.scheduler.active-memory-manager.start": False}
     stack.enter_context(dask.config.set(quiet | {"distributed.worker.profile.enabled": False}))
+    workers = options.workers or cores()
+    # Dask writes its workers' environment into ours, which would leave the later stages with one thread.
+    stack.enter_context(patch.dict(os.environ, WORKER_ENVIRONMENT))
     cluster = LocalCluster(
-        n_workers=options.workers or cores(),
+        n_workers=workers,
         threads_per_worker=1,
         host="127.0.0.1",
         dashboard_address=None,
@@ -137,13 +170,34 @@ def _check_versions(client: Client) -> None:
             )
 
 
+def _check_path(client: Client, path: Path) -> None:
+    for worker, exists in client.run(Path.exists, path, on_error="return").items():
+        if exists is not True:
+            raise InputError(
+                f"The Dask worker at {worker} cannot see {path}. Workers read the table for themselves, so"
+                " put it on a drive that they all mount at the same path."
+            )
+
+
 @contextmanager
-def clustered(settings: Dask, room: float, **options: Any) -> Iterator[Engine]:
-    """`room` is for each worker."""
+def clustered(settings: Dask, room: float, path: Path | None = None, **options: Any) -> Iterator[Engine]:
+    """`room` is for each worker, and `path` is what they will read."""
     with ExitStack() as stack:
+        # Dask logs tracebacks for losses that are recovered from, or reported in plain words, here.
+        stack.enter_context(silence_logging_cmgr(logging.CRITICAL))
+        logging.getLogger("asyncio").addFilter(_is_not_a_lost_result)
         client = _connect(settings) if settings.address else _start_here(stack, settings)
         engine = Cluster(client=stack.enter_context(client), patience=settings.patience, **options)
         engine.roll_call()
         _check_versions(client)
+        if path is not None:
+            _check_path(client, path)
         engine.room = room * len(engine.threads)
-        yield engine
+        try:
+            yield engine
+        except Exception as error:
+            if client.status == "running":
+                raise
+            raise InputError(
+                "The Dask scheduler stopped answering during the run. Start it again, and run again."
+            ) from error

@@ -2,16 +2,23 @@
 
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 from typing import Any, TypeVar
 
 from trynext.contracts.job import Progress, silent
+from trynext.engines.memory import add
 
 Result = TypeVar("Result")
+
+
+def total(sums: Iterable[Any]) -> Any:
+    """The sum of those that are not None."""
+    present = (part for part in sums if part is not None)
+    return reduce(add, present, next(present, None))
 
 
 @dataclass(kw_only=True)
@@ -42,7 +49,7 @@ class Engine(ABC):
         """Begin the work on one piece. Calling the result waits for it."""
 
     def map(self, function: Callable[..., Result], *arguments: Sequence[Any]) -> Iterator[Result]:
-        """Results in the pieces' order, so that sums are the same for any number of workers."""
+        """Results in the pieces' order."""
         self.passes += 1
         calls = list(zip(*arguments, strict=True))
         started: deque[Callable[[], Result]] = deque()
@@ -53,6 +60,10 @@ class Engine(ABC):
             if len(calls) > 1:
                 self.progress(f"{self.doing} (pass {self.passes})", done / len(calls))
             yield started.popleft()()
+
+    def map_reduce(self, summarise: Callable[[Any], Any], pieces: Sequence[Any]) -> Any:
+        """The `total` over held pieces."""
+        return total(self.map(summarise, pieces))
 
 
 @dataclass(kw_only=True)

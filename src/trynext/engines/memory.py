@@ -4,10 +4,10 @@ import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import reduce
-from typing import Any, Generic
+from typing import Any
 
 from trynext.contracts.rows import Layout, Rows
-from trynext.contracts.source import Chunk, Prepared, Sum
+from trynext.contracts.source import Chunk, Prepared, Source, Sum
 
 CHUNK_ROWS = 8192
 KEPT_BYTES = 400 * 2**20
@@ -37,7 +37,7 @@ class _Chunks:
 
 
 @dataclass(frozen=True)
-class InMemory(Generic[Chunk]):
+class InMemory(Source[Chunk]):
     layout: Layout
     chunks: _Chunks
     start: int

@@ -6,17 +6,17 @@ of a piece are sorted by it, so that a range of places is a slice of every piece
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial, reduce
-from typing import Any, Generic
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from trynext.contracts.arrays import Array
 from trynext.contracts.rows import Layout, Rows
-from trynext.contracts.source import Chunk, Prepared, Sum
+from trynext.contracts.source import Chunk, Prepared, Source, Sum
 from trynext.contracts.table import Table
-from trynext.engines.engine import Engine
-from trynext.engines.memory import CHUNK_ROWS, add, in_memory
+from trynext.engines.engine import Engine, total
+from trynext.engines.memory import CHUNK_ROWS, in_memory
 from trynext.engines.scan import Reader, Scan
 from trynext.engines.spill import Forgetful, spilled
 
@@ -52,6 +52,9 @@ class _Encoded(Forgetful):
         if self.kept is None:
             self.kept = list(self._read())
         return self.kept
+
+    def load(self) -> None:
+        self.blocks()
 
     def _read(self) -> Iterator[_Block]:
         for start, table in self.reader.numbered(len(self.place)):
@@ -100,14 +103,8 @@ def _slices(piece: _Encoded | _Transformed, start: int, stop: int) -> Iterator[t
                 yield block, slice(low, high)
 
 
-def _total(sums: Iterator[Any]) -> Any:
-    """The sum of those that are not None."""
-    present = (part for part in sums if part is not None)
-    return reduce(add, present, next(present, None))
-
-
 def _summed(summarise: Callable[[Any], Any], start: int, stop: int, piece: _Encoded | _Transformed) -> Any:
-    return _total(summarise(block.chunk()[part]) for block, part in _slices(piece, start, stop))
+    return total(summarise(block.chunk()[part]) for block, part in _slices(piece, start, stop))
 
 
 def _fetched(start: int, stop: int, piece: _Encoded) -> list[tuple[Array, Rows]]:
@@ -128,7 +125,7 @@ def concatenated(chunks: Sequence[Rows]) -> Rows:
 
 
 @dataclass(frozen=True)
-class Streamed(Generic[Chunk]):
+class Streamed(Source[Chunk]):
     layout: Layout
     engine: Engine
     encoded: list[Any]  # held by the engine, one for each piece
@@ -163,7 +160,7 @@ class Streamed(Generic[Chunk]):
         return Streamed(self.layout, self.engine, self.encoded, pieces, self.start, self.stop, transforms)
 
     def map_reduce(self, summarise: Callable[[Chunk], Sum]) -> Sum:
-        return _total(self.engine.map(partial(_summed, summarise, self.start, self.stop), self.pieces))
+        return self.engine.map_reduce(partial(_summed, summarise, self.start, self.stop), self.pieces)
 
 
 def streamed(scan: Scan, layout: Layout, encode: Encode, place: Array) -> Streamed[Rows]:
@@ -172,4 +169,7 @@ def streamed(scan: Scan, layout: Layout, encode: Encode, place: Array) -> Stream
     keep = _constant if engine.name == "memory" else partial(spilled, folder=engine.scratch)
     make = partial(_Encoded, encode=encode, keep=keep)
     pieces = engine.hold(make, scan.readers, scan.starts[:-1], scan.cut(place))
+    engine.doing = "Reading all rows"
+    list(engine.map(_Encoded.load, pieces))
+    engine.doing = "Summing over all rows"
     return Streamed(layout, engine, pieces, pieces, 0, int(place.max()) + 1)

@@ -125,7 +125,7 @@ def arrange(
     """Rows are copies if they agree in the `compared` columns. `sample` holds usable rows."""
     usable, no_target, arrays, notes = _outlines(scan, split, target, compared)
     scan.engine.progress("Splitting")
-    digest = crc32(arrays["answer"], crc32(arrays["key"]))
+    digest = crc32(arrays["answer"].data, crc32(arrays["key"].data))
     expected = partial(_expected, scan, sample, compared, usable)
     unit = original_rows(arrays.pop("key"), arrays["answer"], expected)
     count, copies = len(unit), len(unit) - count_units(unit)
@@ -141,7 +141,7 @@ def arrange(
         parts[(parts == TRAIN) & (strata == 1)] = DROPPED
 
     place = np.full(count, -1, np.int32)
-    sizes, units = [], []
+    sizes, units = list[int](), list[int]()
     for part in (TRAIN, CV, TEST):
         members = parts == part
         if newest_first is not None:

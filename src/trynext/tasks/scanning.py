@@ -67,11 +67,14 @@ def open_engine(job: Job, name: str) -> AbstractContextManager[Engine]:
     if name != "dask":
         return threaded(min(cores(), MOST_THREADS), name=name, **options)
     if find_spec("distributed") is None:
-        raise InputError("engine=dask needs Dask. Install trynext[dask], or set engine=stream.")
+        raise InputError(
+            "engine=dask needs Dask. Install trynext with its `dask` extra, or set engine=stream."
+        )
     from trynext.engines.cluster import clustered
 
     job.progress("Connecting to Dask" if remote else "Starting a Dask cluster")
-    return clustered(dask, name=name, **options)
+    path = Path(str(job.settings.data.path)).expanduser().absolute() if job.table is None else None
+    return clustered(dask, path=path, name=name, **options)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """What the split tells the user about their table."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from trynext.contracts.arrays import Array
 from trynext.contracts.exhibit import Exhibit
@@ -11,6 +12,14 @@ from trynext.contracts.table import Table
 from trynext.contracts.wording import counted, listed
 from trynext.features.encoder import Encoder
 from trynext.tasks.arranging import Arrangement
+
+_SCORED = "The final scores cover all rows."
+_FITTED = "The final model is fitted on all training rows."
+_BEYOND_THE_SAMPLE = {
+    "clustering": f"{_FITTED} {_SCORED}",
+    "pca": f"{_FITTED} {_SCORED}",
+    "anomaly": f"{_FITTED} It flags rows of the whole table, but its rates and rankings are the sample's.",
+}
 
 
 def sizes(settings: Settings, counts: Sequence[int]) -> str:
@@ -24,11 +33,11 @@ def _by_part(counts: Sequence[int]) -> str:
     return f"{counts[TRAIN]:,} train, {counts[CV]:,} CV and {counts[TEST]:,} test"
 
 
-def sample(counts: Sequence[int], drawn: Sequence[int]) -> Iterator[str]:
+def sample(task: str, counts: Sequence[int], drawn: Sequence[int]) -> Iterator[str]:
     if sum(drawn) < sum(counts):
         yield (
             f"Selection, curves, error analysis and advice use a random sample of {sum(drawn):,} of the"
-            f" {sum(counts):,} rows ({_by_part(drawn)}); the final scores cover them all."
+            f" {sum(counts):,} rows ({_by_part(drawn)}). {_BEYOND_THE_SAMPLE.get(task, _SCORED)}"
             " stream.sample_rows and stream.sample_cells set the sample's size."
         )
 
@@ -63,8 +72,9 @@ def identifiers(names: Sequence[str]) -> Iterator[Finding]:
 def copies(arranged: Arrangement) -> Iterator[Finding]:
     if count := arranged.copies:
         share = count / (sum(arranged.sizes) + arranged.unwanted)
+        portion = f"{share:.1%}" if share >= 0.001 else "under 0.1%"
         message = (
-            f"Found {counted(count, 'copy', 'copies')} of earlier rows ({share:.1%} of the"
+            f"Found {counted(count, 'copy', 'copies')} of earlier rows ({portion} of the"
             " table). Each stays in the same part as its original, so no score rewards memorising it."
         )
         yield Finding("duplicates", (), message)
@@ -82,11 +92,11 @@ def column_types(settings: Settings, train: Table, encoder: Encoder, left_out: S
         settings.data.target: "target",
     }
     columns = list(train.columns.values())
-    table = {
+    table: dict[str, Any] = {
         "column": [column.name for column in columns],
         "read as": ["text" if column.kind == "string" else column.kind for column in columns],
         "used as": [uses.get(column.name, "left out: nothing to learn from") for column in columns],
         "blank training rows": [int(column.blank.sum()) for column in columns],
     }
     caption = f"{len(encoder.formats)} of the table's {len(columns)} columns are used as features."
-    return Exhibit("columns", "Column types", caption, dict(table))
+    return Exhibit("columns", "Column types", caption, table)

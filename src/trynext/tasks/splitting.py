@@ -103,7 +103,8 @@ def split_table(
     identifiers = _identifiers(tables[TRAIN], wanted, row[members[TRAIN]])
     identifiers = [name for name in identifiers if name not in data.keep]
     columns = [name for name in wanted if name not in identifiers]
-    encoder = learn_encoder(tables[TRAIN], columns, target.classes, keep_constant=novelty)
+    answers = y[members[TRAIN]] if task in ("regression", "classification") else None
+    encoder = learn_encoder(tables[TRAIN], columns, target.classes, keep_constant=novelty, y=answers)
     if not encoder.formats:
         raise InputError(
             "No column is left to learn from: each is constant in the training rows, an identifier or in"
@@ -136,7 +137,7 @@ def split_table(
         exhibits=(split_notes.column_types(settings, tables[TRAIN], encoder, identifiers),),
         notes=(
             split_notes.sizes(settings, arranged.sizes),
-            *split_notes.sample(arranged.sizes, [len(rows) for rows in members]),
+            *split_notes.sample(task, arranged.sizes, [len(rows) for rows in members]),
             *arranged.notes,
             *target.notes,
             *split_notes.dropped(settings, arranged),

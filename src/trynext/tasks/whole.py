@@ -30,7 +30,6 @@ def sources(split: EncodedSplit, job: Job) -> Iterator[tuple[Source[Rows], ...]]
         yield in_memory(split.train), in_memory(split.cv), in_memory(split.test)
         return
     with open_scan(job, whole.engine, whole.table, whole.starts) as scan:
-        scan.engine.doing = "Summing over all rows"
         encode = partial(encode_chunk, split.encoder, whole.target)
         rows = streamed(scan, split.encoder.layout, encode, whole.place)
         yield tuple(rows.between(*span) for span in pairwise(accumulate(whole.sizes, initial=0)))

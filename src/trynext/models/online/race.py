@@ -13,7 +13,7 @@ from trynext.features.design import sparse
 from trynext.models.cores import core_of, seen_by_core, with_core
 from trynext.models.linear.losses import Loss, Sigmoid, Softmax, Squared
 from trynext.models.linear.model import LinearModel
-from trynext.models.linear.sgd_kernel import KINDS
+from trynext.models.linear.sgd_kernel import KINDS, sparse_parts
 from trynext.models.network.layers import as_columns
 from trynext.models.network.model import NetworkModel, inputs
 from trynext.models.online import kernel
@@ -37,7 +37,7 @@ class _Layers:
     unit: float = 1.0  # of y, in the target's own units
 
     def table(self) -> Array:
-        layers, given, first = [], 0, 0
+        layers, given, first = list[tuple[int, ...]](), 0, 0
         for before, units in pairwise(self.sizes):
             stride = 1 + before + (0 if layers else self.sparse_inputs)
             layers.append((given, 1 + before, units, first, stride))
@@ -96,7 +96,7 @@ class Race:
                 x, words, y = layers.design(seen_by_core(self.original, rows[start : start + step]))
             x, y = np.ascontiguousarray(x, np.float64), np.array(y, np.float64)
             found[:, start : start + step] = kernel.race(
-                self.thetas, shape, state, x, _parts(words, len(y)), y
+                self.thetas, shape, state, x, sparse_parts(words, len(y)), y
             )
         found[:2] *= layers.unit**2
         found[2] = np.where(np.isnan(found[2]), np.nan, self.rates[np.nan_to_num(found[2]).astype(int)])
@@ -107,9 +107,3 @@ class Race:
         """The leader as it is now."""
         theta = self.thetas[1 + np.argmin(self.recent[1:])].reshape(self.core.theta.shape)
         return with_core(self.original, replace(self.core, theta=theta.copy()))
-
-
-def _parts(words: Sparse | None, rows: int) -> tuple[Array, Array, Array]:
-    if words is None:
-        return np.zeros(rows + 1, np.int32), np.zeros(0, np.int32), np.zeros(0, np.float32)
-    return words.indptr.astype(np.int32), words.indices.astype(np.int32), words.data.astype(np.float32)

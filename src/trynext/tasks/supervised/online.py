@@ -84,7 +84,7 @@ class Update:
         costs = self.race.learn(rows)
         absurd = np.isnan(costs[0])
         self.cost.add(costs[:, ~absurd])
-        self.oddities.update(self.predictor.encoder.oddities(rows))
+        self.oddities.update(self.predictor.encoder.oddities(rows[~absurd] if absurd.any() else rows))
         self.notes += chunk.notes[: MOST_NOTES - len(self.notes)]
         causes = {
             "malformed": chunk.skipped,
