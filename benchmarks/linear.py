@@ -107,7 +107,7 @@ def compare(name, train, cv):
         row["GridSearchCV"] = f"{timed(partial(peer.usual_route(train), *problem))[0] / seconds:.0f}x"
     return row | {
         "CV error": f"{error / exact[0] - 1:+.2%}",
-        "curve": f"{np.median(curve / exact[1]) - 1:+.2%}",
+        "curve": f"{np.nanmedian(curve / exact[1]) - 1:+.2%}",
     }
 
 

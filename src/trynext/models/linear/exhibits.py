@@ -18,7 +18,7 @@ def weight_exhibits(polynomial: Polynomial, theta: Array, rows: Rows) -> list[Ex
     if polynomial.degree == 1 and theta.shape[1] == polynomial.width:
         exhibits.append(_coefficients(polynomial, theta))
     if rows.words is not None:
-        exhibits += _words(theta[:, polynomial.width : polynomial.width + rows.words.shape[1]], rows)
+        exhibits += telling_words(theta[:, polynomial.width : polynomial.width + rows.words.shape[1]], rows)
     return exhibits
 
 
@@ -71,7 +71,8 @@ def _coefficients(polynomial: Polynomial, theta: Array) -> Exhibit:
     return Exhibit("coefficients", "The equation", caption, table)
 
 
-def _words(weights: Array, rows: Rows) -> list[Exhibit]:
+def telling_words(weights: Array, rows: Rows) -> list[Exhibit]:
+    """From [outputs, words] weights. The list is empty if no word tells."""
     assert rows.words is not None
     layout = rows.layout
     several = len(layout.vocabularies) > 1

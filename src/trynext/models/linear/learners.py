@@ -23,6 +23,7 @@ from trynext.models.linear.losses import Loss, Sigmoid, Softmax, Squared
 from trynext.models.linear.model import LinearModel
 from trynext.models.linear.scaling import plausible_targets
 from trynext.models.linear.work import iteration_work, normal_equation_work
+from trynext.models.search import times
 from trynext.models.summing import SummingLearner
 from trynext.numerics.blas import one_blas_thread
 from trynext.numerics.stochastic import STOCHASTIC
@@ -40,10 +41,6 @@ ALONE = 20
 def _by_degree(grid: Sequence[Params]) -> Lambdas:
     degrees = sorted({params["degree"] for params in grid})
     return {d: sorted({p["lambda"] for p in grid if p["degree"] == d}, reverse=True) for d in degrees}
-
-
-def _times(penalty: float, factors: Sequence[float]) -> list[float]:
-    return [float(f"{penalty * factor:.3g}") for factor in factors]
 
 
 class _Regression(SummingLearner):
@@ -116,9 +113,9 @@ class _Regression(SummingLearner):
         lambdas, degree, penalty = _by_degree(grid), best["degree"], best["lambda"]
         tried, more = lambdas[degree], []
         if len(tried) > 1 and penalty == tried[0] < HIGHEST_LAMBDA:
-            more += [{"degree": degree, "lambda": each} for each in _times(penalty, (3, 10, 30, 100))]
+            more += [{"degree": degree, "lambda": each} for each in times(penalty, 3, 10, 30, 100)]
         if len(tried) > 1 and penalty == tried[-1] > 0:
-            more += [{"degree": degree, "lambda": each} for each in _times(penalty, (0.3, 0.1, 0.01))]
+            more += [{"degree": degree, "lambda": each} for each in times(penalty, 0.3, 0.1, 0.01)]
         if len(lambdas) > 1 and degree == max(lambdas) and self._can_rise(train.layout, degree):
             higher = [{"degree": degree + 1, "lambda": each} for each in tried]
             more += higher if self.work(train, higher) <= self._budget(train) / 2 else []
@@ -136,7 +133,7 @@ class _Regression(SummingLearner):
         any_lambda = {} if len(asked) >= 6 else {"select.lambdas": sorted({*asked, *LAMBDAS[1::2]})}
         same, found = {"select.degrees": [degree]}, []
         if penalty == strongest < HIGHEST_LAMBDA:
-            more = [each for each in LAMBDAS if each > penalty] or _times(penalty, (3, 10, 100))
+            more = [each for each in LAMBDAS if each > penalty] or times(penalty, 3, 10, 100)
             found.append(Remedy("Regularise more", same | {"select.lambdas": more}))
         if penalty == weakest > 0:
             less = [each for each in LAMBDAS if each < penalty]
