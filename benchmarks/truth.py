@@ -12,11 +12,10 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import generated_problems as generated
-from benchmarks import score_tables
 from benchmarks.harness import print_table
+from benchmarks.inputs import generated_problems as generated
+from benchmarks.inputs import score_tables
 from trynext.contracts.job import Job
-from trynext.diagnostics.forecast import outlook_of
 from trynext.numerics.metrics import METRICS
 from trynext.pipeline.composition import compose
 from trynext.pipeline.params import as_params
@@ -136,10 +135,8 @@ def back_tests(settings, parts, quarters):
             for rows in (parts.train, parts.cv)
         )
         selection = select.choose(settings, train, cv)
-        loss, outlook = (
-            loss_on(selection, parts.test),
-            outlook_of(curves.measure(settings, train, cv, selection).curve),
-        )
+        loss = loss_on(selection, parts.test)
+        outlook = curves.outlook_for(curves.measure(settings, train, cv, selection), selection)
         gain = outlook.gain(4) if outlook else None
         yield np.array([loss - whole, *((gain.value, gain.low, gain.high) if gain else [np.nan] * 3)]) / loss
 

@@ -15,6 +15,12 @@ def number(value: float, digits: int = 4) -> str:
     return f"{value + 0.0:.{digits}g}"  # adding 0.0 turns -0.0 into 0.0
 
 
+def figure(value: float) -> str:
+    """A score in a sentence: three figures with their trailing zeros, so that 2.10 stands beside 2.00."""
+    text = number(value, 3)
+    return f"{value:#.3g}" if 1e-4 <= abs(value) < 99.95 else text
+
+
 def _in_grammar(value: Any) -> str:
     if isinstance(value, list | tuple):
         return f"[{','.join(map(_in_grammar, value))}]"

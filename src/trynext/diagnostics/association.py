@@ -68,7 +68,7 @@ def strengths(rows: Rows) -> dict[str, float]:
     for column, ordered, values in features(rows):
         codes = _bins(values(rows), COARSE_BINS) if ordered else values(rows)
         sums, counts = _sums(codes, y, codes.max() + 1)
-        freedom = max(np.count_nonzero(counts) - 1, 1) * max(y.shape[1] - 1, 1)
+        freedom = max(int(np.count_nonzero(counts)) - 1, 1) * max(y.shape[1] - 1, 1)
         chi2 = (sums**2 / np.maximum(counts, 1)[:, None]).sum() * max(y.shape[1] - 1, 1) / y.shape[1]
         z = ((chi2 / freedom) ** (1 / 3) - 1 + 2 / (9 * freedom)) * (4.5 * freedom) ** 0.5  # Wilson-Hilferty
         found[column] = max(found.get(column, -np.inf), float(z))

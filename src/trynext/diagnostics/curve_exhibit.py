@@ -3,25 +3,24 @@
 import numpy as np
 
 from trynext.contracts.exhibit import Exhibit, Guide, Lines
-from trynext.contracts.numerals import number
+from trynext.contracts.numerals import figure, number
 from trynext.diagnostics.curve import Curve
 from trynext.diagnostics.forecast import FACTORS, Outlook
+
+ROUNDING = 1e-9  # a loss below this has no trend
 
 
 def _trend(curve: Curve, label: str) -> str:
     train, cv = curve.score(curve.train), curve.score(curve.cv)
-    ends = (
-        f"At {curve.sizes[-1]:,} rows, {label} is {number(train[-1], 3)} on train and {number(cv[-1], 3)} on"
-        " CV."
-    )
-    if len(curve.sizes) < 2:
+    ends = f"At {curve.sizes[-1]:,} rows, {label} is {figure(train[-1])} on train and {figure(cv[-1])} on CV."
+    if len(curve.sizes) < 2 or curve.cv.max() < ROUNDING:
         return ends
     point = min(curve.nearest(0.5), len(curve.sizes) - 2)
     fall = curve.fall_from(point)
-    change = "improved it by" if fall.value >= 0 else "worsened it by"
+    change = "improved" if fall.value >= 0 else "worsened"
     doubt = ", which is within the noise" if fall.low <= 0 <= fall.high else ""
     return (
-        f"{ends} The rows after the first {curve.sizes[point]:,} {change}"
+        f"{ends} Since {curve.sizes[point]:,} rows, the CV score has {change} by"
         f" {number(abs(fall.value), 2)}{doubt}."
     )
 
@@ -29,7 +28,7 @@ def _trend(curve: Curve, label: str) -> str:
 def curve_exhibit(
     curve: Curve, label: str, outlook: Outlook | None = None, guides: tuple[Guide, ...] = (), remark: str = ""
 ) -> Exhibit:
-    """`label` names the metric, and `remark` ends the caption."""
+    """`label` names the metric, and `remark` opens the caption."""
     lines = {
         "train": (
             curve.sizes,
@@ -41,7 +40,8 @@ def curve_exhibit(
     }
     if outlook:
         gains = [outlook.gain(factor) for factor in FACTORS]
-        ahead = curve.cv[-1] - np.array([[0, 0, 0], *([gain.value, gain.high, gain.low] for gain in gains)])
+        falls = np.array([[0, 0, 0], *([gain.value, gain.high, gain.low] for gain in gains)])
+        ahead = curve.cv[-1] * (1 - falls / outlook.loss)
         lines["CV forecast"] = (
             curve.sizes[-1] * np.array([1, *FACTORS]),
             ahead[:, 0],
@@ -66,7 +66,7 @@ def curve_exhibit(
     return Exhibit(
         "learning_curve",
         "Learning curve",
-        f"{_trend(curve, label)} {remark}".strip(),
+        f"{remark} {_trend(curve, label)}".strip(),
         {"rows": sizes, "series": series, "value": curve.score(value), "low": band[0], "high": band[1]},
         chart,
     )

@@ -55,11 +55,12 @@ class Neighbours:
 
 def _is_sorted(values: Array) -> bool:
     steps = np.sign(np.diff(values[~np.isnan(values)]))
-    return np.count_nonzero(steps) >= 5 and abs(steps.sum()) >= 0.9 * np.count_nonzero(steps)
+    moves = int(np.count_nonzero(steps))
+    return moves >= 5 and abs(float(steps.sum())) >= 0.9 * moves
 
 
 def _sorted_by_target(targets: Array) -> bool:
-    changes = np.count_nonzero(np.diff(targets, axis=0).any(axis=1))
+    changes = int(np.diff(targets, axis=0).any(axis=1).sum())
     return changes <= max(3 * targets.shape[1], len(targets) / 200) or _is_sorted(targets[:, 0])
 
 

@@ -9,7 +9,7 @@ tell these curves apart, so every (b, h, room) on a grid is weighted by how well
 averages over them.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -33,8 +33,11 @@ OVERFITS, OVERFIT_SPREAD = 1.3, 0.5
 MISFIT = 0.2
 # The spread of log(true gain / forecast gain) at 4x that the fit itself cannot see.
 SURPRISE = 0.3
-# A measured gain at 4x is this many times as noisy as that of the last doubling.
-NOISE = 1.5
+# A measured gain at 4x is this many times as noisy as that of the last doubling. Rare hard rows, which the
+# CV rows may lack, add this share of the CV score's own standard error.
+NOISE, RARE_ROWS = 1.5, 0.2
+# A forecast says nothing if noise alone moves it by more than this share of the loss.
+WIDEST_MARGIN = 0.35
 # The last point may miss the forecast from the earlier ones by this many times their joint margin.
 WORST_MISS = 2.0
 
@@ -76,6 +79,11 @@ class Outlook:
         gains = {factor: self.gain(factor) for factor in FACTORS}
         return tuple(Forecast(factor, gain.value, gain.low, gain.high) for factor, gain in gains.items())
 
+    def at_loss(self, loss: float) -> "Outlook":
+        """For a like model with this loss, whose gains are taken to be the same shares of it."""
+        scale = loss / self.loss
+        return replace(self, room=scale * self.room, noise=scale * self.noise, loss=loss)
+
     def factors_needed(self, gain: float) -> Estimate:
         """How many times the rows would gain this much; infinite beyond `FARTHEST`."""
         factors = np.geomspace(1.05, FARTHEST, 30)
@@ -108,7 +116,8 @@ def _fit(curve: Curve, first: int, last: int) -> Outlook:
     log_weight = prior - (count + 6) / 2 * np.log1p(chi2 / 6)
     weight = np.exp(log_weight - log_weight.max())
     half = int(np.argmin(np.abs(np.log(2 * shares))))
-    noise = NOISE * loss * float(sampling[half, half] + drawing[half]) ** 0.5
+    doubling = loss**2 * (sampling[half, half] + drawing[half])
+    noise = float(NOISE**2 * doubling + RARE_ROWS**2 * curve.sampling[last, last]) ** 0.5
     return Outlook(exponent, bend, loss * room, weight / weight.sum(), noise, loss)
 
 
@@ -137,6 +146,8 @@ def objection(curve: Curve) -> str | None:
         margin = np.hypot(expected.high - expected.low, seen.high - seen.low) / 2
         if abs(seen.value - expected.value) > WORST_MISS * margin + 0.01 * curve.cv[-1]:
             return "the curve's earlier points do not predict its last one"
+    if 1.96 * _fit(curve, first, last).noise > WIDEST_MARGIN * curve.cv[-1]:
+        return "the curve is too noisy"
     return None
 
 

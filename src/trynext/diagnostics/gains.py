@@ -41,7 +41,7 @@ def joint_gains(metric: Metric, rivals: Sequence[Score], own: Score, unit: Array
     if not influences:
         return []
     sums = np.nan_to_num([np.bincount(index, influence) for influence in influences])
-    sums /= np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-300)
+    sums = sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-300)
     critical = critical_value(sums.shape[1], _effective_tries(sums) if sums.any() else 1)
     gains = []
     for rival, influence, skew in zip(rivals, influences, (sums**3).sum(axis=1), strict=True):

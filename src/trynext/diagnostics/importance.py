@@ -24,13 +24,14 @@ def _shuffled(rows: Rows, columns: Sequence[str], order: Array) -> Rows:
     layout, m = rows.layout, len(rows)
     copies = rows[np.tile(np.arange(m), len(columns))]
     texts = []
+    blocks = (
+        (copies.numbers, rows.numbers[order], [number.column for number in layout.numbers]),
+        (copies.codes, rows.codes[order], [category.column for category in layout.categories]),
+    )
     for k, column in enumerate(columns):
-        for block, original, sources in (
-            (copies.numbers, rows.numbers, layout.numbers),
-            (copies.codes, rows.codes, layout.categories),
-        ):
-            own = [j for j, source in enumerate(sources) if source.column == column]
-            block[k * m : (k + 1) * m, own] = original[np.ix_(order, own)] if own else 0
+        for block, disordered, sources in blocks:
+            own = [j for j, source in enumerate(sources) if source == column]
+            block[k * m : (k + 1) * m, own] = disordered[:, own]
         if rows.words is not None:
             own_words = np.concatenate(
                 [np.full(len(v.words), v.column == column) for v in layout.vocabularies]
@@ -59,17 +60,14 @@ class Importance:
                 " at the time of prediction. Columns that repeat each other share the credit."
             )
         if len(self.costs) < columns:
-            caption += (
-                f" Of {columns:,} columns, the {len(self.costs)} closest to the predictions were tried."
-            )
+            caption += f" Of {columns:,} columns, the {len(self.costs)} most promising were tried."
         shown = dict(list(self.costs.items())[:SHOWN])
         table = {
             "column": list(shown),
             **{key: [getattr(cost, key) for cost in shown.values()] for key in ("value", "low", "high")},
         }
-        chart = Bars(
-            label="column", value="value", low="low", high="high", x_label=f"Loss in {label} when shuffled"
-        )
+        axis = f"How much worse the {label} is with the column shuffled"
+        chart = Bars(label="column", value="value", low="low", high="high", x_label=axis)
         return Exhibit("importance", "Which columns matter", caption, dict(table), chart)
 
 

@@ -17,6 +17,16 @@ from trynext.numerics.intervals import interval
 from trynext.numerics.metrics import Metric
 from trynext.numerics.threads import side_by_side
 
+# The last point is a single fit, whose train score should be the one that the verdict quotes.
+SCORED_AT_LAST = 20_000
+
+
+@dataclass(frozen=True)
+class Measured:
+    curves: list[Curve]  # one for each metric
+    out_of_fold: OutOfFold
+    half: Model  # the fit on about half of the rows
+
 
 @dataclass(frozen=True)
 class _Predicted:
@@ -28,8 +38,10 @@ class _Predicted:
     cv: Array
 
     @classmethod
-    def by(cls, model: Model, train: Rows, seen: Array, cv: Rows) -> "_Predicted":
-        rows = train[seen[:: math.ceil(len(seen) / SCORED_TRAINING_ROWS)]]
+    def by(
+        cls, model: Model, train: Rows, seen: Array, cv: Rows, most: int = SCORED_TRAINING_ROWS
+    ) -> "_Predicted":
+        rows = train[seen[:: math.ceil(len(seen) / most)]]
         return cls(rows.y, rows.unit, model.predict(rows), model.predict(cv))
 
 
@@ -61,8 +73,8 @@ def _gap(refits: Refits, curve: Curve, whole: Model, folds: OutOfFold) -> Estima
     return Estimate(share * gap.value, share * gap.low, share * gap.high)
 
 
-def measure_curves(refits: Refits, plan: Plan, whole: Model) -> tuple[list[Curve], OutOfFold]:
-    """A curve for each of the metrics. `whole` is the candidate fitted on all training rows."""
+def measure_curves(refits: Refits, plan: Plan, whole: Model) -> Measured:
+    """`whole` is the candidate fitted on all training rows."""
     train, cv, threshold = refits.train, refits.cv[:: plan.stride], refits.threshold
     drawn, further = refits.draws(plan)
     fitted = side_by_side(refits.fit, [*drawn, *further])
@@ -77,7 +89,7 @@ def measure_curves(refits: Refits, plan: Plan, whole: Model) -> tuple[list[Curve
         return [_Predicted.by(model, train, rows, cv) for model, rows in zip(models[size], seen, strict=True)]
 
     predicted = dict(zip(models, side_by_side(predict, list(models)), strict=True))
-    predicted[len(train)] = [_Predicted.by(whole, train, np.arange(len(train)), cv)]
+    predicted[len(train)] = [_Predicted.by(whole, train, np.arange(len(train)), cv, SCORED_AT_LAST)]
     steadies = len(models) > 1 and len(refits.cv) < FEW_CV_ROWS and not refits.by_time
     folds = [refits.held_out(drawn, each) for each in models.values()] if steadies else []
     on_all_cv = whole.predict(refits.cv) if plan.stride > 1 else predicted[len(train)][0].cv
@@ -93,4 +105,5 @@ def measure_curves(refits: Refits, plan: Plan, whole: Model) -> tuple[list[Curve
         return replace(curve, cv=curve.cv + shift, units=len(np.unique(cv.unit)))
 
     first, *others = map(curve_in, refits.metrics)
-    return [replace(first, gap=_gap(refits, first, whole, out_of_fold)), *others], out_of_fold
+    half = models.get(int(first.sizes[first.nearest(0.5)]), [whole])[0]
+    return Measured([replace(first, gap=_gap(refits, first, whole, out_of_fold)), *others], out_of_fold, half)

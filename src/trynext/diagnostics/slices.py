@@ -118,9 +118,10 @@ def p_of_higher(signal: Array, inside: Array, unit: Array) -> float:
 def find_slices(
     searched: Errors, confirming: Errors, conditions: Sequence[Condition], level: float = 0.025
 ) -> list[Found]:
-    """Slices of `searched` that hold on `confirming` with a corrected p under `level`, strongest first.
+    """Slices of `searched` that hold on `confirming` with a corrected p under `level`.
 
-    The two must share no unit. Every figure describes the confirming rows.
+    They come in the order of the search, strongest first, and each is tested on the rows outside the earlier
+    ones. The two sets must share no unit. Every figure describes the confirming rows.
     """
     rows, loss = confirming.rows, confirming.loss
     if not conditions or min(len(searched.rows), len(rows)) < 3 * FEWEST_ROWS or loss.sum() <= 0:
@@ -147,4 +148,4 @@ def find_slices(
             )
             found.append(Found(described, members, inside, ratio))
             covered |= inside
-    return sorted(found, key=lambda each: each.slice.p)
+    return found

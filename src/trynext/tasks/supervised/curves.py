@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from trynext.contracts.exhibit import Exhibit, Guide
 from trynext.contracts.job import Job
 from trynext.contracts.learner import Model
-from trynext.contracts.numerals import number
+from trynext.contracts.numerals import figure
 from trynext.contracts.outcomes import Outcome
 from trynext.contracts.rows import Rows
 from trynext.contracts.settings import Settings
 from trynext.diagnostics.curve import Curve
 from trynext.diagnostics.curve_exhibit import curve_exhibit
-from trynext.diagnostics.forecast import Outlook
+from trynext.diagnostics.forecast import Outlook, outlook_of
 from trynext.diagnostics.measuring import measure_curves
 from trynext.diagnostics.refits import OutOfFold, Refits
 from trynext.models.families import stand_in
@@ -20,6 +20,8 @@ from trynext.tasks.encoded import EncodedSplit
 from trynext.tasks.supervised.outcomes import SupervisedSelection
 from trynext.tasks.supervised.selection.judge import SKEWED_SHARE
 
+FIXED_WORK, WORK_PER_ROW = 0.6, 3e-5  # the budget for a curve's fits, in the units of `Learner.work`
+
 
 @dataclass(frozen=True, kw_only=True)
 class Curves(Outcome):
@@ -27,7 +29,8 @@ class Curves(Outcome):
     plain_curve: Curve  # the same fits, in `plain_metric`
     out_of_fold: OutOfFold
     model: Model  # the curve's last point
-    remark: str  # how that differs from the chosen model, if it does
+    half: Model  # its point at about half of the rows
+    remark: str  # how the last differs from the chosen model, if it does
 
 
 def is_skewed(train: Rows) -> bool:
@@ -49,20 +52,30 @@ def refits_of(settings: Settings, train: Rows, cv: Rows, selection: SupervisedSe
 
 def measure(settings: Settings, train: Rows, cv: Rows, selection: SupervisedSelection) -> Curves:
     refits = refits_of(settings, train, cv, selection)
-    budget = 0.7 + 5e-5 * len(train)
+    budget = FIXED_WORK + WORK_PER_ROW * len(train)
     plan = refits.plan(budget, settings.curves.points, settings.curves.repeats)
     fitted = (each.model for each in selection.finalists if each.candidate.params == refits.params)
     model = next(fitted, None) or refits.learner.fit_one(train, refits.params)
-    curves, out_of_fold = measure_curves(refits, plan, model)
-    remark = ""
+    measured, remark = measure_curves(refits, plan, model), ""
     if model is not selection.finalists[0].model:
         remark = (
-            f"To save time these are fits of a quicker likeness of the chosen model, which itself scores"
-            f" {number(selection.chosen.cv, 3)} on CV."
+            "To save time, this is the curve of a quicker stand-in for the chosen model, which itself scores"
+            f" {figure(selection.chosen.cv)} on CV."
         )
     return Curves(
-        curve=curves[0], plain_curve=curves[-1], out_of_fold=out_of_fold, model=model, remark=remark
+        curve=measured.curves[0],
+        plain_curve=measured.curves[-1],
+        out_of_fold=measured.out_of_fold,
+        model=model,
+        half=measured.half,
+        remark=remark,
     )
+
+
+def outlook_for(curves: Curves, selection: SupervisedSelection) -> Outlook | None:
+    """The forecast for the chosen model, whose curve may be a stand-in's."""
+    found, loss = outlook_of(curves.curve), METRICS[selection.metric].loss(selection.chosen.cv)
+    return found.at_loss(loss) if found and loss > 0 else None
 
 
 def exhibit(

@@ -22,8 +22,8 @@ from trynext.tasks.supervised.diagnosis.case import Case
 from trynext.tasks.supervised.diagnosis.conclusion import VERDICTS, evidence_of, headline
 from trynext.tasks.supervised.diagnosis.error_slices import error_slices
 
-SHUFFLED_ROWS = 400, 2000  # the fewest and the most CV rows
-SHUFFLED_COLUMNS = 15, 100
+SHUFFLED_ROWS = 600, 2000  # the fewest and the most CV rows
+SHUFFLED_COLUMNS = 25, 100
 
 
 def _importance(assessment: Assessment) -> Iterator[Exhibit]:
@@ -41,7 +41,8 @@ def _importance(assessment: Assessment) -> Iterator[Exhibit]:
             case.cv.with_target(predicted.argmax(axis=1) if predicted.ndim > 1 else predicted)
         )
         tried = sorted(columns, key=lambda column: -strength[column])[:most]
-    rows = case.cv[:: int(np.ceil(len(case.cv) / np.clip(predictions / len(tried), *SHUFFLED_ROWS)))]
+    count = min(int(np.clip(predictions / len(tried), *SHUFFLED_ROWS)), len(case.cv))
+    rows = case.cv[np.arange(count) * len(case.cv) // count]
     rng = np.random.default_rng(case.settings.seed)
     found = importance(model, rows, tried, case.metric, case.selection.threshold, rng)
     yield found.exhibit(case.metric.label, len(columns))
@@ -94,7 +95,9 @@ def run(job: Job) -> Diagnosis:
         *traps.skew(case, target),
     )
     helped, failed = advice.remedies(assessment)
-    measured = sorted([*helped, *advice.more_rows(assessment, split)], key=lambda step: -(step.gain or 0))
+    measured = [*helped, *advice.more_rows(assessment, split)]
+    measured.sort(key=lambda step: ((step.low or 0) <= 0, -(step.gain or 0)))  # what is proven comes first
+    first = [step for finding in leak for step in advice.without_leak(case, finding)]
     outlook = assessment.outlook
     return Diagnosis(
         verdict=verdict,
@@ -102,7 +105,7 @@ def run(job: Job) -> Diagnosis:
         if leak
         else headline(assessment),
         evidence=evidence_of(assessment),
-        advice=(*measured, *advice.by_hand(assessment, slices, findings, bool(measured))),
+        advice=(*first, *measured, *advice.by_hand(assessment, slices, findings, bool(measured))),
         did_not_help=tuple(failed),
         forecast=outlook.forecasts() if outlook else (),
         slices=tuple(each.found.slice for each in slices),

@@ -2,71 +2,75 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import compress
+from dataclasses import replace
 
 import numpy as np
 
-from trynext.contracts.numerals import number, spelled
+from trynext.contracts.numerals import figure, spelled
 from trynext.contracts.outcomes import Advice, Estimate, Finding
-from trynext.contracts.settings import Settings
+from trynext.contracts.wording import counted, listed
+from trynext.features.encoder import columns_of
 from trynext.models.families import rebuild
 from trynext.models.summing import SummingLearner
 from trynext.numerics.metrics import Metric
 from trynext.tasks.encoded import EncodedSplit
 from trynext.tasks.supervised.curves import plain_metric
 from trynext.tasks.supervised.diagnosis.assessment import Assessment
+from trynext.tasks.supervised.diagnosis.case import Case
 from trynext.tasks.supervised.diagnosis.error_slices import ReadSlice
-from trynext.tasks.supervised.diagnosis.remedies import Tried
-
-# More rows are worth naming, though under the tolerance, if they would cut this share of what error is left.
-NOTABLE_CUT = 0.2
+from trynext.tasks.supervised.diagnosis.remedies import Tried, family_name
 
 
 def _change(metric: Metric, before: float, after: float, verb: str) -> str:
+    label, ends = metric.label, [figure(before), figure(after)]
     if metric.name == "error":
-        return f"accuracy {verb} from {1 - before:.1%} to {1 - after:.1%}"
-    return f"{metric.label} {verb} from {number(before, 3)} to {number(after, 3)}"
+        label, ends = "accuracy", [f"{1 - before:.1%}", f"{1 - after:.1%}"]
+    if ends[0] == ends[1]:
+        return f"{label} {'stays' if verb == 'goes' else 'should stay'} at {ends[0]}"
+    return f"{label} {verb} from {ends[0]} to {ends[1]}"
 
 
-def _measured(assessment: Assessment, tried: Tried, gain: Estimate) -> Advice:
-    case = assessment.case
-    changes = [
-        _change(
-            metric, case.score(case.chosen, metric).value, case.score(tried.finalist, metric).value, "goes"
-        )
-        for metric in dict.fromkeys([case.metric, plain_metric(case.metric, case.train)])
-    ]
-    detail = f"On CV rows, {', and '.join(changes)}."
-    return Advice(
-        tried.remedy.action, gain.value, gain.low, gain.high, spelled(tried.remedy.overrides), detail
-    )
+def _measured(case: Case, tried: Tried, gain: Estimate, remark: str = "") -> Advice:
+    changes = []
+    for metric in dict.fromkeys([case.metric, plain_metric(case.metric, case.train)]):
+        before, after = (case.score(each, metric).value for each in (case.chosen, tried.finalist))
+        changes.append(_change(metric, before, after, "goes"))
+    remedy, detail = tried.remedy, f"On CV rows, {', and '.join(changes)}."
+    if remedy.overrides.get("model") == "auto":
+        detail = f"It chooses {family_name(tried.finalist.candidate)}. {detail}"
+    overrides = spelled(remedy.overrides)
+    return Advice(remedy.action, gain.value, gain.low, gain.high, overrides, f"{detail} {remark}".strip())
 
 
-def _changes(settings: Settings, tried: Tried) -> set[str]:
-    """The keys that a remedy sets to something new. Choosing among all models is more than naming one."""
-    overrides = tried.remedy.overrides
-    changed = {key for key, value in overrides.items() if settings.changed({key: value}) != settings}
-    return changed | ({"select.target", "select.blend"} if overrides.get("model") == "auto" else set())
+def _why_not(gain: Estimate) -> str:
+    if gain.high < 0:
+        return "That is clearly worse."
+    return "That gain is too small to matter." if gain.low > 0 else "That is within the noise."
 
 
 def remedies(assessment: Assessment) -> tuple[list[Advice], list[Advice]]:
-    """Those that help and those that do not, each best first."""
-    evidence, settings = assessment.evidence, assessment.case.settings
-    pairs = zip(assessment.trials.tried, (rival.gain for rival in evidence.rivals), strict=True)
-    ranked = sorted((pair for pair in pairs if math.isfinite(pair[1].high)), key=lambda pair: -pair[1].value)
-    helps = [evidence.enough_rows and evidence.matters(gain) for _, gain in ranked]
-    # A runner-up that helps is only a weaker form of the advice above it.
-    helpful = [(tried, gain) for tried, gain in compress(ranked, helps) if tried.case]
+    """Those to advise and those that do not clearly help, each best first."""
+    case, evidence, tried = assessment.case, assessment.evidence, assessment.trials.tried
+    advised = [_measured(case, *pair) for pair in assessment.advised]
+    hopeful = assessment.judgement.unproven
+    if hopeful is not None:
+        step = _measured(case, tried[hopeful], evidence.rivals[hopeful].gain, "That may be luck.")
+        advised.append(replace(step, action=f"{step.action} (likely to help, but unproven)"))
+    failed = [
+        _measured(case, each, rival.gain, _why_not(rival.gain) if evidence.enough_rows else "")
+        for index, (each, rival) in enumerate(zip(tried, evidence.rivals, strict=True))
+        if index != hopeful and math.isfinite(rival.gain.high) and not evidence.helps(rival.gain)
+    ]
+    return advised, sorted(failed, key=lambda step: -(step.gain or 0))
 
-    def needless(tried: Tried, gain: Estimate) -> bool:
-        """Whether a part of this remedy gains as much without the rest."""
-        parts = (theirs for other, theirs in helpful if _changes(settings, other) < _changes(settings, tried))
-        return any(theirs.value >= gain.value - evidence.margin / 2 for theirs in parts)
 
-    return (
-        [_measured(assessment, *pair) for pair in helpful if not needless(*pair)],
-        [_measured(assessment, *pair) for pair, helped in zip(ranked, helps, strict=True) if not helped],
-    )
+def without_leak(case: Case, leak: Finding) -> Iterator[Advice]:
+    if len(leak.columns) < len(columns_of(case.train.layout)):
+        yield Advice(
+            f"Drop {listed(leak.columns, 3)}, unless known at the time of prediction",
+            overrides=spelled(case.dropping(list(leak.columns))),
+            detail="The score will get worse, but will be one that new rows can match. Do this first.",
+        )
 
 
 def _in_plain_terms(assessment: Assessment, gain: float) -> str:
@@ -88,20 +92,22 @@ def _in_plain_terms(assessment: Assessment, gain: float) -> str:
 
 
 def _collect(assessment: Assessment, by_time: bool) -> Iterator[Advice]:
-    judgement, outlook = assessment.judgement, assessment.outlook
-    gain = outlook.gain(4) if outlook else None
-    notable = gain is not None and gain.low > 0 and gain.value > NOTABLE_CUT * assessment.evidence.cv.value
-    action = f"Collect more rows: about {float(f'{4 * len(assessment.case.train):.2g}'):,.0f} to train on"
-    if gain is not None and (judgement.rows_would_help or notable):
-        detail = f"Forecast for four times the rows: {_in_plain_terms(assessment, gain.value)}."
+    case, outlook = assessment.case, assessment.outlook
+    if not assessment.wants_rows:
+        if assessment.judgement.doubt not in (None, "baseline"):
+            detail = f"{counted(len(case.cv), 'CV row')} cannot tell a gain that matters from luck."
+            yield Advice("Collect more rows, for a surer answer", detail=detail)
+    elif outlook is None:
+        yield Advice("Collect more rows", detail="The learning curve is falling, but allows no forecast.")
+    else:
+        gain = outlook.gain(4)
+        action = f"Collect more rows: about {float(f'{4 * len(case.train):.2g}'):,.0f} to train on"
+        detail = f"With four times the rows, {_in_plain_terms(assessment, gain.value)}."
         detail += " The curve grows by adding older rows." if by_time else ""
-        yield Advice(action, gain.value, gain.low, gain.high, detail=detail)
-    elif judgement.rows_would_help:
-        yield Advice(
-            "Collect more rows", detail="The learning curve is still falling, but allows no forecast."
-        )
-    elif judgement.doubt not in (None, "baseline"):
-        yield Advice("Collect more rows", detail="There are too few to tell a real gain from luck.")
+        if gain.low > 0:
+            yield Advice(action, gain.value, gain.low, gain.high, detail=detail)
+        else:  # it must not outrank a remedy that was shown to help
+            yield Advice(action, detail=f"{detail} That forecast is rough, and a new run may show no gain.")
 
 
 def more_rows(assessment: Assessment, split: EncodedSplit) -> Iterator[Advice]:
@@ -113,7 +119,7 @@ def more_rows(assessment: Assessment, split: EncodedSplit) -> Iterator[Advice]:
         return
     # A model that sums over rows is trained on the whole file already.
     sums = isinstance(rebuild(settings, assessment.case.chosen.candidate), SummingLearner)
-    if assessment.outlook and assessment.judgement.rows_would_help and not sums:
+    if assessment.outlook and assessment.wants_rows and not sums:
         factor, stream = min(math.ceil(split.training_rows / len(split.train)), 4), settings.stream
         larger = {
             "stream.sample_rows": factor * stream.sample_rows,
@@ -143,15 +149,18 @@ def by_hand(
             " help."
         )
         yield Advice("Find columns that bear on the target", detail=detail)
-    elif stubborn := next((each for each in slices if not each.cured), None):
+    elif stubborn := next((each for each in slices if each.needs), None):
         found = stubborn.found
         examples = ", ".join(map(str, found.slice.examples[:3]))
         detail = (
             f"These are {found.inside.mean():.0%} of the CV rows and {found.slice.share_of_error:.0%} of the"
-            f" error, and no model that was tried does much better on them. Read rows {examples} for what the"
-            " columns leave out."
+            " error, and no model that was tried does much better on them."
         )
-        yield Advice(f"Add features for the rows where {found.slice.rule}", detail=detail)
+        if stubborn.needs == "rows":
+            yield Advice(f"Favour new rows where {found.slice.rule}", detail=detail)
+        else:
+            detail += f" Read rows {examples} for what the columns leave out."
+            yield Advice(f"Add features for the rows where {found.slice.rule}", detail=detail)
     elif (judgement.verdict == "good_fit" and not advised) or (
         judgement.verdict in ("high_bias", "both") and judgement.bias_rival is None
     ):

@@ -1,5 +1,6 @@
 """Gathering the evidence for a verdict: the curve, the remedies, and predictions for unseen rows."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,11 +16,12 @@ from trynext.diagnostics.verdict import NOTHING, Evidence, Judgement, Rival, jud
 from trynext.numerics import scores
 from trynext.numerics.intervals import interval
 from trynext.numerics.metrics import METRICS
-from trynext.tasks.supervised.curves import Curves, refits_of
+from trynext.tasks.supervised.curves import Curves, outlook_for, refits_of
 from trynext.tasks.supervised.diagnosis.case import Case
-from trynext.tasks.supervised.diagnosis.remedies import Trials, try_remedies
+from trynext.tasks.supervised.diagnosis.remedies import Trials, Tried, try_remedies
 
 FEWEST_CV_UNITS = 12
+FEWEST_LARGE_UNITS, ROWS_OF_LARGE_UNITS = 5, 100  # fewer will do where they hold this many rows
 FEWEST_CV_ROWS_OF_A_CLASS = 3
 # The winner is the luckiest of many candidates, so its lead over chance is held to this many tries.
 CANDIDATES = 10
@@ -71,11 +73,24 @@ class Assessment:
         blind = self.judgement.verdict == "no_signal" or self.judgement.doubt in ("few_rows", "signal")
         return not (blind or self.evidence.is_exact)
 
+    @property
+    def advised(self) -> list[tuple[Tried, Estimate]]:
+        """The remedies that help, best first."""
+        pairs = zip(self.trials.tried, self.evidence.rivals, strict=True)
+        helpful = [(t, rival.gain) for t, rival in pairs if rival.advised and self.evidence.helps(rival.gain)]
+        return sorted(helpful, key=lambda pair: -pair[1].value)
+
+    @property
+    def wants_rows(self) -> bool:
+        """Whether more rows are advised: as the cure of a fault, or for a large cut in a small error."""
+        notable = self.outlook is not None and self.evidence.is_notable(self.outlook.gain(4))
+        return self.judgement.rows_would_help or notable
+
 
 def _enough_rows(cv: Rows) -> bool:
-    if len(np.unique(cv.unit)) < min(FEWEST_CV_UNITS, 5 if len(cv) >= 100 else FEWEST_CV_UNITS):
+    if len(np.unique(cv.unit)) < (FEWEST_LARGE_UNITS if len(cv) >= ROWS_OF_LARGE_UNITS else FEWEST_CV_UNITS):
         return False
-    return not cv.layout.classes or np.count_nonzero(np.bincount(cv.y) >= FEWEST_CV_ROWS_OF_A_CLASS) >= 2
+    return not cv.layout.classes or int((np.bincount(cv.y) >= FEWEST_CV_ROWS_OF_A_CLASS).sum()) >= 2
 
 
 def _best_known(case: Case, trials: Trials, rivals: tuple[Rival, ...]) -> Case:
@@ -87,18 +102,35 @@ def _best_known(case: Case, trials: Trials, rivals: tuple[Rival, ...]) -> Case:
     return max(((gain, ran) for gain, ran in clear if ran), key=lambda pair: pair[0], default=(0.0, case))[1]
 
 
+def _marked(case: Case, tried: list[Tried], evidence: Evidence) -> Iterator[Rival]:
+    """Advice leaves out a runner-up, and a remedy of which a part gains as much without the rest."""
+    changes = [each.changes(case.settings) for each in tried]
+    for each, keys, rival in zip(tried, changes, evidence.rivals, strict=True):
+        needless = any(
+            other.case
+            and theirs < keys
+            and part.gain.value >= rival.gain.value - evidence.margin / 2
+            and evidence.helps(part.gain) >= evidence.helps(rival.gain)
+            for other, theirs, part in zip(tried, changes, evidence.rivals, strict=True)
+        )
+        yield replace(rival, advised=each.case is not None and not needless)
+
+
 def assess(case: Case, curves: Curves) -> Assessment:
     metric, unit, curve, goal = case.metric, case.cv.unit, curves.curve, case.settings.diagnose.goal
     trials, own = try_remedies(case), case.score(case.chosen)
     gains = joint_gains(metric, [case.score(each.finalist) for each in trials.tried], own, unit)
-    rivals = tuple(map(Rival, gains, (metric.loss(each.finalist.candidate.train) for each in trials.tried)))
+    rivals = tuple(
+        Rival(gain, metric.loss(candidate.train), akin=candidate.model == case.chosen.candidate.model)
+        for gain, candidate in zip(gains, (each.finalist.candidate for each in trials.tried), strict=True)
+    )
     best = _best_known(case, trials, rivals)
     folds = (
         curves.out_of_fold
         if best is case
         else refits_of(best.settings, best.train, best.cv, best.selection).out_of_fold()
     )
-    unseen, outlook, cv = Unseen.of(best, folds), forecast.outlook_of(curve), interval(own, unit)
+    unseen, outlook, cv = Unseen.of(best, folds), outlook_for(curves, case.selection), interval(own, unit)
     falls = (
         [curve.fall_from(curve.nearest(share)) for share in (1 / 2, 1 / 4)] if len(curve.sizes) > 2 else []
     )
@@ -121,5 +153,6 @@ def assess(case: Case, curves: Curves) -> Assessment:
         goal=None if goal is None else metric.loss(goal),
         tolerance=case.settings.diagnose.tolerance,
     )
+    evidence = replace(evidence, rivals=tuple(_marked(case, trials.tried, evidence)))
     assessment = Assessment(case, curves, trials, outlook, unseen, evidence, judge(evidence))
     return assessment if assessment.has_errors_to_study else replace(assessment, outlook=None)

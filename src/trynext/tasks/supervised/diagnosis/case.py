@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from trynext.contracts.numerals import figure
 from trynext.contracts.rows import Rows
 from trynext.contracts.settings import Settings
+from trynext.diagnostics.verdict import is_rounding
 from trynext.features.subset import without_columns
 from trynext.numerics.metrics import METRICS, Metric
 from trynext.numerics.scores import Score
@@ -30,6 +32,17 @@ class Case:
 
     def score(self, finalist: Finalist, metric: Metric | None = None) -> Score:
         return (metric or self.metric)(self.cv.y, finalist.cv_predictions, finalist.threshold)
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether what error is left is no more than rounding."""
+        losses = (self.metric.loss(each.candidate.cv) for each in (self.chosen, self.selection.baseline))
+        return is_rounding(*losses)
+
+    def shown(self, score: float) -> str:
+        """A score in the metric, for a sentence."""
+        loss, baseline = self.metric.loss(score), self.metric.loss(self.selection.baseline.candidate.cv)
+        return figure(self.metric.loss(0.0) if is_rounding(loss, baseline) else score)
 
     def dropping(self, columns: list[str]) -> dict[str, Any]:
         return {"data.drop": [*self.settings.data.drop, *columns]}

@@ -6,7 +6,6 @@ from trynext.contracts.numerals import number
 from trynext.contracts.wording import counted
 from trynext.diagnostics.forecast import FARTHEST
 from trynext.tasks.supervised.diagnosis.assessment import Assessment
-from trynext.tasks.supervised.diagnosis.remedies import family_name
 
 VERDICTS = {
     "high_bias": "high bias",
@@ -20,7 +19,7 @@ _DOUBTS = {
     "few_rows": "too few rows to tell",
     "signal": "the model may be no better than chance",
     "baseline": "the model does not clearly beat the baseline",
-    "remedy": "a remedy might help, but the CV rows cannot tell",
+    "remedy": "a remedy looks likely to help, but is unproven",
     "curve": "more rows might help, but the curve cannot tell",
     "goal": "the CV rows cannot tell whether the goal is met",
 }
@@ -32,11 +31,15 @@ def headline(assessment: Assessment) -> str:
         "high_bias": "the goal is beyond these columns"
         if judgement.bias_rival is None
         else "the model underfits",
-        "high_variance": "more rows would help" if judgement.variance_rival is None else "the model overfits",
+        "high_variance": "more rows should help"
+        if judgement.rows_would_help and judgement.variance_rival is None
+        else "the model overfits",
         "both": "it misses patterns and fits noise"
         if judgement.bias_rival is not None
-        else "more rows would help, but not reach the goal",
-        "good_fit": "nothing that was tried helps enough to matter",
+        else "more rows should help, but not reach the goal",
+        "good_fit": "little error is left, though it can be cut further"
+        if assessment.advised or assessment.wants_rows
+        else "nothing that was tried helps enough to matter",
         "no_signal": "these columns do not predict the target",
         "inconclusive": _DOUBTS.get(judgement.doubt or "", ""),
     }
@@ -47,59 +50,58 @@ def _scores(assessment: Assessment) -> str:
     case, label = assessment.case, assessment.case.metric.label
     chosen, baseline = case.chosen.candidate, case.selection.baseline.candidate
     return (
-        f"{label[0].upper()}{label[1:]} is {number(chosen.train, 3)} on training rows and"
-        f" {number(chosen.cv, 3)} on CV rows, where a constant scores {number(baseline.cv, 3)}."
+        f"{label} is {case.shown(chosen.train)} on training rows and {case.shown(chosen.cv)} on CV rows,"
+        f" where a constant scores {case.shown(baseline.cv)}"
     )
 
 
 def _rival(assessment: Assessment, index: int) -> str:
     tried = assessment.trials.tried[index]
-    candidate, action = tried.finalist.candidate, tried.remedy.action
-    same = candidate.model == assessment.case.chosen.candidate.model
-    who = f'"{action}"' if same else family_name(candidate)
-    return f"{who} reaches {number(candidate.cv, 3)} on CV"
+    return f"one remedy ({tried.phrase}) reaches {assessment.case.shown(tried.finalist.candidate.cv)} on CV"
 
 
-def _more_rows(assessment: Assessment) -> str:
-    gain = number(assessment.evidence.more_rows.value, 2)
-    if assessment.outlook is None:
-        return f"the last doubling of the rows gained {gain}"
-    return f"four times the rows should gain about {gain}"
+def _forecast(assessment: Assessment) -> str:
+    return f"four times the rows should gain about {number(assessment.evidence.more_rows.value, 2)}"
+
+
+def _falling(assessment: Assessment) -> str:
+    sure = assessment.outlook is not None and assessment.outlook.gain(4).low > 0
+    return "the learning curve is still falling" + (f": {_forecast(assessment)}" if sure else "")
 
 
 def _faults(assessment: Assessment) -> list[str]:
     judgement, reasons = assessment.judgement, []
-    if judgement.bias_rival is not None:
-        reasons.append(
-            f"{_rival(assessment, judgement.bias_rival)}, so there are patterns that this model misses"
-        )
-    elif judgement.variance_rival is not None:
-        reasons.append(f"{_rival(assessment, judgement.variance_rival)}, so much of the gap is avoidable")
-    if judgement.verdict != "high_bias" and judgement.rows_would_help:
-        reasons.append(f"the learning curve is still falling: {_more_rows(assessment)}")
-    elif judgement.verdict == "both" and judgement.bias_rival is not None:
+    bias, variance = judgement.bias_rival, judgement.variance_rival
+    if bias is not None:
+        reasons.append(f"{_rival(assessment, bias)}, so this model misses patterns")
+    elif variance is not None:
+        reasons.append(f"{_rival(assessment, variance)}, so this model's overfitting is avoidable")
+    if judgement.rows_would_help:
+        reasons.append(_falling(assessment))
+    elif judgement.verdict == "high_variance" and variance is None and judgement.unproven is not None:
+        reasons.append(f"that gap is far more than chance, and {_rival(assessment, judgement.unproven)}")
+    elif bias is not None and variance is not None:
         reasons.append("the gap between train and CV shows that it fits noise too")
     return reasons
 
 
 def _no_fault(assessment: Assessment) -> str:
-    evidence, tried = assessment.evidence, counted(len(assessment.trials.tried), "alternative")
+    evidence = assessment.evidence
     if evidence.is_exact:
         return "no error is left to remove"
-    clear = [rival.gain.value for rival in evidence.rivals if rival.gain.low > 0]
-    remedies = (
-        f"the best of {tried} gains {number(max(clear), 2)}"
-        if clear
-        else f"of {tried} tried, none is clearly better"
+    tried = counted(len(evidence.rivals), "alternative")
+    best = max((rival.gain.value for rival in evidence.rivals if rival.gain.low > 0), default=0.0)
+    remedies = f"of {tried} tried, " + (
+        f"the best gains {number(best, 2)}" if best else "none is clearly better"
     )
-    too_little = f", where under {number(evidence.margin, 2)} is taken not to matter"
-    if evidence.more_rows.value > evidence.margin:
-        return f"{remedies}; {_more_rows(assessment)}" + (
-            "" if assessment.judgement.rows_would_help else ", which is uncertain"
-        )
-    if evidence.fall is not None and evidence.fall.low > 0 and evidence.more_rows.value > evidence.margin / 4:
-        return f"{remedies}, and {_more_rows(assessment)}{too_little}"
-    return f"the learning curve has levelled off, and {remedies}" + (too_little if clear else "")
+    limit = f"a fault must cost {number(evidence.margin, 2)} (diagnose.tolerance)"
+    if assessment.wants_rows:
+        rows, small = _forecast(assessment), evidence.more_rows.value <= evidence.margin
+        return f"{remedies}, and {rows}" + (f"; {limit}" if small else "")
+    if evidence.more_rows.value > evidence.margin or assessment.outlook is None:
+        rows = "the learning curve shows no sure gain from more rows"
+        return f"{remedies}, and {rows}" + (f"; {limit}" if best else "")
+    return f"{remedies}, and {_forecast(assessment)}" + (f"; {limit}" if best else ", too little to matter")
 
 
 def _doubt(assessment: Assessment) -> str:
@@ -110,9 +112,8 @@ def _doubt(assessment: Assessment) -> str:
         grouped = f" in {counted(units, 'independent group')}" if units < len(case.cv) else ""
         classes = f" for {len(case.cv.layout.classes)} classes" if case.cv.layout.classes else ""
         return f"with {rows}{grouped}{classes}, these scores could be far off"
-    if assessment.judgement.doubt == "remedy":
-        best = max(range(len(evidence.rivals)), key=lambda index: evidence.rivals[index].gain.value)
-        return f"{_rival(assessment, best)}, but with {rows} that may be luck"
+    if assessment.judgement.doubt == "remedy" and evidence.promising is not None:
+        return f"{_rival(assessment, evidence.promising)}, but with {rows} that may be luck"
     return {
         "signal": f"with {rows}, neither a useful signal nor the lack of one can be ruled out",
         "baseline": "it ranks unseen rows better than chance, but its lead over a constant is unclear",
@@ -146,8 +147,8 @@ def _goal(assessment: Assessment) -> str:
     if shortfall.value <= 0:
         return f"the goal of {goal:g} is met{doubt}"
     missed = f"the goal of {goal:g} is missed by {number(shortfall.value, 2)}{doubt}"
-    if any(rival.gain.value >= shortfall.value for rival in assessment.evidence.rivals):
-        return f"{missed}, and a remedy that was tried reaches it"
+    if any(gain.value >= shortfall.value for _, gain in assessment.advised):
+        return f"{missed}, and the best remedy reaches it"
     return "; ".join(filter(None, [missed, rows_for_goal(assessment)]))
 
 
@@ -159,11 +160,5 @@ def evidence_of(assessment: Assessment) -> str:
         reason = _no_fault(assessment)
     else:
         reason = _doubt(assessment) if verdict == "inconclusive" else "; and ".join(_faults(assessment))
-    # A sentence that starts with a model's name keeps the spelling of its key.
-    names = tuple(assessment.case.settings.families)
-    sentences = [
-        text if text.startswith(names) else text[0].upper() + text[1:]
-        for text in (reason, _goal(assessment))
-        if text
-    ]
-    return " ".join([_scores(assessment), *(f"{sentence}." for sentence in sentences)])
+    sentences = filter(None, (_scores(assessment), reason, _goal(assessment)))
+    return " ".join(f"{text[0].upper()}{text[1:]}." for text in sentences)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from trynext.contracts.numerals import number
 from trynext.contracts.rows import Rows
 from trynext.diagnostics.close_calls import expected_losses
 from trynext.diagnostics.conditions import Condition, conditions_on
-from trynext.diagnostics.slices import MOST_SLICES, Errors, Found, find_slices
+from trynext.diagnostics.slices import LEAST_RATIO, MOST_SLICES, Errors, Found, find_slices
 from trynext.numerics import scores
 from trynext.numerics.intervals import interval
 from trynext.numerics.metrics import decide
@@ -26,12 +27,16 @@ LEVEL = 0.02  # for each of the two searches among classes
 HARDER, FAR_HARDER, SURPRISE, GUESSING = 2.0, 3.0, 1.2, 0.92
 # A slice is fixable if a remedy, or a shift of its predictions, removes this share of its excess error.
 FIXABLE_SHARE = 0.25
+# It is short of rows if the last doubling of them removed this share of its error.
+FALLING_SHARE = 0.15
+
+Need = Literal["rows", "features", None]
 
 
 @dataclass(frozen=True)
 class ReadSlice:
     found: Found
-    cured: bool  # by a model that was tried
+    needs: Need  # from the user
 
 
 def _losses(case: Case, y: Array, predicted: Array, threshold: float) -> Array:
@@ -82,48 +87,85 @@ def _of_classes(
     return found[:MOST_SLICES]
 
 
-def _read(assessment: Assessment, found: Found, loss: Array) -> ReadSlice:
-    case, inside, tried = assessment.case, found.inside, assessment.trials.tried
-    y, unit, predicted = case.cv.y[inside], case.cv.unit[inside], case.chosen.cv_predictions[inside]
-    excess = loss[inside].mean() - loss[~inside].mean()
-    size = (
-        f"Its error is {found.ratio:.1f} times the other rows'."
-        if found.ratio < 1000
-        else "Nearly all the error is here."
-    )
-
-    def read(reading: str, cured: bool = False) -> ReadSlice:
-        return ReadSlice(replace(found, slice=replace(found.slice, detail=f"{size} {reading}")), cured)
-
+def _cure(assessment: Assessment, inside: Array, loss: Array) -> str | None:
+    case, tried = assessment.case, assessment.trials.tried
+    y, unit, excess = case.cv.y[inside], case.cv.unit[inside], loss[inside].mean() - loss[~inside].mean()
     cures = []
-    for each in tried:
+    for each, rival in zip(tried, assessment.evidence.rivals, strict=True):
         theirs = _losses(case, y, each.finalist.cv_predictions[inside], each.finalist.threshold)
         cure = interval(scores.mean(loss[inside] - theirs), unit, len(tried))
         if cure.low > 0 and cure.value >= FIXABLE_SHARE * excess:
-            cures.append((cure.value / loss[inside].mean(), each.remedy.action))
-    if cures:
-        share, action = max(cures)
-        return read(f'Fixable: "{action}" removes {share:.0%} of it.', cured=True)
-    classes = case.cv.layout.classes
+            cures.append((rival.advised, cure.value / loss[inside].mean(), each.phrase))
+    if not cures:
+        return None
+    _, share, remedy = max(cures)
+    return f"Fixable: one remedy ({remedy}) removes {share:.0%} of it."
+
+
+def _shift(case: Case, inside: Array) -> str | None:
+    y, unit, predicted = case.cv.y[inside], case.cv.unit[inside], case.chosen.cv_predictions[inside]
+    classes, sign = case.cv.layout.classes, ""
     if len(classes) == 2:
         shift = interval(scores.mean(y - predicted[:, 1]), unit)
         if shift.low > 0.05 or shift.high < -0.05:
-            return read(
-                f"Likely fixable: {y.mean():.0%} are {classes[1]!r} where the model expects"
-                f" {predicted[:, 1].mean():.0%}, so a feature that marks these rows should help."
-            )
+            sign = f"{y.mean():.0%} are {classes[1]!r} where the model expects {predicted[:, 1].mean():.0%}"
     elif not classes:
         shift = interval(scores.mean(y - predicted), unit)
         if shift.low * shift.high > 0 and shift.value**2 >= FIXABLE_SHARE * np.mean((y - predicted) ** 2):
-            return read(
-                f"Likely fixable: predictions are {number(abs(shift.value), 3)} too"
-                f" {'low' if shift.value > 0 else 'high'} on average, so a feature that marks these rows"
-                " should help."
-            )
-    return read(
-        "Looks noisy: no model that was tried does much better here, so it needs new features or better"
-        " labels."
+            side = "low" if shift.value > 0 else "high"
+            sign = f"predictions are {number(abs(shift.value), 3)} too {side} on average"
+    return f"Likely fixable: {sign}, so a feature that marks these rows should help." if sign else None
+
+
+def _shortage(assessment: Assessment, inside: Array) -> str | None:
+    case, curves = assessment.case, assessment.curves
+    if not assessment.wants_rows:
+        return None
+    rows = case.cv[np.flatnonzero(inside)[:SEARCHED_ROWS]]
+    before, now = (
+        _losses(case, rows.y, model.predict(rows), case.selection.threshold)
+        for model in (curves.half, curves.model)
     )
+    fall = interval(scores.mean(before - now), rows.unit)
+    if fall.low <= 0 or (share := fall.value / before.mean()) < FALLING_SHARE:
+        return None
+    return f"Likely fixable by more rows: the last doubling of the rows removed {share:.0%} of it."
+
+
+def _scale(case: Case, inside: Array) -> str | None:
+    predicted = case.chosen.cv_predictions
+    if case.cv.layout.classes or case.cv.y.min() < 0 or predicted[~inside].mean() <= 0:
+        return None
+    errors = np.abs(case.cv.y - predicted)
+    larger, worse = (each[inside].mean() / (each[~inside].mean() or 1) for each in (predicted, errors))
+    if larger < LEAST_RATIO or worse >= LEAST_RATIO * larger:
+        return None
+    return f"Looks noisy: the target is {larger:.1f} times as large here, and its errors grow with it."
+
+
+def _noise(case: Case, inside: Array) -> str:
+    classes, share = case.cv.layout.classes, case.cv.y[inside].mean()
+    mixed = ""
+    if len(classes) == 2 and 0.25 < share < 0.75:
+        mixed = f" the classes are mixed ({share:.0%} are {classes[1]!r}), and"
+    return f"Looks noisy:{mixed} no model that was tried does much better here."
+
+
+def _read(assessment: Assessment, found: Found, loss: Array) -> ReadSlice:
+    case, inside = assessment.case, found.inside
+    readings: tuple[tuple[str | None, Need], ...] = (
+        (_cure(assessment, inside, loss), None),
+        (_shift(case, inside), "features"),
+        (_shortage(assessment, inside), "rows"),
+        (_scale(case, inside), None),
+        (_noise(case, inside), "features"),
+    )
+    reading, needs = next(pair for pair in readings if pair[0])
+    error = {"rmse": "squared error", "f1": "error rate"}.get(case.metric.name, case.metric.label)
+    error = "log loss" if case.metric.name in ("roc_auc", "average_precision") else error
+    size = f"Its {error} is {found.ratio:.1f} times the other rows'."
+    detail = f"{size if found.ratio < 1000 else 'Nearly all the error is here.'} {reading}"
+    return ReadSlice(replace(found, slice=replace(found.slice, detail=detail)), needs)
 
 
 def error_slices(assessment: Assessment, dates: Sequence[str]) -> list[ReadSlice]:

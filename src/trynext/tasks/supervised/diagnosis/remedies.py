@@ -3,18 +3,25 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
+from itertools import accumulate
 from typing import Any
 
 from trynext.contracts.errors import InputError
 from trynext.contracts.learner import Remedy
 from trynext.contracts.outcomes import Candidate
+from trynext.contracts.settings import Settings
 from trynext.contracts.wording import counted, listed
 from trynext.diagnostics.association import idle_columns
 from trynext.models.families import BLEND, rebuild
 from trynext.models.log_target import log_may_help
+from trynext.numerics.threads import side_by_side
 from trynext.tasks.supervised.diagnosis.case import Case
 from trynext.tasks.supervised.outcomes import Finalist
 from trynext.tasks.supervised.selection import race
+
+# The budget for remedies within the chosen family, in the units of `Learner.work`.
+FIXED_WORK, WORK_PER_ROW = 0.5, 1.5e-5
 
 
 @dataclass(frozen=True)
@@ -22,6 +29,17 @@ class Tried:
     remedy: Remedy
     finalist: Finalist
     case: Case | None = None  # None for a runner-up, which a run of its family alone might better
+
+    @property
+    def phrase(self) -> str:
+        """Its action, for the middle of a sentence."""
+        return self.remedy.action[0].lower() + self.remedy.action[1:]
+
+    def changes(self, settings: Settings) -> set[str]:
+        """The keys that it sets to something new. Choosing among all models is more than naming one."""
+        overrides = self.remedy.overrides
+        changed = {key for key, value in overrides.items() if settings.changed({key: value}) != settings}
+        return changed | ({"select.target", "select.blend"} if overrides.get("model") == "auto" else set())
 
 
 @dataclass(frozen=True)
@@ -44,21 +62,24 @@ def _alone(case: Case, candidate: Candidate) -> dict[str, Any]:
 
 
 def _switch(case: Case, candidate: Candidate) -> Remedy:
+    overrides = _alone(case, candidate)
     blended = case.chosen.candidate.model == BLEND
-    return Remedy(
-        f"Use {candidate.model} alone" if blended else f"Switch to {candidate.model}", _alone(case, candidate)
-    )
+    action = f"Use {candidate.model} alone" if blended else f"Switch to {candidate.model}"
+    return Remedy(action + (" on the log of the target" if "select.target" in overrides else ""), overrides)
 
 
 def _within_family(case: Case) -> Iterator[Remedy]:
     settings, train, chosen = case.settings, case.train, case.chosen
     leader = next(each.candidate for each in case.selection.finalists if each.candidate.model != BLEND)
     fixed = _alone(case, leader) if settings.model == "auto" else {}
-    for remedy in rebuild(settings, leader).remedies(leader.params, train):
-        yield Remedy(remedy.action + (f" ({leader.model})" if fixed else ""), fixed | remedy.overrides)
+    own = list(rebuild(settings, leader).remedies(leader.params, train))
     if idle := idle_columns(train):
-        named = listed(idle) if len(idle) <= 3 else counted(len(idle), "column")
-        yield Remedy(f"Drop {named}, with no clear link to the target", fixed | case.dropping(idle))
+        named = counted(len(idle), "weak column")
+        if len(idle) <= 3:
+            named = f"the {named.partition(' ')[2]} {listed(idle)}"
+        own.append(Remedy(f"Drop {named}", case.dropping(idle)))
+    alone = f", with {leader.model} alone" if chosen.candidate.model == BLEND else ""
+    yield from (Remedy(remedy.action + alone, fixed | remedy.overrides) for remedy in own)
     if settings.select.target == "log":
         yield Remedy("Fit the target itself, not its logarithm", {"select.target": "raw"})
     elif log_may_help(train) and not settings.model == settings.select.target == "auto":
@@ -79,42 +100,50 @@ def _runners_up(case: Case, among: Case) -> list[Tried]:
     ]
 
 
-def _other_families(case: Case, budget: float) -> list[Tried]:
-    """Every family at once, as `model=auto` tries them; then the best by itself, if it is ahead."""
-    everything = case.under({"model": "auto"})
-    tried, winner = _runners_up(case, everything), everything.chosen.candidate
-    if tried and case.metric.loss(tried[0].finalist.candidate.cv) < case.metric.loss(
-        case.chosen.candidate.cv
-    ):
-        remedy = tried[0].remedy
-        if case.work_under(remedy.overrides) <= budget:
-            alone = case.under(remedy.overrides)
-            tried[0] = Tried(remedy, alone.chosen, alone)
-    if all(winner != each.candidate for each in (case.chosen, *(t.finalist for t in tried if t.case))):
-        action = f"Let the model be chosen for you, which gives {family_name(winner)}"
-        tried.append(Tried(Remedy(action, {"model": "auto"}), everything.chosen, everything))
+def _run(case: Case, remedy: Remedy) -> Tried | None:
+    """None where the fit diverges."""
+    with suppress(InputError):
+        changed = case.under(remedy.overrides)
+        return Tried(remedy, changed.chosen, changed)
+    return None
+
+
+def _other_families(case: Case) -> list[Tried]:
+    """Every family at once, as `model=auto` tries them; then the best by itself, if it may be ahead."""
+    everything = case if case.settings.model == "auto" else case.under({"model": "auto"})
+    tried = _runners_up(case, everything)
+    tried.sort(key=lambda each: case.metric.loss(each.finalist.candidate.cv))
+    if tried:
+        lead = case.metric.gain(case.score(tried[0].finalist), case.score(case.chosen), case.cv.unit)
+        affordable = lead.value + lead.low > 0 and (
+            case.work_under(tried[0].remedy.overrides) <= case.settings.diagnose.effort * 2 * _racing(case)
+        )
+        if affordable:
+            tried[0] = _run(case, tried[0].remedy) or tried[0]
+    known = [case.chosen.candidate, *(each.finalist.candidate for each in tried if each.case)]
+    if everything.chosen.candidate not in known:
+        remedy = Remedy("Let trynext choose the model", {"model": "auto"})
+        tried.append(Tried(remedy, everything.chosen, everything))
     return tried
 
 
+def _racing(case: Case) -> float:
+    return race.budget(case.settings, case.train)
+
+
 def try_remedies(case: Case) -> Trials:
-    settings = case.settings
-    budget = settings.diagnose.effort * (0.8 + 3e-5 * len(case.train))
-    if settings.model == "auto":
-        tried = _runners_up(case, case)
-    else:
-        # Naming a model saved the selection its budget, and such a model has the most to gain.
-        budget += settings.diagnose.effort * race.budget(settings, case.train) / 2
-        tried = _other_families(case, budget)
-    priced, skipped = [], []
+    if case.is_exact:
+        return Trials([], [])
+    budget = FIXED_WORK + WORK_PER_ROW * len(case.train)
+    if case.settings.model != "auto":  # that saved the selection its budget, and has the most to gain
+        budget += _racing(case) * 2 / 3
+    priced = []
     for remedy in _within_family(case):
         with suppress(InputError):  # a remedy that these rows rule out does not apply
             priced.append((case.work_under(remedy.overrides), remedy))
-    for work, remedy in sorted(priced, key=lambda pair: pair[0]):
-        if work > budget:
-            skipped.append(remedy)
-            continue
-        budget -= work
-        with suppress(InputError):  # nor does one under which the fit diverges
-            changed = case.under(remedy.overrides)
-            tried.append(Tried(remedy, changed.chosen, changed))
-    return Trials(tried, skipped)
+    priced.sort(key=lambda pair: pair[0])
+    spent = accumulate(work for work, _ in priced)
+    count = sum(work <= case.settings.diagnose.effort * budget for work in spent)
+    remedies = [remedy for _, remedy in priced]
+    within = side_by_side(partial(_run, case), remedies[:count][::-1])
+    return Trials([*_other_families(case), *filter(None, within)], remedies[count:])

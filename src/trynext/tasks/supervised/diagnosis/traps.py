@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from trynext.contracts.numerals import number, spelled
+from trynext.contracts.numerals import spelled
 from trynext.contracts.outcomes import Finding
 from trynext.contracts.wording import counted, listed
 from trynext.diagnostics import leaks, suspects
@@ -52,10 +52,9 @@ def leak(case: Case, target: str) -> Iterator[Finding]:
         assess(without, measure(without.settings, without.train, without.cv, without.selection))
     )
     message += (
-        f"Without {them}, CV {case.metric.label} is {number(without.chosen.candidate.cv, 3)} in place of"
-        f' {number(case.chosen.candidate.cv, 3)}, and the verdict is "{verdict}". Unless {they} known at the'
-        " time"
-        f" of prediction, run again with {shlex.join(spelled(overrides))}"
+        f"Without {them}, CV {case.metric.label} is {case.shown(without.chosen.candidate.cv)} in place of"
+        f' {case.shown(case.chosen.candidate.cv)}, and the verdict is "{verdict}". Unless {they} known at the'
+        f" time of prediction, run again with {shlex.join(spelled(overrides))}"
     )
     yield Finding("leak", tuple(columns), message, urgent=True)
 
@@ -90,16 +89,15 @@ def skew(case: Case, target: str) -> Iterator[Finding]:
     called = decide(case.chosen.cv_predictions, case.chosen.threshold)
     message = (
         f"The classes are skewed, so accuracy says little: always answering {classes[commonest]!r} is right"
-        f" on {np.mean(y == commonest):.1%} of CV rows, and the model on {np.mean(y == called):.1%}."
+        f" on {np.mean(y == commonest):.1%} of CV rows, and the model on {np.mean(y == called):.1%}"
     )
+    message += "." if case.chosen.threshold == 0.5 else f" at its threshold of {case.chosen.threshold:.2g}."
     if (actual := y == rarest).any():
         recall, precision = (
             score(actual, called == rarest).value for score in (scores.recall, scores.precision)
         )
-        message += f" It finds {recall:.0%} of {classes[rarest]!r}"
-        message += (
-            f", and {precision:.0%} of the rows that it calls so are." if (called == rarest).any() else "."
-        )
+        message += f" It finds {recall:.0%} of the {classes[rarest]!r} rows"
+        message += f", and {precision:.0%} of its finds are right." if (called == rarest).any() else "."
     yield Finding("skew", (target,), message)
 
 
@@ -110,8 +108,8 @@ def no_better_than_baseline(assessment: Assessment) -> Iterator[Finding]:
         return
     how = "worse than" if lead.high < 0 else "not clearly better than"
     message = (
-        f"The model is {how} a constant: CV {case.metric.label} is {number(case.chosen.candidate.cv, 3)},"
-        f" against {number(case.selection.baseline.candidate.cv, 3)} for the same answer to every row."
+        f"The model is {how} a constant: CV {case.metric.label} is {case.shown(case.chosen.candidate.cv)},"
+        f" against {case.shown(case.selection.baseline.candidate.cv)} for the same answer to every row."
     )
     yield Finding("baseline", (), message, urgent=lead.high < 0)
 
