@@ -7,7 +7,7 @@ import numpy as np
 
 from trynext.contracts.arrays import Array
 from trynext.contracts.stored import Stored
-from trynext.ocr.decoding import Reading, best_reading
+from trynext.ocr.decoding import best_reading
 from trynext.ocr.network import Layer, Network
 from trynext.ocr.photo import Photo, normalised
 from trynext.ocr.prior import WordPrior
@@ -17,7 +17,8 @@ from trynext.ocr.words import NOT_A_CHARACTER, Segmented, Word, area, height, sh
 PROBES = np.array([0.1, 0.5, 0.9])  # where along a piece its features are taken
 WIDEST_PIECE = 2.2  # in heights of the word
 MOST_SKIPPED_CUTS = 4
-LOOKS = ((0.0, 1.0),)
+HOPELESS, SURE = 0.03, 0.85  # confidences
+FURTHER_LOOKS = ((0.1, 1.25), (0.0, 0.75))  # padding above and below, in heights, and stretch
 
 
 def trunk_layers(width: int, depth: int) -> tuple[Layer, ...]:
@@ -49,31 +50,36 @@ class CharacterClassifier(Stored):
     trunk: Network
     head: Network
     prior: WordPrior
-    prior_weight: float = 0.5
+    prior_weight: float = 0.7
     least_confidence: float = 0.4
 
     def classify(self, photo: Photo, segmented: Sequence[Segmented]) -> list[Word]:
         """The words that it is sure enough of. Of two readings of one place, the weightier stays."""
-        readings = [(word, self.reading(photo, word)) for word in segmented]
-        words = [
-            Word((r.cuts[0], word.box[1], r.cuts[-1], word.box[3]), r.text, r.cuts, _confidence(word, r))
-            for word, r in readings
-            if r is not None
-        ]
+        words: list[Word] = []
+        for offered in sorted(segmented, key=lambda word: -word.score):
+            settled = (word.box for word in words if word.confidence > SURE)
+            if not any(shared_area(offered.box, box) > 0.8 * area(offered.box) for box in settled):
+                word = self.word(photo, offered)
+                if word and word.confidence >= self.least_confidence:
+                    words.append(word)
         kept: list[Word] = []
         for word in sorted(words, key=lambda word: -word.confidence * len(word.text) ** 0.5):
-            rivals = (shared_area(word.box, k.box) > 0.5 * min(area(word.box), area(k.box)) for k in kept)
-            if word.confidence >= self.least_confidence and not any(rivals):
+            if all(shared_area(word.box, k.box) <= 0.5 * min(area(word.box), area(k.box)) for k in kept):
                 kept.append(word)
         return kept
 
-    def reading(self, photo: Photo, word: Segmented) -> Reading | None:
-        first, last = np.triu_indices(len(word.cuts), 1)
-        narrow = word.cuts[last] - word.cuts[first] < WIDEST_PIECE * height(word.box)
+    def word(self, photo: Photo, offered: Segmented) -> Word | None:
+        """The best reading. A doubtful word is looked at again, framed otherwise, and the looks averaged."""
+        first, last = np.triu_indices(len(offered.cuts), 1)
+        narrow = offered.cuts[last] - offered.cuts[first] < WIDEST_PIECE * height(offered.box)
         possible = (last - first == 1) | (narrow & (last - first <= MOST_SKIPPED_CUTS + 1))
         pieces = np.column_stack([first[possible], last[possible]])
-        chances = np.mean([self._chances(photo, word, pieces, *look) for look in LOOKS], axis=0)
-        return best_reading(word, pieces, chances, self.prior, self.prior_weight)
+        looks = [self._chances(photo, offered, pieces, 0, 1)]
+        word = best_reading(offered, pieces, looks[0], self.prior, self.prior_weight)
+        if word and HOPELESS < word.confidence <= SURE:
+            looks += [self._chances(photo, offered, pieces, *look) for look in FURTHER_LOOKS]
+            word = best_reading(offered, pieces, np.mean(looks, axis=0), self.prior, self.prior_weight)
+        return word
 
     def _chances(self, photo: Photo, word: Segmented, pieces: Array, padding: float, stretch: float) -> Array:
         left, top, right, bottom = word.box
@@ -84,7 +90,3 @@ class CharacterClassifier(Stored):
         logits = self.head(np.hstack([(weights @ features).reshape(len(pieces), -1), widths])[None])[0]
         chances = np.exp(logits - logits.max(axis=1, keepdims=True))
         return chances / chances.sum(axis=1, keepdims=True)
-
-
-def _confidence(word: Segmented, reading: Reading) -> float:
-    return word.score**0.5 * reading.chance

@@ -1,16 +1,16 @@
 """Choosing cuts and characters together: a beam search over the pieces between a word's possible cuts."""
 
 import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from trynext.contracts.arrays import Array
+from trynext.ocr.network import sigmoid
 from trynext.ocr.prior import WordPrior
-from trynext.ocr.words import ALPHABET, DIGITS, LETTERS, NOT_A_CHARACTER, PUNCTUATION, Segmented
+from trynext.ocr.words import ALPHABET, DIGITS, LETTERS, NOT_A_CHARACTER, PUNCTUATION, Segmented, Word
 
-BEAM = 8
+BEAM, MARGIN = 8, 5  # the most paths that are kept, and how far behind the best they may be
 UNCASED = len(DIGITS + LETTERS + PUNCTUATION)
 LOWER, UPPER = slice(len(DIGITS), len(DIGITS + LETTERS)), slice(UNCASED, NOT_A_CHARACTER)
 LEAST_CHANCE = 0.003
@@ -18,16 +18,10 @@ LEAST_CHANCE = 0.003
 LETTER_CREDIT = 1.5
 PUNCTUATION_COST = 1.5
 CUT_WEIGHT = 0.5
-
-
-@dataclass(frozen=True)
-class Reading:
-    text: str
-    cuts: tuple[float, ...]
-    chance: float  # the geometric mean of its characters' chances
-    weakest: float
-    plausibility: float
-    share: float
+# A logistic model of "the word is right", fitted on real CV photos. Its terms: a constant; the logs of the
+# earlier stages' score, of a typical character's chance and of the reading's share among its rivals; the
+# prior's log chance a letter; and 1 / length.
+CONFIDENCE = np.array([3.4, 3.1, 1.2, 2.9, 1.1, -0.8])
 
 
 class _Path(NamedTuple):
@@ -40,7 +34,7 @@ class _Path(NamedTuple):
 
 def best_reading(
     word: Segmented, pieces: Array, chances: Array, prior: WordPrior, weight: float
-) -> Reading | None:
+) -> Word | None:
     """Maximise log P(cuts) + log P(characters | pieces) + weight * log P(word), case aside.
 
     `pieces` are pairs of indices into the word's cuts, sorted; `chances` has a row for each.
@@ -55,7 +49,8 @@ def best_reading(
     ending_at: list[list[_Path]] = [[] for _ in word.cuts]
     ending_at[0].append(_Path(0.0, 0.0, 0.0, "", ()))
     for piece, (first, last) in enumerate(pieces.tolist()):
-        beam = ending_at[first] = _best(ending_at[first])
+        if last == first + 1:
+            beam = _best(ending_at[first])
         for character in likeliest[piece].tolist():
             chance = uncased.item(piece, character)
             if chance < LEAST_CHANCE:
@@ -71,33 +66,35 @@ def best_reading(
                         prior.log_chance(key, spelling, False) + LETTER_CREDIT * len(key)
                     )
                 ending_at[last].append(_Path(score, seen, spelling, key, (*steps, (piece, character))))
-    finished = []
-    for path in ending_at[-1]:
-        if path.key:
-            whole = prior.log_chance(path.key, path.spelling + prior.spelling(path.key, ""), True)
-            finished.append(path._replace(score=path.seen + weight * (whole + LETTER_CREDIT * len(path.key))))
+    finished = [p._replace(score=p.seen + weight * _plausibility(p, prior)) for p in ending_at[-1] if p.key]
     if not finished:
         return None
     finished = _best(finished)
     best = finished[0]
     used, characters = np.array(best.steps).T
     cuts = word.cuts[np.append(0, pieces[used, 1])]
-    logs = np.log(uncased[used, characters])
-    share = 1 / sum(math.exp(path.score - best.score) for path in finished)
-    return Reading(
-        _cased(characters, chances[used]),
-        tuple(cuts.tolist()),
-        math.exp(logs.mean()),
-        math.exp(logs.min()),
-        (best.score - best.seen) / weight,
-        share,
-    )
+    evidence = [
+        1,
+        math.log(word.score),
+        np.log(uncased[used, characters]).mean(),
+        -math.log(sum(math.exp(path.score - best.score) for path in finished)),
+        _plausibility(best, prior) / (len(best.key) + 1),
+        1 / len(best.key),
+    ]
+    text, confidence = _cased(characters, chances[used]), float(sigmoid(CONFIDENCE @ evidence))
+    return Word(word.box, text, tuple(cuts.tolist()), confidence)
+
+
+def _plausibility(path: _Path, prior: WordPrior) -> float:
+    spelling = path.spelling + prior.spelling(path.key, "")
+    return prior.log_chance(path.key, spelling, True) + LETTER_CREDIT * len(path.key)
 
 
 def _best(paths: list[_Path]) -> list[_Path]:
     """The best path to each spelling, for the best few spellings."""
     by_key = {path.key: path for path in sorted(paths)}
-    return sorted(by_key.values(), reverse=True)[:BEAM]
+    best = sorted(by_key.values(), reverse=True)[:BEAM]
+    return [path for path in best if path.score > best[0].score - MARGIN]
 
 
 def _cased(characters: Array, chances: Array) -> str:

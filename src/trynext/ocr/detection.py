@@ -65,11 +65,12 @@ class WindowDetector(Stored):
 
     def _at_level(self, photo: Photo, zoom: float) -> Iterator[Region]:
         columns, rows = (math.ceil(side * zoom / (2 * CELL)) * 2 * CELL for side in photo.size)
-        windows = by_window(self.network(normalised(photo.view(0, 0, (zoom, zoom), (columns, rows))))[None])[
-            0
-        ]
+        level = normalised(photo.view(0, 0, (zoom, zoom), (columns, rows)))
+        windows = by_window(self.network(level)[None])[0]
         chance = sigmoid(windows[..., 0])
-        positive = chance > self.threshold
+        # Keeping to each line's middle parts lines that are set close together.
+        off_centre = UNIT * np.abs(windows[..., 1] - windows[..., 2]) / 2
+        positive = (chance > self.threshold) & (off_centre < 0.7 * CELL)
         expanded = cv2.dilate(positive.astype(np.uint8), np.ones((1, 2 * self.expansion + 1), np.uint8))
         _, blobs, extents, _ = cv2.connectedComponentsWithStats(expanded, connectivity=4)
         for blob, (left, top, wide, tall, _) in enumerate(extents[1:], 1):

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from trynext.contracts.arrays import Array
 from trynext.contracts.stored import Stored
@@ -31,12 +30,19 @@ class Layer(Stored):
 
 def convolve(x: Array, matrix: Array, layer: Layer) -> Array:
     """Every window of [images, rows, columns, channels] times the matrix."""
-    padded = np.pad(x, ((0, 0), *layer.padding, (0, 0)))
-    windows = sliding_window_view(padded, layer.kernel, axis=(1, 2))[
-        :, :: layer.stride[0], :: layer.stride[1]
-    ]
-    windows = windows.transpose(0, 1, 2, 4, 5, 3)
-    images, rows, columns = windows.shape[:3]
+    if layer.kernel == (1, 1):
+        return x @ matrix
+    # np.pad and sliding_window_view would cost a small strip more than its arithmetic does.
+    (above, _), (beside, _) = layer.padding
+    images, tall, wide, channels = x.shape
+    padded = np.zeros((images, tall + 2 * above, wide + 2 * beside, channels), np.float32)
+    padded[:, above : above + tall, beside : beside + wide] = x
+    rows, columns = ((padded.shape[1 + i] - layer.kernel[i]) // layer.stride[i] + 1 for i in (0, 1))
+    each, down, across, value = padded.strides
+    steps = each, down * layer.stride[0], across * layer.stride[1], down, across, value
+    windows: Array = np.ndarray(
+        (images, rows, columns, *layer.kernel, channels), np.float32, padded, 0, steps
+    )
     result = np.empty((images, rows, columns, layer.outputs), np.float32)
     band = max(CACHED_VALUES // (columns * len(matrix)), 1)
     for image in range(images):

@@ -19,22 +19,22 @@ class Photo:
     def __init__(self, pixels: Array, size: tuple[int, int] | None = None) -> None:
         self.pixels = pixels
         self.size = size or (pixels.shape[1], pixels.shape[0])
-        self._octaves = [pixels]
+        self._octaves = {0: pixels}
 
-    def _octave(self, zoom: float) -> Array:
-        """The smallest halving that still has about `zoom` pixels for each of the original's."""
-        wanted = max(int(math.log2(1.25 * self.pixels.shape[1] / self.size[0] / zoom)), 0)
-        while len(self._octaves) <= wanted and min(self._octaves[-1].shape[:2]) > 1:
-            self._octaves.append(
-                cv2.resize(self._octaves[-1], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-            )
-        return self._octaves[min(wanted, len(self._octaves) - 1)]
+    def _octave(self, halvings: int) -> Array:
+        if halvings not in self._octaves:
+            larger = self._octave(halvings - 1)
+            if min(larger.shape[:2]) < 2:
+                return larger
+            self._octaves[halvings] = cv2.resize(larger, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        return self._octaves[halvings]
 
     def view(
         self, left: float, top: float, zoom: tuple[float, float], size: tuple[int, int], shear: float = 0.0
     ) -> Array:
         """`size` pixels from (left, top), magnified by `zoom` in x and y and sheared about the middle row."""
-        source = self._octave(min(zoom))
+        # The smallest halving that still has about as many pixels as the view.
+        source = self._octave(max(int(math.log2(1.25 * self.pixels.shape[1] / self.size[0] / min(zoom))), 0))
         x_scale, y_scale = source.shape[1] / self.size[0], source.shape[0] / self.size[1]
         x_step, y_step = x_scale / zoom[0], y_scale / zoom[1]
         # OpenCV puts a pixel's centre, not its corner, at whole coordinates.

@@ -10,9 +10,10 @@ import numpy as np
 
 from trynext.contracts.arrays import Array
 from trynext.contracts.stored import Stored
-from trynext.ocr.words import LETTERS
+from trynext.ocr.words import DIGITS, LETTERS
 
 EDGE = len(LETTERS)  # stands before and after a word
+CODES = {letter: code for code, letter in enumerate(LETTERS)} | dict.fromkeys(["", *DIGITS], EDGE)
 LISTED = 0.8  # the share of words that the list is expected to hold
 # Log chances of what the spelling model does not cover.
 DIGIT, SWITCH, END = math.log(0.08), math.log(0.03), math.log(0.3)
@@ -35,8 +36,10 @@ class WordPrior(Stored):
     trigrams: Array  # log P(third letter | first two)
 
     @classmethod
-    def english(cls) -> "WordPrior":
+    def english(cls, most_words: int) -> "WordPrior":
         words, counts = english_words()
+        commonest = np.sort(np.argsort(-counts, kind="stable")[:most_words])
+        words, counts = [words[index] for index in commonest], counts[commonest]
         chances = counts**0.6  # signs use rare words more than books do
         codes = np.frombuffer(("{{" + "{{".join(words) + "{").encode(), np.uint8) - ord("a")
         table = np.full((EDGE + 1,) * 3, 0.5)
@@ -44,7 +47,9 @@ class WordPrior(Stored):
         table[:, EDGE, EDGE] = 0.5
         # Initials and codes follow no spelling, so no letter is ever ruled out.
         trigrams = np.log(0.85 * table / table.sum(axis=2, keepdims=True) + 0.15 / (EDGE + 1))
-        return cls("\n".join(words), np.append(0, np.cumsum(chances / chances.sum())), trigrams)
+        return cls(
+            "\n".join(words), np.append(0, np.cumsum(chances / chances.sum())), trigrams.astype(np.float32)
+        )
 
     @cached_property
     def _words(self) -> list[str]:
@@ -59,11 +64,7 @@ class WordPrior(Stored):
             return SWITCH + DIGIT
         elif character.isdigit():
             return DIGIT
-        first, second, third = (
-            ord(letter) - ord("a") if letter.isalpha() else EDGE
-            for letter in (before[-2:-1], before[-1:], character)
-        )
-        return self.trigrams.item(first, second, third)
+        return self.trigrams.item(CODES[before[-2:-1]], CODES[before[-1:]], CODES[character])
 
     def log_chance(self, text: str, spelling: float, whole: bool) -> float:
         """Of a word that starts with `text` or, if `whole`, is `text`, given its summed `spelling`."""

@@ -21,9 +21,8 @@ UNIT = 4  # the pixels in which the network moves a word's top and foot
 USUAL_EDGES = np.array([ROWS - TEXT_ROWS, ROWS + TEXT_ROWS]) / 2
 GAP, INSIDE, EDGES = 0, 1, slice(2, 4)
 WORD_LEVELS = (0.5, 0.15, 0.85)
-LEAST_WORD_CHANCE = 0.04
+LEAST_SCORE = 0.3
 SAME_PLACE = 0.15  # in heights
-K = 0.5
 
 
 def layers(width: int, depth: int) -> tuple[Layer, ...]:
@@ -63,7 +62,9 @@ class GapSegmenter(Stored):
         words: list[Segmented] = []
         for word in sorted(found, key=lambda word: -word.score):
             near = SAME_PLACE * height(word.box)
-            if all(any(abs(a - b) > near for a, b in zip(word.box, other.box, strict=True)) for other in words):
+            if all(
+                any(abs(a - b) > near for a, b in zip(word.box, other.box, strict=True)) for other in words
+            ):
                 words.append(word)
         return words
 
@@ -72,12 +73,17 @@ class GapSegmenter(Stored):
         windows = self.network(normalised(strip.pixels(photo))).reshape(-1, 4)
         gap = sigmoid(windows[:, GAP])
         tried: list[Box] = []
-        for (start, end), chance in _runs(sigmoid(windows[:, INSIDE])).items():
-            left, right = strip.from_columns(np.array([start * STEP - 1, end * STEP + 1]))
+        x = strip.from_columns((np.arange(len(windows)) + 0.5) * STEP)
+        inside = sigmoid(windows[:, INSIDE]) * (x > 0) * (x < photo.size[0])
+        for (start, end), chance in _runs(inside).items():
+            left, right = strip.from_columns(np.array([start * STEP - 1, end * STEP + 1])).clip(
+                0, photo.size[0]
+            )
             edges = USUAL_EDGES + UNIT * windows[start:end, EDGES].mean(axis=0)
-            top, bottom = strip.top + edges / strip.zoom[1]
+            top, bottom = (strip.top + edges / strip.zoom[1]).clip(0, photo.size[1])
+            score = region.score * chance**0.5
             in_margin = min(right, box[2]) - max(left, box[0]) < 0.3 * min(right - left, height(box))
-            if in_margin or chance < LEAST_WORD_CHANCE or edges[1] - edges[0] < TEXT_ROWS / 3:
+            if in_margin or score < LEAST_SCORE or bottom - top < height(box) / 3:
                 continue
             runs_on = int(start < 3), int(end > len(windows) - 3)
             if retries and (any(runs_on) or np.abs(edges - USUAL_EDGES).max() > 3.5):
@@ -90,7 +96,7 @@ class GapSegmenter(Stored):
                 continue
             columns, chances = self._cuts(gap, start, end)
             cuts = np.concatenate([[left], strip.from_columns(columns), [right]])
-            yield Segmented((left, top, right, bottom), cuts, np.concatenate([[1], chances, [1]]), region.score * chance**K)
+            yield Segmented((left, top, right, bottom), cuts, np.concatenate([[1], chances, [1]]), score)
 
     def _cuts(self, gap: Array, start: int, end: int) -> tuple[Array, Array]:
         """The peaks of `gap` within a word, each with the chance summed over its slopes."""

@@ -5,7 +5,7 @@ from trynext.contracts.outcomes import CV
 from trynext.ocr.options import Options
 from trynext.ocr.outcomes import Trained
 from trynext.ocr.training.corpus import Corpus
-from trynext.ocr.training.pipeline import learning_curve, train_reader
+from trynext.ocr.training.pipeline import learning_curve, train
 from trynext.saved.folder import save_model
 
 
@@ -13,10 +13,10 @@ def run(job: Job) -> Trained:
     synthesis, seed = job.inputs["ocr_synthesize"], job.settings.seed
     options = Options.of(job.settings.ocr_options)
     corpus = Corpus(synthesis.scenes, synthesis.photos, job.progress)
-    reader = train_reader(options, corpus, seed)
+    reader, classifiers = train(options, corpus, seed)
     save_model(reader, job.out / "model")
-    if not options.curve.scenes:
+    if not classifiers:
         return Trained(reader=reader)
     cv = synthesis.held_out_photos(CV, job.settings.data.path)
-    curve = learning_curve(options, corpus, seed, reader, cv, synthesis.kind)
+    curve = learning_curve(reader, classifiers, cv, synthesis.kind)
     return Trained(reader=reader, exhibits=(curve,))

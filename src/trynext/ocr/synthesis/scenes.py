@@ -7,6 +7,7 @@ import numpy as np
 
 from trynext.contracts.arrays import Array
 from trynext.contracts.job import Progress, silent
+from trynext.numerics.threads import side_by_side
 from trynext.ocr.album import Album
 from trynext.ocr.photo import Photo
 from trynext.ocr.synthesis import camera
@@ -31,12 +32,14 @@ class Studio:
         self._seed = seed
 
     def album(self, stream: int, count: int, progress: Progress = silent) -> Album:
+        def scene(index: int) -> tuple[Photo, list[Word], int]:
+            rng = np.random.default_rng([self._seed, stream, index])
+            return *self._scene(rng), int(rng.integers(35, 92))  # the last is the JPEG quality
+
         def scenes() -> Iterator[tuple[Photo, list[Word], int]]:
-            for index in range(count):
-                if index % 100 == 0:
-                    progress(f"scene {index:,} of {count:,}", index / count)
-                rng = np.random.default_rng([self._seed, stream, index])
-                yield *self._scene(rng), int(rng.integers(35, 92))
+            for start in range(0, count, 100):
+                progress(f"scene {start:,} of {count:,}", start / count)
+                yield from side_by_side(scene, range(start, min(start + 100, count)))
 
         return Album.of(scenes())
 
@@ -59,7 +62,7 @@ class Studio:
         """The ink of a few lines in one style, no taller than `room`. A pictogram has no text."""
         face = self.faces[rng.choice(len(self.faces), p=self._face_chances)]
         y_zoom = np.exp(rng.uniform(np.log(15), np.log(68))) / EM
-        x_zoom = y_zoom * np.exp(rng.normal(-0.03, 0.14))
+        x_zoom = y_zoom * np.exp(rng.normal(-0.02, 0.18))
         tracking = EM * (rng.uniform(0.08, 0.4) if rng.random() < 0.12 else rng.uniform(-0.035, 0.06))
         style = tracking, EM * rng.uniform(0.2, 0.5), rng.choice([0, 0.8]), (WIDTH - 34) / x_zoom
         case, leading, align = (
@@ -132,6 +135,16 @@ class Studio:
         if rng.random() < 0.12:
             paint = 0.65 * paint + 0.35 * photo_patch(rng, self._backdrops, size)
         _blend(ground, paint, ink)
+        if rng.random() < 0.1:
+            _bars(rng, ground, paint if paint.ndim == 1 and rng.random() < 0.5 else colour(rng))
+
+
+def _bars(rng: np.random.Generator, ground: Array, paint: Array) -> None:
+    """Thin lines across the text: railings, wires, or the joints of boards."""
+    bars = np.zeros(ground.shape[:2], np.uint8)
+    step = rng.integers(14, 70)
+    (bars if rng.random() < 0.5 else bars.T)[rng.integers(step) :: step] = rng.integers(120, 256)
+    _blend(ground, paint, cv2.dilate(bars, np.ones((rng.integers(1, 3),) * 2, np.uint8)))
 
 
 def _blend(ground: Array, paint: Array, ink: Array) -> None:

@@ -43,7 +43,7 @@ def _miscuts(rng: np.random.Generator, cuts: list[float]) -> Iterator[Piece]:
 
 def example(rng: np.random.Generator, labelled: Labelled) -> tuple[Array, ...] | None:
     """A strip and, for a fixed number of pieces of it, their probes, log widths, classes and weights."""
-    strip = random_strip(rng, labelled, COLUMNS, jitter=0.04, blank=0.08)
+    strip = random_strip(rng, labelled, COLUMNS, jitter=0.055, blank=0.08)
     characters: list[Piece] = []
     others: list[Piece] = []
     taken = []
@@ -90,9 +90,10 @@ def train(
     steps: Count,
     width: Width = 64,
     depth: Depth = 2,
-    batch_size: Count = 32,
-    learning_rate: Positive = 0.01,
-    real_share: Share = 0.1,
+    batch_size: Count = 24,
+    learning_rate: Positive = 0.02,
+    real_share: Share = 0.12,
+    listed_words: Count = 100_000,
     prior_weight: Weight = CharacterClassifier.prior_weight,
     least_confidence: Share = CharacterClassifier.least_confidence,
 ) -> CharacterClassifier:
@@ -109,7 +110,7 @@ def train(
     return CharacterClassifier(
         Network(trunk, fitted[:-HEAD]),
         Network(head, fitted[-HEAD:]),
-        WordPrior.english(),
+        WordPrior.english(listed_words),
         prior_weight,
         least_confidence,
     )

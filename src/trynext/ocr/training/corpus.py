@@ -1,5 +1,6 @@
 """The photos that a stage trains on, and the distortions that make each visit to one different."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -15,6 +16,7 @@ from trynext.ocr.strip import ROWS, TEXT_ROWS, Strip
 from trynext.ocr.words import Word, height
 
 CROPS_PER_SCENE = 4  # decoding a scene costs more than cutting a crop from it
+RECENT_SCENES = 64  # that crops are drawn from, so that a batch is varied
 DECODED_PHOTOS = 200
 
 
@@ -31,13 +33,14 @@ class Corpus:
         real_share *= min(len(self.photos) / 100, 1)
         real = lru_cache(DECODED_PHOTOS)(self.photos.__getitem__)
         wordiness = np.cumsum([(1 + count) ** 0.7 for count in self.photos.word_counts])
+        recent: deque[Labelled] = deque(maxlen=RECENT_SCENES)
         while True:
             for index in rng.permutation(len(self.scenes)):
-                scene = self.scenes[index]
+                recent.append(self.scenes[index])
                 for _ in range(CROPS_PER_SCENE):
                     while rng.random() < real_share:
                         yield real(np.searchsorted(wordiness, rng.random() * wordiness[-1]))
-                    yield scene
+                    yield recent[rng.integers(len(recent))]
 
 
 def distorted(rng: np.random.Generator, pixels: Array) -> Array:

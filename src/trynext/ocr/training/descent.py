@@ -62,7 +62,7 @@ def descend(
         batch = [np.stack(column) for column in zip(*islice(examples, batch_size), strict=True)]
         if not np.isfinite(value):
             raise InputError(f"Training diverged at a learning_rate of {rate}. Lower it in the ocr settings.")
-        if step % 50 == 1:
+        if step % 10 == 1:
             progress(f"step {step:,} of {steps:,}, cost {float(value):.3f}", step / steps)
         now = rate * min((step + 1) / 20, 1, 1.3 * (1 - step / steps))
         weights, state, value = _step(cost, layers, weights, state, now, batch)

@@ -1,27 +1,30 @@
 """Training the three stages, and the learning curve over the amount of artificial data."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from dataclasses import replace
 from functools import partial
+from threading import Event
 from typing import Any
 
 import numpy as np
 
 from trynext.contracts.exhibit import Exhibit, Lines
+from trynext.numerics.threads import cores
 from trynext.ocr.album import Album, Labelled
 from trynext.ocr.options import Options
 from trynext.ocr.photo import Photo
-from trynext.ocr.reader import Reader, Segmenter, storable
+from trynext.ocr.reader import Classifier, Reader, Segmenter, storable
 from trynext.ocr.scoring import f1_interval, tally
 from trynext.ocr.training.corpus import Corpus
 from trynext.ocr.words import Region, Word, iou
 
 
-def with_cuts(segmenter: Segmenter, photo: Photo, words: Sequence[Word]) -> list[Word]:
+def with_cuts(segmenter: Callable[[], Segmenter], photo: Photo, words: Sequence[Word]) -> list[Word]:
     """Give a word without character boxes the segmenter's cuts, if it finds as many as the text needs."""
 
     def cut(word: Word) -> Word:
-        for found in () if word.cuts else segmenter.segment(photo, [Region(word.box)]):
+        for found in () if word.cuts or word.ignore else segmenter().segment(photo, [Region(word.box)]):
             cuts = found.cuts[found.chances > 0.4]
             if iou(found.box, word.box) > 0.6 and len(cuts) == len(word.text) + 1:
                 return replace(word, cuts=tuple(cuts))
@@ -30,35 +33,59 @@ def with_cuts(segmenter: Segmenter, photo: Photo, words: Sequence[Word]) -> list
     return [cut(word) for word in words]
 
 
-def _trained(
-    options: Options, stage: str, corpus: Corpus, seed: int, changes: dict[str, Any] | None = None
-) -> Any:
-    def progress(text: str, share: float | None = None, /) -> None:
-        corpus.progress(f"{stage}: {text}", share)
+def train(options: Options, corpus: Corpus, seed: int) -> tuple[Reader, dict[int, Classifier]]:
+    """The pipeline, and for the learning curve a classifier for each of some nested sets of scenes.
 
-    return storable(options.trainer(stage, changes)(replace(corpus, progress=progress), seed))
+    One training keeps only part of two cores busy, so they run side by side.
+    """
+    stopping, shares = Event(), {}
 
+    def trained(stage: str, data: Corpus, name: str = "", changes: dict[str, Any] | None = None) -> Any:
+        def progress(text: str, share: float | None = None, /) -> None:
+            if stopping.is_set():
+                raise CancelledError
+            shares[name or stage] = share or 0
+            corpus.progress(", ".join(f"{job} {done:.0%}" for job, done in shares.copy().items()))
 
-def train_reader(options: Options, corpus: Corpus, seed: int) -> Reader:
-    detector = _trained(options, "detection", corpus, seed)
-    segmenter = _trained(options, "segmentation", corpus, seed)
-    corpus = replace(corpus, photos=corpus.photos.relabelled(partial(with_cuts, segmenter)))
-    return Reader(detector, segmenter, _trained(options, "classification", corpus, seed))
+        progress("starting")
+        result = storable(options.trainer(stage, changes)(replace(data, progress=progress), seed))
+        del shares[name or stage]
+        return result
+
+    def classification() -> Classifier:
+        # It waits for the segmenter only if some word lacks character boxes.
+        photos = corpus.photos.relabelled(partial(with_cuts, segmenter.result))
+        return trained("classification", replace(corpus, photos=photos))
+
+    def curve_point(size: int) -> Classifier:
+        subset = Corpus(corpus.scenes.first(size), Album.of([]))
+        return trained("classification", subset, f"curve at {size:,}", options.curve.classification)
+
+    sizes = sorted({min(size, len(corpus.scenes)) for size in options.curve.scenes})
+    with ThreadPoolExecutor(cores()) as pool:
+        try:
+            segmenter = pool.submit(trained, "segmentation", corpus)
+            classifier, detector = pool.submit(classification), pool.submit(trained, "detection", corpus)
+            points = {size: pool.submit(curve_point, size) for size in sizes}
+            for job in as_completed([segmenter, classifier, detector, *points.values()]):
+                job.result()
+        finally:
+            stopping.set()  # after Ctrl-C or one's failure, the others end at their next report
+    reader = Reader(detector.result(), segmenter.result(), classifier.result())
+    return reader, {size: job.result() for size, job in points.items()}
 
 
 def learning_curve(
-    options: Options, corpus: Corpus, seed: int, reader: Reader, cv: Iterable[Labelled], kind: str
+    reader: Reader, classifiers: dict[int, Classifier], cv: Iterable[Labelled], kind: str
 ) -> Exhibit:
-    """Train the classifier anew on nested sets of artificial scenes, and score the pipeline with each."""
-    sizes = sorted({min(size, len(corpus.scenes)) for size in options.curve.scenes})
-    subsets = [replace(corpus, scenes=corpus.scenes.first(size), photos=Album.of([])) for size in sizes]
-    classifiers = [
-        _trained(options, "classification", subset, seed, options.curve.classification) for subset in subsets
-    ]
+    """The pipeline's score with each of the classifiers, which are keyed by their number of scenes."""
+    sizes = list(classifiers)
     tallies = []
     for photo, labels in cv:
         segmented = reader.segmenter.segment(photo, reader.detector.detect(photo))
-        tallies.append([tally(classifier.classify(photo, segmented), labels) for classifier in classifiers])
+        tallies.append(
+            [tally(classifier.classify(photo, segmented), labels) for classifier in classifiers.values()]
+        )
     scores = [f1_interval(table) for table in np.array(tallies).swapaxes(0, 1)]
     return Exhibit(
         "synthetic_learning_curve",
