@@ -87,11 +87,12 @@ def _warm(_):
 
 def _fit_on_dask(kind, path, workers, scratch):
     """Seconds to read every row and to fit them from zero, on a cluster that is already running."""
-    opened, classes = open_pieces(path, Read()), ("0", "1") if kind == "logistic" else ()
+    stream, classes = Settings().stream, ("0", "1") if kind == "logistic" else ()
+    opened = open_pieces(path, Read(), piece_bytes=int(stream.piece_mb * 2**20))
     head = next(opened.pieces[0].read(opened.formats))
     encoder = learn_encoder(head, [f"x{j}" for j in range(COLUMNS)], classes)
     encode = partial(encode_chunk, encoder, Target(head["y"].format, classes))
-    room = 2 * Settings().stream.keep_mb * 2**20 / workers  # the same in all, so that only cores differ
+    room = 2 * stream.keep_mb * 2**20 / workers  # the same in all, so that only cores differ
     with clustered(Dask(workers=workers), room, name="dask", scratch=str(scratch)) as engine:
         engine.client.run(_warm, (encode, opened.pieces[0], LEARNERS))
 
@@ -111,6 +112,7 @@ def dask_ml(arguments):
     python, found = peer_python("dask-ml", "dask-ml", "distributed", "pyarrow"), []
     for kind in arguments.models:
         path = table(arguments.folder, kind, FIT_ROWS)
+        path.read_bytes()  # so that neither side waits for the disk
         reading, fitting, cost = _fit_on_dask(kind, path, 2, arguments.folder)
         command = [
             python,
@@ -142,8 +144,11 @@ def workers(arguments):
     found = []
     for kind in arguments.models:
         path = table(arguments.folder, kind, 2 * FIT_ROWS)
-        one, two = (sum(_fit_on_dask(kind, path, count, arguments.folder)[:2]) for count in (1, 2))
-        found.append({"model": kind, "one worker s": one, "two workers s": two, "ratio": one / two})
+        # The best of two turns each, since whichever goes first may find the file on disk.
+        seconds = np.array([_fit_on_dask(kind, path, count, arguments.folder)[:2] for count in (2, 1, 2, 1)])
+        for work, taken in {"read": seconds[:, 0], "fit": seconds[:, 1], "both": seconds.sum(axis=1)}.items():
+            one, two = taken[1::2].min(), taken[::2].min()
+            found.append({"model": kind, "work": work, "one s": one, "two s": two, "ratio": one / two})
     print_table(f"Reading and fitting {2 * FIT_ROWS:,} rows on Dask", found)
 
 

@@ -37,6 +37,15 @@ WORKER_ENVIRONMENT = {
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
 }
 
+# The scheduler shares the workers' cores, and pinned tasks without a dashboard need none of this.
+NO_HOUSEKEEPING = {
+    "distributed.scheduler.active-memory-manager.start": False,
+    "distributed.scheduler.work-stealing": False,
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.system-monitor.interval": "60s",
+}
+
 
 @dataclass(eq=False)
 class _Held:
@@ -127,8 +136,7 @@ def _is_not_a_lost_result(record: logging.LogRecord) -> bool:
 
 
 def _start_here(stack: ExitStack, options: Dask) -> Client:
-    quiet = {"distributed.scheduler.active-memory-manager.start": False}
-    stack.enter_context(dask.config.set(quiet | {"distributed.worker.profile.enabled": False}))
+    stack.enter_context(dask.config.set(NO_HOUSEKEEPING))
     workers = options.workers or cores()
     # Dask writes its workers' environment into ours, which would leave the later stages with one thread.
     stack.enter_context(patch.dict(os.environ, WORKER_ENVIRONMENT))

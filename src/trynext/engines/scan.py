@@ -125,7 +125,10 @@ def scan_of(
     if starts and len(starts) != len(pieces) + 1:
         raise InputError(_CHANGED)
     readers = engine.hold(partial(Reader, formats=formats, scratch=engine.scratch), pieces)
-    starts = starts or tuple(accumulate(engine.map(Reader.count, readers), initial=0))
+    if not starts:
+        stated = [piece.rows for piece in pieces if piece.rows is not None]
+        counts = stated if len(stated) == len(pieces) else engine.map(Reader.count, readers)
+        starts = tuple(accumulate(counts, initial=0))
     return Scan(engine, formats, readers, starts, **rest)
 
 

@@ -15,7 +15,7 @@ class Stream(Section, frozen=True):
     ] = True
     passes: Annotated[int, about("L-BFGS steps that carry a network on over all rows.", ge=1)] = 15
     above_mb: Annotated[int, about("engine=auto streams a table larger than this in memory.", ge=0)] = 250
-    piece_mb: Annotated[float, about("How much of a file is one worker's task.", gt=0)] = 32
+    piece_mb: Annotated[float, about("How much of a file is one worker's task.", gt=0)] = 64
     keep_mb: Annotated[int, about("Memory in each process for rows kept between passes.", ge=0)] = 256
     folder: Annotated[str | None, about("Where parsed rows wait between passes; null is the run's.")] = None
 
