@@ -95,3 +95,9 @@ def test_transforms_rise_everywhere_and_leave_a_gaussian_alone(family):
     if family in ("log", "power"):
         assert transforms.describe(1) == "log(x)"
         assert np.abs(skew(transforms(x)[:, 1:3])).max() < 0.3
+
+
+@pytest.mark.parametrize("ones", [30, 300, 990])
+def test_a_flag_is_as_strange_as_its_odds(ones):
+    score = scorer(np.where(np.arange(1000) < ones, 7.0, 2.0)[:, None])(np.array([[2.0], [7.0]]))
+    assert score[1] - score[0] == pytest.approx(np.log((1000 - ones) / ones))

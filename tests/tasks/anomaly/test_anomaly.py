@@ -173,3 +173,18 @@ def test_the_saved_model_flags_the_rows_that_the_run_listed(cli, tmp_path):
     predicted, listed = pd.read_csv("out.csv"), pd.read_csv("run/outputs/flagged.csv").sort_values("row")
     assert predicted.index[predicted.prediction == "faulty"].tolist() == listed.row.tolist()
     assert predicted.reasons.dropna().tolist() == listed.reasons.tolist()
+
+
+@pytest.mark.parametrize("part", [TRAIN, CV, TEST])
+def test_a_gross_outlier_in_a_small_unlabelled_table_is_flagged_wherever_it_falls(part):
+    frame = shifted(300, 0).drop(columns="state")
+    row = np.flatnonzero(run_task("anomaly", frame, until="split").split.parts == part)[0]
+    frame.loc[row, "x0"] = 40
+    assert predict(run_task("anomaly", frame), frame)["prediction"][row] == 1
+
+
+def test_too_few_rows_for_the_rate_are_said_to_flag_none_and_the_remedy_works():
+    frame = shifted(40, 0).drop(columns="state")
+    diagnosis = run_task("anomaly", frame).diagnose
+    assert diagnosis.headline.startswith("No row is flagged")
+    assert predict(run_task("anomaly", frame, *diagnosis.advice[0].overrides), frame)["prediction"].any()

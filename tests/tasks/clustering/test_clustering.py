@@ -98,3 +98,46 @@ def test_an_image_is_compressed_to_its_own_colours(cli, tmp_path):
     compressed = np.array(Image.open(tmp_path / "run/outputs/compressed.png").convert("RGB"))
     assert np.abs(compressed - clean).max() <= 1
     assert json.loads((tmp_path / "run/diagnosis.json").read_text())["verdict"] is None
+
+
+def test_an_image_gets_sixteen_colours_by_default(cli, tmp_path):
+    Image.fromarray(RANDOM.integers(256, size=(20, 20, 3), dtype=np.uint8)).save(tmp_path / "in.png")
+    cli("run", "in.png", "task=clustering", "clustering.starts=5", "track.enabled=false", "--out", "run")
+    assert len(Image.open(tmp_path / "run/outputs/compressed.png").getcolors()) == 16
+
+
+def test_the_default_sweep_goes_on_while_the_silhouette_rises():
+    x = make_blobs(900, 8, centers=15, random_state=1)[0]
+    assert run_task("clustering", x, *QUICK[:2]).diagnose.headline == "15 clear clusters"
+    narrow = run_task("clustering", x, *QUICK)
+    assert narrow.select.best.k > 4 and len(narrow.select.candidates) == 6
+    assert "Try more clusters" in [advice.action for advice in narrow.diagnose.advice]
+
+
+def test_the_advice_uncovers_clusters_that_noise_columns_hide():
+    x = np.hstack([make_blobs(900, 3, centers=4, random_state=2)[0], CLOUDS["round"], CLOUDS["round"][::-1]])
+    x = np.hstack([x, np.random.default_rng(1).normal(size=(900, 8))])
+    before = run_task("clustering", x, *QUICK).diagnose
+    assert before.headline == "No clear K"
+    assert (
+        "clear clusters" in run_task("clustering", x, *QUICK, *before.advice[0].overrides).diagnose.headline
+    )
+
+
+def test_a_date_is_one_feature_and_the_target_none():
+    x, truth = make_blobs(300, centers=[(0, 0), (9, 9)], random_state=0)
+    when = pd.to_datetime(np.random.default_rng(0).integers(1.5e9, 1.6e9, 300), unit="s")
+    frame = pd.DataFrame(x).add_prefix("x").assign(when=when, kind=np.array(["a", "b"])[truth])
+    run = run_task("clustering", frame, "data.target=kind", "select.clusters=[2]")
+    assert [name for name, _ in run.select.space.names] == ["x0", "x1", "when"]
+    assert "with the clusters is 1.00" in exhibit(run.train, "clusters_by_target").caption
+    assert adjusted_rand_score(truth, predict(run, frame)["prediction"]) == 1
+
+
+@pytest.mark.parametrize(("unit", "absurd"), [(1, 1e7), (1e25, 0), (1e-25, 0)])
+def test_unscaled_numbers_of_any_size_keep_their_clusters(unit, absurd):
+    x, truth = make_blobs(300, centers=[(0, 0), (9, 0), (0, 9)], random_state=0)
+    x[:9, 0] += absurd
+    frame = pd.DataFrame(x * unit).add_prefix("x")
+    run = run_task("clustering", frame, "clustering.scale=false", f"select.clusters=[{3 + bool(absurd)}]")
+    assert adjusted_rand_score(truth[9:], predict(run, frame[9:])["prediction"]) == 1

@@ -51,3 +51,23 @@ def test_predict_writes_only_the_components(cli, tmp_path):
     cli("run", "in.csv", "--target", "kind", "task=pca", "track.enabled=false", "--out", "run")
     assert cli("predict", "run", "in.csv").out.splitlines()[0] == "z1,z2,z3"
     assert {"scree", "loadings", "map_2d", "map_3d"} <= {path.stem for path in tmp_path.glob("run/tables/*")}
+
+
+def test_columns_in_one_unit_are_advised_to_stay_unscaled():
+    rng = np.random.default_rng(0)
+    lit = np.clip(rng.normal(size=(400, 2)) @ rng.normal(size=(2, 12)), -1, 1)
+    x = np.hstack([lit, 0.01 * rng.normal(size=(400, 8))])
+    run = run_task("pca", x)
+    advice = run.diagnose.advice[0]
+    assert advice.overrides == ("pca.scale=false",)
+    assert f"takes {run_task('pca', x, *advice.overrides).select.k} components" in advice.detail
+
+
+def test_a_row_that_makes_the_test_error_is_named():
+    frame = low_rank(400, 10, 3, 0.03)
+    clean = run_task("pca", frame)
+    row = np.flatnonzero(clean.split.parts == TEST)[0]
+    frame.loc[row, "x4"] *= 10
+    (finding,) = run_task("pca", frame).train.findings
+    assert finding.message.startswith(f"Row {row} ") and finding.columns == ("x4",)
+    assert not clean.train.findings

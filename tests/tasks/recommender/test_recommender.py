@@ -176,3 +176,25 @@ def test_movielens_loads_without_a_header(reference, cli):
     cli("run", folder / "u.data", "task=recommender", items, *settings, "--out", "run")
     assert pd.read_json("run/metrics.json")["test"]["rmse"] < 0.935
     assert "Empire Strikes Back" in cli("recommend", "run", "--like", "Star Wars").out
+
+
+@pytest.mark.parametrize("unit", [1e-4, 1e4])
+def test_the_unit_of_the_ratings_does_not_matter(unit):
+    frame, options = two_camps(80, 40), ("recommender.ranks=[2]",)
+    plain = run_task("recommender", frame, *options, until="select").select.chosen
+    scaled = run_task("recommender", frame.assign(rating=unit * frame.rating), *options, until="select")
+    assert scaled.select.chosen.cv / unit == pytest.approx(plain.cv, rel=0.01)
+
+
+def test_a_split_by_user_is_called_a_cold_start():
+    diagnosis = run_task("recommender", two_camps(), "split.group=user", *QUICK).diagnose
+    assert diagnosis.headline.startswith("Cold start: 100%")
+    assert diagnosis.advice[0].action == "Ask new users to rate a few items"
+
+
+def test_a_little_rated_item_is_not_near_everything():
+    frame = two_camps().query("item < 50 or user < 24")
+    similar = run_task(
+        "recommender", frame, "recommender.ranks=[2]", "select.lambdas=[12]"
+    ).train.predictor.similar
+    assert all({int(other) % 2 for other in similar(item)["item"]} == {item % 2} for item in range(60))

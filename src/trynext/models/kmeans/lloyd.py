@@ -18,13 +18,6 @@ BLOCK_CELLS = 2**17
 Sums = tuple[Array, Array, Array]
 
 
-def squared_distances(x: Array, centroids: Array) -> Array:
-    """[m, K] from [m, n] and [K, n]."""
-    squares = np.einsum("ij,ij->i", x, x)[:, None] + np.einsum("ij,ij->i", centroids, centroids)
-    squares -= x @ (2 * centroids.T)
-    return np.maximum(squares, 0, out=squares)
-
-
 def assign(x: Array, centroids: Array) -> tuple[Array, Array]:
     """Each row's nearest of [K, n] centroids, and its squared distance from it."""
     nearest, distance = np.empty(len(x), np.int64), np.empty(len(x))

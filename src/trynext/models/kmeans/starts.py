@@ -6,10 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from trynext.contracts.arrays import Array
-from trynext.models.kmeans.lloyd import Sums, assign, cluster_sums, squared_distances
+from trynext.models.kmeans.lloyd import Sums, assign, cluster_sums
+from trynext.numerics.distances import squared_distances
 
 # A rough clustering of this many centres tells which rows a sample must not miss.
 ROUGH_CENTRES = 24
+# Single precision serves while no |x|^2 is more than this many times the usual squared distance.
+SINGLE_RANGE = 1e5
 
 
 @dataclass(frozen=True)
@@ -40,12 +43,21 @@ class Sample:
         return Sample(self.x[kept], (self.weights / chance)[kept].astype(self.x.dtype))
 
 
+def _precision(x: Array) -> type:
+    """Single precision, which is twice as fast, unless |x|^2 would drown the distances between most rows."""
+    some = x[:: 1 + len(x) // 1000]
+    offsets = ((some - np.median(some, axis=0)) ** 2).sum(axis=1)
+    usual = np.median(offsets[offsets > 0]) if offsets.any() else 0.0
+    largest = np.einsum("ij,ij->i", x, x).max()
+    return np.float32 if 1e-12 < largest < min(SINGLE_RANGE * usual, 1e24) else np.float64
+
+
 def distinct_rows(x: Array) -> Sample:
     """Copies pooled into one weighted row, so that no two centroids can start on the same point."""
-    single = np.ascontiguousarray(x, np.float32) + np.float32(0)  # -0.0 becomes 0.0
-    keys = single.view(f"V{single.itemsize * single.shape[1]}").ravel()
+    x = np.ascontiguousarray(x, _precision(x)) + 0  # -0.0 becomes 0.0
+    keys = x.view(f"V{x.itemsize * x.shape[1]}").ravel()
     _, first, counts = np.unique(keys, return_index=True, return_counts=True)
-    return Sample(single[first], counts.astype(np.float32))
+    return Sample(x[first], counts.astype(x.dtype))
 
 
 def random_starts(sample: Sample, k: int, starts: int, rng: np.random.Generator) -> Array:
@@ -68,7 +80,7 @@ def spread_starts(sample: Sample, k: int, starts: int, rng: np.random.Generator,
         np.minimum(after, distance[:, None], out=after)
         best = (after @ weights).argmin(axis=1)
         chosen[:, j], distance = tried[each, best], after[each, best]
-        odds = (distance + np.finfo(x.dtype).tiny) * weights
+        odds = np.maximum(distance, np.finfo(x.dtype).tiny) * weights
         odds[each[:, None], chosen[:, : j + 1]] = 0
     return x[chosen]
 

@@ -9,6 +9,7 @@ from trynext.contracts.numerals import spelled
 from trynext.contracts.outcomes import Advice, Diagnosis
 from trynext.contracts.settings import Settings
 from trynext.contracts.wording import counted, listed
+from trynext.models.anomaly.density import SAMPLE_ROWS
 from trynext.tasks.anomaly.classifier import contest
 from trynext.tasks.anomaly.judge import Judge, is_labelled
 from trynext.tasks.anomaly.outcomes import AnomalyErrors, AnomalySelection, AnomalySplit
@@ -19,30 +20,29 @@ NEARLY_PERFECT = 0.995
 
 
 def _without_labels(settings: Settings, split: AnomalySplit, selection: AnomalySelection) -> Diagnosis:
-    cv, rate = split.cv, settings.anomaly.false_alarm_rate
-    flagged = cv[selection.cv_scores > selection.threshold]
-    density = selection.density
-    causes = Counter(density.names[j] for j in density.surprises(flagged).argmax(axis=1).tolist())
+    density, rate = selection.density, settings.anomaly.false_alarm_rate
+    parts = (split.train[:SAMPLE_ROWS], split.cv)
+    flagged = [rows[density.score(rows) > selection.threshold] for rows in parts]
+    causes = Counter(density.names[j] for rows in flagged for j in density.surprises(rows).argmax(axis=1))
+    seen = sum(map(len, parts))
     evidence = (
         f"With no labelled anomalies to judge by, epsilon is set to flag up to {100 * rate:g}% of rows like"
-        f" these, and flags {len(flagged):,} of {len(cv):,} CV rows."
+        f" these, and flags {causes.total():,} of {seen:,} training and CV rows."
     )
     if causes:
-        evidence += f" Most are strange in {listed([name for name, _ in causes.most_common(3)])}."
-    detail = (
-        "Start from outputs/flagged.csv. With --target, epsilon is chosen by F1 and precision is measured."
-    )
-    advice = [Advice("Label some rows as anomalies or not", detail=detail)]
-    if rate * len(cv) < 1:
-        detail = (
-            f"A rate of {100 * rate:g}% cannot be set from {counted(len(cv), 'CV row')}, so none is flagged."
-        )
-        overrides = spelled({"anomaly.false_alarm_rate": min(float(f"{1.5 / len(cv):.1g}"), 0.5)})
-        advice.insert(
-            0, Advice("Allow more false alarms, or get more rows", overrides=overrides, detail=detail)
-        )
-    headline = f"The strangest {100 * rate:g}% of rows are flagged"
-    return Diagnosis(headline=headline, evidence=evidence, advice=tuple(advice))
+        headline = f"The strangest {100 * rate:g}% of rows are flagged"
+        evidence += f" They are most often strange in {listed([name for name, _ in causes.most_common(3)])}."
+        detail = "Start from outputs/flagged.csv. With --target, F1 chooses epsilon and precision is known."
+        advice = Advice("Label some rows as anomalies or not", detail=detail)
+    else:
+        headline = f"No row is flagged at a false-alarm rate of {100 * rate:g}%"
+        # Rows that tie for strangest are flagged together or not at all.
+        score = np.concatenate([density.score(rows) for rows in parts])
+        needed = 1.5 * np.mean(score == score.max())
+        overrides = spelled({"anomaly.false_alarm_rate": min(float(f"{max(needed, 2 * rate):.2g}"), 0.5)})
+        detail = f"The strangest row and any that tie with it are more than {100 * rate:g}% of the rows."
+        advice = Advice("Allow more false alarms, or get more rows", overrides=overrides, detail=detail)
+    return Diagnosis(headline=headline, evidence=evidence, advice=(advice,))
 
 
 def _conclusion(judge: Judge, selection: AnomalySelection, share: float) -> tuple[str, str]:

@@ -30,11 +30,14 @@ def refit(settings: Settings, candidate: Candidate, train: Rows) -> Density:
     return detector.fit(in_memory(train), train, [candidate.params])[0]
 
 
-def threshold_of(settings: Settings, cv: Rows, score: Array, share: float) -> float:
+def threshold_of(settings: Settings, density: Density, train: Rows, cv: Rows, share: float) -> float:
     """-log epsilon: by CV F1 if there are labels, else by the false-alarm rate."""
+    score, rate = density.score(cv), settings.anomaly.false_alarm_rate
     if is_labelled(cv):
         return Judge.of(cv.y, cv.unit, share).threshold(score)
-    return threshold_for_rate(score, settings.anomaly.false_alarm_rate)
+    if rate * len(cv) < 1:  # the CV rows alone would put epsilon beyond their strangest, however strange
+        score = np.append(score, density.score(train))
+    return threshold_for_rate(score, rate)
 
 
 def _densities(
@@ -100,14 +103,13 @@ def choose(settings: Settings, train: Rows, cv: Rows, share: float) -> AnomalySe
             best = candidates[-1], density
     assert best is not None
     chosen, density = best
-    score = density.score(cv)
     return AnomalySelection(
         metric=metric,
         chosen=chosen,
         candidates=tuple(candidates),
         density=density,
-        threshold=threshold_of(settings, cv, score, share),
-        cv_scores=score,
+        threshold=threshold_of(settings, density, train, cv, share),
+        cv_scores=density.score(cv),
         notes=tuple(notes),
         exhibits=(
             figures.candidates_grid(candidates, chosen, metric, sign),

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import compress
 
 import numpy as np
 
@@ -10,15 +9,15 @@ from trynext.contracts.arrays import Array
 from trynext.contracts.errors import InputError
 from trynext.contracts.job import Job
 from trynext.contracts.outcomes import CV, TEST
-from trynext.contracts.rows import Rows
+from trynext.contracts.rows import Category
 from trynext.contracts.wording import listed
-from trynext.features.encoder import Encoder, columns_of
 from trynext.numerics.partition import assign_parts, hashed
 from trynext.tasks import target
 from trynext.tasks.anomaly.outcomes import AnomalySplit
 from trynext.tasks.encoded import EncodedSplit
 from trynext.tasks.scanning import open_table
 from trynext.tasks.splitting import split_table
+from trynext.tasks.unsupervised import with_features
 
 
 def course_parts(unit: Array, strata: Array, fractions: Sequence[float], seed: int) -> Array:
@@ -51,34 +50,21 @@ def _labels(column: target.Tally, positive: str | None) -> target.Target:
 
 def _stationary(split: EncodedSplit, time: str | None) -> EncodedSplit:
     """Without words, which have no Gaussian, and points in time, which make every later row strange."""
-    encoder, layout = split.encoder, split.encoder.layout
-    times = {time, *(format.name for format in encoder.formats if format.kind == "date")}
-    kept = np.array([number.column not in times for number in layout.numbers], bool)
-    if kept.all() and not layout.vocabularies:
-        return split
-    layout = replace(layout, numbers=tuple(compress(layout.numbers, kept)), vocabularies=())
-    used = columns_of(layout)
-    if not used:
+    layout = split.encoder.layout
+    times = {time, *(format.name for format in split.encoder.formats if format.kind == "date")}
+    split = with_features(
+        split, lambda each: isinstance(each, Category) or each.column not in times, words=False
+    )
+    if not split.encoder.formats:
         raise InputError("Anomaly detection needs a column of numbers or categories. Add one.")
     notes = []
-    if texts := [vocabulary.column for vocabulary in encoder.layout.vocabularies]:
+    if texts := [vocabulary.column for vocabulary in layout.vocabularies]:
         notes.append(f"Free text is not used to detect anomalies, so {listed(texts)} was left out.")
-    if dates := list(dict.fromkeys(n.column for n in compress(encoder.layout.numbers, ~kept))):
+    if dates := list(dict.fromkeys(number.column for number in layout.numbers if number.column in times)):
         notes.append(
             f"Being early or late in {listed(dates)} is not strange; only a rare hour, day or month is."
         )
-
-    def narrowed(rows: Rows) -> Rows:
-        return replace(rows, layout=layout, numbers=rows.numbers[:, kept], words=None)
-
-    return replace(
-        split,
-        encoder=Encoder(tuple(format for format in encoder.formats if format.name in used), layout),
-        train=narrowed(split.train),
-        cv=narrowed(split.cv),
-        test=narrowed(split.test),
-        notes=(*split.notes, *notes),
-    )
+    return replace(split, notes=(*split.notes, *notes))
 
 
 def run(job: Job) -> AnomalySplit:

@@ -75,7 +75,7 @@ def run(job: Job) -> Training:
         if split.whole is not None:
             detector = families_for(job.settings, "anomaly")[chosen.model]
             density = detector.fit(parts[0], split.train, [chosen.params])[0]
-            threshold = threshold_of(job.settings, cv, density.score(cv), split.share)
+            threshold = threshold_of(job.settings, density, split.train, cv, split.share)
         surveys = [
             part.map_reduce(partial(_survey, density, threshold, name))
             for name, part in zip(PARTS, parts, strict=False)

@@ -32,12 +32,13 @@ def still_rising(options: Sequence[Option]) -> bool:
 def choose(options: Sequence[Option]) -> Option:
     """Of the clear Ks, the sharpest elbow, or without one the best silhouette.
 
-    If none is clear: a stable K with the best silhouette times elbow.
+    If none is clear: a stable K with the best silhouette times elbow, or else the most stable.
     """
     if clear := [option for option in options if is_clear(option)]:
         return max(clear, key=lambda option: (max(option.elbow, SHARP), option.silhouette.value))
-    stable = [option for option in options if option.stability >= STABLE and option.k > 1]
-    return max(stable or options, key=lambda option: option.silhouette.value * option.elbow)
+    if stable := [option for option in options if option.stability >= STABLE and option.k > 1]:
+        return max(stable, key=lambda option: option.silhouette.value * option.elbow)
+    return max(options, key=lambda option: (option.k > 1, option.stability))
 
 
 def elbow_plot(options: Sequence[Option], best: Option, spread: float) -> Exhibit:

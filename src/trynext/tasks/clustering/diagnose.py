@@ -109,7 +109,7 @@ def _last_step(best: Option) -> Advice:
 
 def _conclusion(selection: ClusteringSelection, strays: int) -> tuple[str, str]:
     best, swept = selection.best, len(selection.options) > 1
-    explained = 1 - best.clusters.distortion / (selection.spread or 1)
+    explained = max(1 - best.clusters.distortion / (selection.spread or 1), 0)
     figures = (
         f"explains {explained:.0%} of the variance, with a silhouette of {best.silhouette.value:.2f}"
         f" and a stability of {best.stability:.2f}"

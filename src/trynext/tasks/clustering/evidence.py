@@ -7,8 +7,9 @@ import numpy as np
 
 from trynext.contracts.arrays import Array
 from trynext.contracts.outcomes import Estimate
-from trynext.models.kmeans.lloyd import assign, squared_distances
+from trynext.models.kmeans.lloyd import assign
 from trynext.numerics import scores
+from trynext.numerics.distances import squared_distances
 from trynext.numerics.intervals import interval
 
 # Rows are counted in windows of this width along the line between two centroids, which is 1 long.
@@ -21,7 +22,7 @@ TINY = 0.02
 
 def silhouettes(x: Array, unit: Array, labelings: Sequence[Array]) -> list[Estimate]:
     """The mean of (b - a) / max(a, b), for a row's mean distance a within its cluster and b to the next."""
-    distances = np.sqrt(squared_distances(x, x))
+    distances = np.sqrt(np.maximum(squared_distances(x, x), 0))
     np.fill_diagonal(distances, 0)
     found, each = [], np.arange(len(x))
     for labels in labelings:

@@ -1,4 +1,4 @@
-"""Split a table, or an image's pixels, for clustering. A target, if one is named, is no feature."""
+"""Split a table, or an image's pixels, for clustering."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -9,8 +9,8 @@ from trynext.tables.photos import SUFFIXES, load_photo
 from trynext.tasks.clustering.image import CHANNELS, pixel_table
 from trynext.tasks.clustering.outcomes import ImageSplit
 from trynext.tasks.encoded import EncodedSplit
-from trynext.tasks.scanning import open_table
 from trynext.tasks.splitting import split_table
+from trynext.tasks.unsupervised import split_points
 
 
 def _split_image(job: Job, path: Path) -> ImageSplit:
@@ -29,5 +29,4 @@ def run(job: Job) -> EncodedSplit:
     path = Path(str(job.settings.data.path))
     if job.table is None and path.suffix.lower() in SUFFIXES:
         return _split_image(job, path)
-    with open_table(job) as scan:
-        return split_table(job.settings, scan, "clustering")
+    return split_points(job, "clustering")

@@ -1,11 +1,9 @@
-"""Split a table for PCA. A target, if one is named, is no feature."""
+"""Split a table for PCA."""
 
 from trynext.contracts.job import Job
 from trynext.tasks.encoded import EncodedSplit
-from trynext.tasks.scanning import open_table
-from trynext.tasks.splitting import split_table
+from trynext.tasks.unsupervised import split_points
 
 
 def run(job: Job) -> EncodedSplit:
-    with open_table(job) as scan:
-        return split_table(job.settings, scan, "pca")
+    return split_points(job, "pca")
