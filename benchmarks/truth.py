@@ -144,12 +144,14 @@ def back_tests(settings, parts, quarters):
 def forecast_row(name, results):
     results = np.array(results)
     true, gain, low, high = results[~np.isnan(results[:, 1])].T
+    missed = np.abs(results[:, 0] - np.nan_to_num(results[:, 1]))
     return {
         "tables": name,
         "declined": f"{len(results) - len(true)} of {len(results)}",
         "mean true gain": f"{true.mean():.1%}",
         "mean forecast": f"{gain.mean():.1%}",
         "error / error of no change": f"{np.abs(true - gain).sum() / np.abs(true).sum():.2f}",
+        "with the declined as no change": f"{missed.sum() / np.abs(results[:, 0]).sum():.2f}",
         "covered": share((low <= true) & (true <= high)),
         "median width": f"{np.median(high - low):.1%}",
     }

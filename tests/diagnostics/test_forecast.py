@@ -58,6 +58,7 @@ def test_no_gain_exceeds_the_loss():
         (curve_of(power_law, rows=8), "too few"),
         (curve_of(lambda size: 0.3 + size / 20_000), "rose"),
         (curve_of(lambda size: 0.6 if size < 2500 else 0.2), "do not predict"),
+        (curve_of(power_law, noise=0.06), "too noisy"),
         (curve_of(lambda size: 0.0, noise=0), "zero"),
         (curve_of(lambda size: np.nan if size < 300 else 0.3), "cannot be scored"),
     ],
@@ -69,15 +70,17 @@ def test_an_ill_behaved_curve_is_declined(curve, reason):
 
 def test_rows_needed_bracket_the_truth_or_are_out_of_reach():
     outlook = outlook_of(curve_of(power_law))
-    needed = outlook.factors_needed(power_law(4000) - power_law(8000))
-    assert 1 < needed.low < 2 < needed.high < np.inf
+    needed = outlook.factors_needed(power_law(4000) - power_law(6000))
+    assert 1 < needed.low < 1.5 < needed.high < np.inf
     assert outlook.factors_needed(0.35).low == np.inf
 
 
 def test_rows_of_one_unit_count_once():
     influence = np.repeat(np.random.default_rng(0).normal(size=50), 20)
     points = [Point(100, [Estimate(0, 0, 0)], [Score(1.0, influence - influence.mean())])]
-    apart, together = (summarise(points, unit).cv_margin[0] for unit in (np.arange(1000), np.arange(1000) // 20))
+    apart, together = (
+        summarise(points, unit).cv_margin[0] for unit in (np.arange(1000), np.arange(1000) // 20)
+    )
     assert together / apart == pytest.approx(20**0.5, rel=0.05)
 
 

@@ -66,7 +66,9 @@ class Outlook:
         gains = -self.room * _shape(self.exponent, self.bend, factor)
         mean = float(self.weight @ gains)
         ends = np.quantile(gains, [0.025, 0.975], weights=self.weight, method="inverted_cdf")
-        below, above = np.exp(np.hypot(np.log(ends / mean), 1.96 * SURPRISE * _reach(factor) ** 0.5))
+        # Further rows do not take back a gain, so only the upper end goes on widening beyond 4x.
+        reach = np.array([min(_reach(factor), 1), _reach(factor)])
+        below, above = np.exp(np.hypot(np.log(ends / mean), 1.96 * SURPRISE * reach**0.5))
         return Estimate(mean, mean / float(below), min(mean * float(above), self.loss))
 
     def gain(self, factor: float) -> Estimate:

@@ -12,6 +12,7 @@ from trynext.diagnostics.association import MOST_ROWS, features, predict_from_on
 from trynext.features.encoder import columns_of
 
 FEWEST_ROWS = 40
+ENOUGH_CV_ROWS = 500  # with fewer, half of the training rows are predicted too
 # Shares of the target's variance (for classes, of the Brier score) that a giveaway leaves unexplained.
 CERTAIN = 0.02
 SUSPICIOUS = {"number": 0.06, "class": 0.3}
@@ -38,23 +39,23 @@ def unexplained(rows: Rows, predicted: Array) -> float:
     return float(((y - predicted.reshape(y.shape)) ** 2).sum()) / spread if spread else 1.0
 
 
-def _alone(train: Rows, cv: Rows) -> dict[str, float]:
-    """What each column leaves unexplained, on rows that its predictor was not fitted on."""
+def _alone(train: Rows, cv: Rows) -> dict[str, tuple[float, float]]:
+    """What each column leaves unexplained of rows that its predictor did not see, and of CV rows alone."""
     train, cv = train[: train.boundary(MOST_ROWS)], cv[:MOST_ROWS]
     pairs = [(train, cv)]
-    if len(cv) < 500:  # too few to be sure of
+    if len(cv) < ENOUGH_CV_ROWS:
         older, newer = train.set_aside(0.5)
         pairs += [(older, newer)] if len(older) else []
-    scored = [
-        (seen, unseen, targets(seen), len(unseen) / sum(len(p[1]) for p in pairs)) for seen, unseen in pairs
-    ]
-    left: dict[str, float] = {}
+    wanted, weights = [targets(seen) for seen, _ in pairs], [len(unseen) for _, unseen in pairs]
+    left: dict[str, tuple[float, float]] = {}
     for column, ordered, values in features(train):
-        share = sum(
-            weight * unexplained(unseen, predict_from_one(values(seen), y, values(unseen), ordered))
-            for seen, unseen, y, weight in scored
+        shares = [
+            unexplained(unseen, predict_from_one(values(seen), y, values(unseen), ordered))
+            for (seen, unseen), y in zip(pairs, wanted, strict=True)
+        ]
+        left[column] = min(
+            left.get(column, (np.inf, np.inf)), (float(np.average(shares, None, weights)), shares[0])
         )
-        left[column] = min(left.get(column, np.inf), share)
     return left
 
 
@@ -117,14 +118,14 @@ def giveaways(train: Rows, cv: Rows, model_unexplained: float) -> Iterator[Givea
         named.update(found.columns)
         yield found
     ranked = sorted(_alone(train, cv).items(), key=lambda pair: pair[1])
-    for column, left in ranked:
+    for column, (left, _) in ranked:
         if left <= CERTAIN and column not in named:
             named.add(column)
             yield Giveaway((column,), left)
     if ranked and not named:
-        (column, left), runner_up = ranked[0], ranked[1][1] if len(ranked) > 1 else 1.0
+        (column, (left, of_cv)), runner_up = ranked[0], ranked[1][1][0] if len(ranked) > 1 else 1.0
         # What is derived from the target leaves the other columns little to add. A true cause does not.
-        redundant = model_unexplained >= 0.5 * left
+        redundant = model_unexplained >= 0.5 * of_cv
         if (
             left <= SUSPICIOUS["class" if classes else "number"]
             and redundant
