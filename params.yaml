@@ -123,7 +123,7 @@ stream:
   all_rows: true               # false stops growing the training set once more rows would gain nothing.
   passes: 15                   # L-BFGS steps that carry a network on over all rows.
   above_mb: 250                # engine=auto streams a table larger than this in memory.
-  piece_mb: 32                 # How much of a file is one worker's task.
+  piece_mb: 64                 # How much of a file is one worker's task.
   keep_mb: 256                 # Memory in each process for rows kept between passes.
   folder: null                 # Where parsed rows wait between passes; null is the run's.
 
