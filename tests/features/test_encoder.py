@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pytest
 
 from trynext.features.design import dense, dense_names, sparse, sparse_names
 from trynext.features.encoder import learn_encoder
@@ -7,8 +8,8 @@ from trynext.features.text import words_of
 from trynext.tables.frames import from_frame
 
 
-def encoded(train, new=None):
-    encoder = learn_encoder(from_frame(train), list(train))
+def encoded(train, new=None, **options):
+    encoder = learn_encoder(from_frame(train), list(train), **options)
     return encoder, encoder.encode(from_frame(train if new is None else new, encoder.formats))
 
 
@@ -19,9 +20,27 @@ def test_blanks_and_categories_become_features_and_constants_do_not():
 
 
 def test_a_date_gives_its_parts():
-    _, rows = encoded(pd.DataFrame({"at": pd.to_datetime(["2024-02-29 13:30", "2023-12-31 00:00"])}))
+    frame = pd.DataFrame({"at": pd.to_datetime(["2024-02-29 13:30", "2023-12-31 00:00"])})
+    _, rows = encoded(frame, keep_constant=True)
     first = {number.name: value for number, value in zip(rows.layout.numbers, rows.numbers[0], strict=True)}
     assert [first[f"at.{part}"] for part in ("hour", "weekday", "day", "month")] == [13, 4, 29, 2]
+
+
+@pytest.mark.parametrize("classes", [(), ("low", "high")])
+def test_a_small_table_keeps_only_the_date_parts_that_matter(classes):
+    rng, days = np.random.default_rng(0), pd.date_range("2023-01-01", periods=300)
+    frame = pd.DataFrame({"x": rng.normal(size=300), "at": days})
+    # As a quantity, the weekend's effect is lost beside that of x until x is allowed for.
+    y = (2 if classes else 100) * frame.x.to_numpy() + 2 * (days.day_of_week > 4) + rng.normal(size=300)
+    encoder, _ = encoded(frame, classes=classes, y=1 * (y > 0) if classes else y)
+    assert [number.name for number in encoder.layout.numbers] == ["x", "at", "at.weekday"]
+    assert [number.name for number in encoded(frame)[0].layout.numbers] == ["x", "at"]
+
+
+def test_the_formats_keep_no_cell_that_the_model_does_not_use():
+    frame = pd.DataFrame({"x": [f"{n},5" for n in range(90)], "town": [f"t{min(n, 30)}" for n in range(90)]})
+    number, town = encoded(frame)[0].formats
+    assert (number.spellings, town.levels) == ({}, ("t30",))
 
 
 def test_each_of_many_levels_gets_one_column_dense_or_sparse():

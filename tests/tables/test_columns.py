@@ -106,6 +106,12 @@ def test_a_few_slips_among_numbers_are_blank_and_reported(tmp_path):
     assert read(tmp_path, many, numbers=("x",))["x"].blank.sum() == 9
 
 
+def test_a_number_too_large_to_square_is_refused_unless_it_marks_a_blank(tmp_path):
+    with pytest.raises(InputError, match=r"'x' holds -1.79e\+308.*read.missing"):
+        x(tmp_path, ["1", "-1.79E308"])
+    assert x(tmp_path, ["1", "-1.79E308"], missing=(-1.79e308,)) == [1, None]
+
+
 def test_the_users_own_blanks_hold_at_prediction_too(tmp_path):
     trained = read(tmp_path, "n,s\n-999,?\n2,a\n", missing=(-999, "?"))
     assert plain(trained) == {"n": [None, 2], "s": [None, "a"]}

@@ -40,6 +40,12 @@ def shortest_spelling(number: float) -> str:
     return repr(number + 0.0).removesuffix(".0")
 
 
+def typical_size(values: Array) -> float:
+    sizes = np.abs(values[:: 1 + len(values) // 1000])
+    sizes = np.sort(sizes[sizes > 0])
+    return float(sizes[len(sizes) // 2]) if len(sizes) else 0.0
+
+
 @dataclass(frozen=True)
 class Column(Stored):
     """Numbers and dates (seconds since 1970) are float64 with NaN for a blank.

@@ -26,3 +26,24 @@ PARTS: dict[str, Callable[[Array], Array]] = {
 }
 # These are also categories, since their effect is seldom a straight line.
 CYCLES = ("hour", "weekday", "month")
+# With this many rows, the 47 features of a date do a model no harm even if they are noise.
+AMPLE_ROWS = 2000
+
+
+def unexplained(y: Array, numbers: list[Array]) -> Array:
+    """[m, k]: what a linear fit leaves of the targets `y`. It uses at most one number for five rows."""
+    x = np.column_stack([np.ones(len(y)), *numbers[: len(y) // 5]])
+    return y - x @ np.linalg.lstsq(x, y)[0]
+
+
+def explains(part: Array, residuals: Array) -> bool:
+    """Whether the residuals' means differ between the part's values: an F test at the 2% level."""
+    from scipy.special import fdtrc
+
+    _, group, sizes = np.unique(part, return_inverse=True, return_counts=True)
+    between = sum((np.bincount(group, column) ** 2 / sizes).sum() for column in residuals.T)
+    within = (residuals**2).sum() - between
+    # Residuals of classes add up to 0 in each row, so one column is not free.
+    free = max(residuals.shape[1] - 1, 1)
+    above, below = free * (len(sizes) - 1), free * (len(part) - len(sizes))
+    return below > 0 and (within <= 0 or fdtrc(above, below, between / above / (within / below)) < 0.02)

@@ -1,14 +1,14 @@
 """From a table to `Rows`. Everything here is learned from training rows alone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from trynext.contracts.arrays import Array
 from trynext.contracts.rows import Category, Layout, Number, Rows
 from trynext.contracts.stored import Stored
-from trynext.contracts.table import Column, ColumnFormat, Table
+from trynext.contracts.table import Column, ColumnFormat, Table, typical_size
 from trynext.features import dates
 from trynext.features.text import learn_vocabulary, weigh_words
 
@@ -45,7 +45,7 @@ def _learn_number(values: Array, name: str, column: str, keep_constant: bool = F
     distinct, has_blanks = len(np.unique(present)), len(present) < len(values)
     if distinct == 0 or (distinct + has_blanks < 2 and not keep_constant):
         return None
-    scale = float(present.std(ddof=1)) if distinct > 1 else 1.0
+    scale = (float(present.std(ddof=1)) if distinct > 1 else 0) or 1.0  # squares of 1e-200 underflow
     bounds = float(present.min()), float(present.max())
     return Number(name, column, float(present.mean()), scale, *bounds, distinct, has_blanks)
 
@@ -113,10 +113,43 @@ class Encoder(Stored):
         return {oddity: count for oddity, count in counts.items() if count}
 
 
+def _useful_parts(
+    train: Table, name: str, numbers: Sequence[Number], y: Array | None, classes: int
+) -> list[Column]:
+    """The parts of a date that vary and, in a small table, that say something about `y`."""
+    parts = [derived(train, f"{name}.{part}", name) for part in dates.PARTS]
+    parts = [part for part in parts if len(np.unique(part.values[~part.blank])) > 1]
+    if y is None or len(train) >= dates.AMPLE_ROWS:
+        return parts
+    scaled = [np.nan_to_num((train[each.name].values - each.mean) / each.scale) for each in numbers]
+    residuals = dates.unexplained(np.eye(classes)[y] if classes else y[:, None], scaled)
+    return [part for part in parts if dates.explains(part.values, residuals)]
+
+
+def _for_later_files(column: Column, levels: tuple[str, ...]) -> ColumnFormat:
+    """The column's format is saved with the model, so it keeps no cell but the `levels` in use."""
+    typical = typical_size(column.values) if column.kind == "number" else 0.0
+    levels = tuple(sorted(filter(None, levels))) if column.format.levels else ()
+    return replace(column.format, spellings={}, levels=levels, typical=typical)
+
+
 def learn_encoder(
-    train: Table, columns: Sequence[str], classes: tuple[str, ...] = (), keep_constant: bool = False
+    train: Table,
+    columns: Sequence[str],
+    classes: tuple[str, ...] = (),
+    keep_constant: bool = False,
+    y: Array | None = None,
 ) -> Encoder:
-    """An encoder of those `columns` that vary in `train` or, with `keep_constant`, of all."""
+    """An encoder of those `columns` that vary in `train` or, with `keep_constant`, of all.
+
+    `y` is the target, if the features are to predict one. `keep_constant` is for finding what is novel.
+    """
+    plain = {
+        name: number
+        for name in columns
+        if train[name].kind != "string"
+        and (number := _learn_number(train[name].values, name, name, keep_constant))
+    }
     numbers, categories, vocabularies = [], [], []
     for name in columns:
         column = train[name]
@@ -124,22 +157,22 @@ def learn_encoder(
             vocabularies.append(learn_vocabulary(column))
         elif column.kind == "string":
             categories.append(_learn_category(column, name, keep_constant))
-        else:
-            numbers.append(_learn_number(column.values, name, name, keep_constant))
-        for part in dates.PARTS if column.kind == "date" else ():
-            cells = derived(train, f"{name}.{part}", name)
-            if len(np.unique(cells.values[~cells.blank])) > 1:
-                numbers.append(_learn_number(cells.values, cells.name, name))
-                if part in dates.CYCLES:
-                    categories.append(_learn_category(cells.as_labels(), name))
+        numbers.append(plain.get(name))
+        # In a distance between rows, the parts of one date would outweigh all the other columns.
+        if column.kind == "date" and (y is not None or keep_constant):
+            for part in _useful_parts(train, name, list(plain.values()), y, len(classes)):
+                numbers.append(_learn_number(part.values, part.name, name))
+                if part.name.rpartition(".")[2] in dates.CYCLES:
+                    categories.append(_learn_category(part.as_labels(), name))
     layout = Layout(
         tuple(filter(None, numbers)),
         tuple(filter(None, categories)),
         tuple(vocabulary for vocabulary in vocabularies if vocabulary.words),
         classes,
     )
-    used = set(columns_of(layout))
-    return Encoder(tuple(train[name].format for name in columns if name in used), layout)
+    used, levels = set(columns_of(layout)), {each.name: each.levels for each in layout.categories}
+    formats = (_for_later_files(train[name], levels.get(name, ())) for name in columns if name in used)
+    return Encoder(tuple(formats), layout)
 
 
 def columns_of(layout: Layout) -> list[str]:

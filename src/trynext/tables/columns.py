@@ -10,12 +10,13 @@ import pyarrow as pa
 
 from trynext.contracts.errors import InputError
 from trynext.contracts.settings.reading import Read
-from trynext.contracts.table import Column, ColumnFormat, Table
+from trynext.contracts.table import Column, ColumnFormat, Table, typical_size
 from trynext.contracts.wording import counted, listed
 from trynext.tables.candidate import Candidate
 from trynext.tables.cells import Cells
-from trynext.tables.conventions import Evidence, percent_factor, settle, typical_size
+from trynext.tables.conventions import Evidence, percent_factor, settle
 from trynext.tables.labels import exact_labels, match_spellings, merge_spellings
+from trynext.tables.limits import check_numbers
 from trynext.tables.names import require_columns
 from trynext.tables.parsing import RawColumn
 
@@ -112,6 +113,7 @@ def infer_columns(cells: Cells, options: Read, as_text: Collection[str], has_hea
 def _learn(raw: RawColumn, candidate: Candidate, evidence: Evidence, most_spellings: int) -> Column:
     convention = settle(candidate, evidence, raw.format)
     column = _column(candidate, raw.format, convention)
+    check_numbers(column.name, column.values)
     format = replace(
         raw.format,
         kind=candidate.kind,

@@ -8,7 +8,7 @@ import numpy as np
 from trynext.contracts.arrays import Array
 from trynext.contracts.errors import InputError
 from trynext.contracts.settings.reading import Read
-from trynext.contracts.table import Column, ColumnFormat, Kind
+from trynext.contracts.table import Column, ColumnFormat, Kind, typical_size
 from trynext.tables.candidate import Candidate
 
 _OPTION = {"number": "read.decimal", "date": "read.dates"}
@@ -31,12 +31,6 @@ class Evidence:
         named = self.options.decimal if kind == "number" else self.options.dates
         shown = self.proven & ({"point", "comma"} if kind == "number" else {"day_first", "month_first"})
         return named or (next(iter(shown)) if len(shown) == 1 else "")
-
-
-def typical_size(values: Array) -> float:
-    sizes = np.abs(values[:: 1 + len(values) // 1000])
-    sizes = np.sort(sizes[sizes > 0])
-    return float(sizes[len(sizes) // 2]) if len(sizes) else 0.0
 
 
 def _likely_mark(candidate: Candidate, separator: str, trained: ColumnFormat) -> str:
@@ -63,6 +57,10 @@ def percent_factor(values: Array, unit: str, trained: ColumnFormat, options: Rea
     factor, size = 0.01 if unit == "%" else 100, typical_size(values)
     if options.percent:
         return factor if options.percent == "fraction" else 1, []
+    if not trained.typical:
+        return 1, [
+            f"{trained.name!r} has percent signs here or in training, but not both. 12% is read as 12."
+        ]
     larger, smaller = (size, trained.typical) if unit else (trained.typical, size)
     if not 0 < 10 * smaller < larger:
         return 1, []

@@ -1,5 +1,6 @@
 """The largest inputs that are read. Anything larger is refused before it takes memory."""
 
+from trynext.contracts.arrays import Array
 from trynext.contracts.errors import InputError
 
 MOST_COLUMNS = 100_000
@@ -13,6 +14,8 @@ MOST_WORKBOOK_BYTES = 2_000_000_000
 # Real tables pack 3 to 100 times smaller; the ratio is not held against small files.
 MOST_EXPANSION = 500
 FREE_EXPANSION_BYTES = 64_000_000
+# Learners square their inputs and add up the squares, which must stay within a float's 1e308.
+LARGEST_NUMBER = 1e100
 
 
 def check_columns(columns: int) -> None:
@@ -45,4 +48,12 @@ def check_expansion(packed: int, unpacked: int) -> None:
         raise InputError(
             f"The file unpacks to over {MOST_EXPANSION} times its size, which is the limit. If it really"
             " is a table, unpack it first, or save it as CSV."
+        )
+
+
+def check_numbers(name: str, values: Array) -> None:
+    if len(huge := values[abs(values) > LARGEST_NUMBER]):
+        raise InputError(
+            f"{name!r} holds {huge[0]}, and the limit is {LARGEST_NUMBER}. If that stands for a blank, add it"
+            " to read.missing; otherwise rescale the column."
         )

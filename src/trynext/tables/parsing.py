@@ -1,5 +1,6 @@
 """One column's cells, tried as numbers and as dates. The slow ways see each distinct text once."""
 
+import re
 from dataclasses import replace
 from functools import cached_property
 
@@ -17,6 +18,7 @@ from trynext.tables.numbers import EXACT_INTEGERS, read_numbers, read_plain
 
 _LONGEST_VALUE = 80
 _SAMPLED = 200
+_PLAIN_NUMBER = r"-?\d+(\.\d*)?([eE][-+]?\d+)?"
 
 
 class RawColumn:
@@ -59,9 +61,7 @@ class RawColumn:
 
     def read_as(self, kind: Kind) -> Candidate:
         candidate = self._quickly(kind) or self._slowly(kind)
-        marks = [
-            float(mark) for mark in self.format.missing if mark.lstrip("-").replace(".", "", 1).isdecimal()
-        ]
+        marks = [float(mark) for mark in self.format.missing if re.fullmatch(_PLAIN_NUMBER, mark)]
         if not marks:
             return candidate
         marked = np.isin(candidate.values, marks)

@@ -72,7 +72,7 @@ def _end_of_table(columns: list[pa.Array], is_data: Array) -> int:
     """The first of the rows of totals and footnotes, which may be none."""
     rows, end = np.flatnonzero(is_data), len(is_data)
     first = _row(columns, int(rows[0]))
-    last_gap = max(np.flatnonzero(~is_data[: rows[-1]]), default=-1)
+    last_gap = int(np.flatnonzero(~is_data[: rows[-1]]).max(initial=-1))
     for index in rows[:0:-1][:_MOST_ROWS_BELOW].tolist():
         row, follows_gap = _row(columns, index), 0 <= last_gap < index <= last_gap + _MOST_ROWS_BELOW
         if not (_is_footnote(row, first, follows_gap) or _is_summary(columns, row, index)):

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -93,7 +93,8 @@ def looks_like_classes(column: Tally) -> bool:
 
 
 def _never_varies(column: Tally) -> InputError:
-    return InputError(f"The target {column.name!r} never varies, so there is nothing to predict.")
+    fault = "never varies" if column.rows else "is blank in every row"
+    return InputError(f"The target {column.name!r} {fault}, so there is nothing to predict. Name another.")
 
 
 def quantities(column: Tally) -> Target:
@@ -101,11 +102,12 @@ def quantities(column: Tally) -> Target:
         example = next((cell for cell in column.labels if cell[:1].isalpha()), column.labels[0])
         raise InputError(
             f"The target {column.name!r} holds cells that are not numbers, such as {example!r}."
-            " Correct them, or set task=classification."
+            " Correct them, drop their rows with read.numbers, or set task=classification."
         )
     if sum(map(math.isfinite, column.counts)) < 2:
         raise _never_varies(column)
-    return Target(column.format, counts=(column.rows,))
+    # The format is saved with the model, which must hold nothing of the test rows' values.
+    return Target(replace(column.format, spellings={}, typical=0.0), counts=(column.rows,))
 
 
 def _positive_index(column: Tally, names: list[str], positive: str) -> int:
@@ -125,7 +127,7 @@ def classes(column: Tally, positive: str | None) -> Target:
         raise InputError(
             f"The target {column.name!r} has {found} classes in {column.rows:,} rows. The limit is"
             f" {MOST_CLASSES:,}, with two rows each on average. Merge rare classes or, if it is a quantity,"
-            " make every cell a number and set task=regression."
+            " set task=regression; read.numbers drops the rows where it is not a number."
         )
     notes = []
     if len(names) == 2:
@@ -140,4 +142,4 @@ def classes(column: Tally, positive: str | None) -> Target:
             f"The {len(names)} values of {column.name!r} are treated as classes. If they are a quantity,"
             " set task=regression."
         )
-    return Target(column.format, tuple(names), tuple(counts), tuple(notes))
+    return Target(replace(column.format, typical=0.0), tuple(names), tuple(counts), tuple(notes))
