@@ -35,13 +35,9 @@ SINGLE_PRECISION_TOLERANCE = 1e-7
 
 
 def has_normal_equation(polynomial: Polynomial, loss: Loss, m: int, settings: Settings) -> bool:
-    if (
-        not isinstance(loss, Squared)
-        or settings.optimizer.method != "auto"
-        or sparse_names(polynomial.layout)
-    ):
+    width, is_dense = polynomial.width, not sparse_names(polynomial.layout)
+    if not (is_dense and isinstance(loss, Squared) and settings.optimizer.method == "auto"):
         return False
-    width = polynomial.width
     if settings.linear.penalty == "l1":
         return width <= MOST_PROXIMAL
     return min(m, width) <= LARGEST_NORMAL_EQUATION and (width <= m or m * width <= MOST_HELD_VALUES)
@@ -60,9 +56,8 @@ def _from_rows(train: Source[Rows], polynomial: Polynomial, lambdas: Lambdas, si
     fits = {}
     for degree, penalties in lambdas.items():
         lowered = polynomial.lowered(degree)
-        for m, thetas in zip(
-            sizes, dual_ridge(lowered.expand(rows)[1:], rows.y, penalties, sizes), strict=True
-        ):
+        by_size = dual_ridge(lowered.expand(rows)[1:], rows.y, penalties, sizes)
+        for m, thetas in zip(sizes, by_size, strict=True):
             for penalty, theta in zip(penalties, thetas, strict=True):
                 fits[m, degree, penalty] = LinearModel(lowered, Squared(), theta)
     return fits
