@@ -68,7 +68,7 @@ optimizer:
   method: auto                 # auto, gradient_descent, conjugate_gradient, bfgs, lbfgs, sgd or minibatch.
   learning_rate: null          # Alpha, for the three descents; null finds a safe one.
   iterations: 400              # The most steps of a method that uses all rows in each.
-  tolerance: 1e-06             # Stop once only this share of the cost is left to gain.
+  tolerance: 1e-05             # Stop once only this share of the cost is left to gain.
   epochs: 20                   # sgd and minibatch: passes over the rows.
   batch_size: 32               # minibatch: the rows in each step.
   decay: 0.5                   # After t epochs the rate is alpha / (1 + decay t).
