@@ -118,6 +118,8 @@ def _faults_shown(evidence: Evidence) -> tuple[int | None, int | None]:
             cured = gain.value
         elif (rival.akin and evidence.train - rival.train >= gain.value) or not evidence.has_gap:
             cured = 0.0  # its gap is no smaller, or there was none to close
+        elif gain.value < evidence.cv.value - evidence.train:  # its CV error is above our train error
+            cured = gain.value
         else:
             cured = min(gain.value, overfit(evidence.cv.value, evidence.gap.value))
         beyond = gain.value - cured
