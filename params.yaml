@@ -56,7 +56,7 @@ curves:
 
 diagnose:
   goal: null                   # The score that you need, in the metric.
-  tolerance: 0.03              # A share of the gain over the baseline that is too small to matter.
+  tolerance: 0.05              # A share of the gain over the baseline that is too small to matter.
   effort: 1.0                  # Multiplies the work allowed for trying remedies.
 
 linear:
@@ -75,7 +75,7 @@ optimizer:
   window: 1000                 # The plotted cost is averaged over this many examples.
 
 network:
-  hidden: [64, 64]             # Units in each hidden layer; [] suits them to the task.
+  hidden: []                   # Units in each hidden layer; [] suits them to the task.
   form: fast                   # fast: ReLU, Adam, early stopping. course: sigmoid units, L-BFGS.
   passes: 200                  # The most passes over the training rows.
   rate: 0.005                  # Adam's step size.
@@ -89,7 +89,7 @@ svm:
 trees:
   leaves: []                   # Leaves in a tree; [] suits them to the rows.
   rate: null                   # The learning rate; null suits it to the rows.
-  rounds: 2000                 # The most rounds; early stopping chooses how many.
+  rounds: 1000                 # The most rounds; early stopping chooses how many.
 
 clustering:
   starts: 100                  # Starts for each K; the lowest distortion is kept.

@@ -45,6 +45,12 @@ def test_every_file_in_conf_composes(file):
     assert getattr(compose(DEFAULTS, [f"{file.parent.name}={file.stem}"]), file.parent.name) == file.stem
 
 
+def test_a_later_model_replaces_an_earlier_one_with_its_options():
+    forest = ["model.n_estimators=5", "model=random_forest"]
+    assert compose(DEFAULTS, forest).candidates["random_forest"]["n_estimators"] == 5
+    assert compose(DEFAULTS, [*forest, "seed=3", "model=svm"]) == compose(DEFAULTS, ["seed=3", "model=svm"])
+
+
 def test_overrides_are_taken_as_meant():
     composed = compose(DEFAULTS, ["data.target=2024", "data.drop=id", "select.lambdas=1", "model=kmeans"])
     assert (composed.data.target, composed.data.drop) == ("2024", ("id",))

@@ -73,6 +73,14 @@ def parse(overrides: Sequence[str]) -> list[Override]:
         ) from error
 
 
+def standing(overrides: Sequence[str]) -> list[str]:
+    """Without the options of a model that a later override replaces, as when advice is appended."""
+    last = max((place for place, text in enumerate(overrides) if text.startswith("model=")), default=0)
+    replaced = any(text.startswith("model=") for text in overrides[:last])
+    earlier = [text for text in overrides[:last] if not (replaced and re.match(r"[+~]*model[.=]", text))]
+    return [*earlier, *overrides[last:]]
+
+
 def register(params: Mapping[str, Any], overrides: Sequence[str], sweep_dir: Path = Path()) -> str:
     """Make `params` Hydra's primary configuration, and return the folder of its groups."""
     known = flattened(params)
@@ -140,5 +148,5 @@ def compose(params: Mapping[str, Any], overrides: Sequence[str] = ()) -> Setting
         raise InputError(f"{swept[0]} is a sweep. Add -m to run each value, or write a list as [a,b].")
     folder = register(params, overrides)
     with plain_errors(), _own_hydra(), hydra.initialize_config_dir(folder, version_base="1.3"):
-        config = hydra.compose(CONFIG_NAME, list(overrides), return_hydra_config=True)
+        config = hydra.compose(CONFIG_NAME, standing(overrides), return_hydra_config=True)
         return settings_of(config, config.hydra.runtime.choices)

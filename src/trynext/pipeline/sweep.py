@@ -67,7 +67,7 @@ def sweep(params: Mapping[str, Any], overrides: Sequence[str], out: Path, comman
 
     main = hydra.main(folder, composition.CONFIG_NAME, version_base="1.3")(job)
     # Hydra's only public way into a multirun reads the process's own arguments.
-    arguments = patch.object(sys, "argv", ["trynext", "--multirun", *overrides])
+    arguments = patch.object(sys, "argv", ["trynext", "--multirun", *composition.standing(overrides)])
     try:
         with arguments, patch.dict(os.environ, HYDRA_FULL_ERROR="1"), composition.plain_errors():
             main()

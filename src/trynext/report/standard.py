@@ -68,15 +68,15 @@ def _diagnosis(diagnosis: Diagnosis, metric: str) -> Iterator[Exhibit]:
         table = {"training rows": [f"{step.factor} times as many" for step in forecast]}
         far = forecast[-1]
         caption = (
-            f"Carried forward, the learning curve promises a gain of about {number(far.gain, 2)} from "
-            f"{far.factor} times the rows, if they are of the same kind."
-        )
+            f"Carried forward, the learning curve suggests a gain of about {number(far.gain, 2)} in "
+            f"{wording.metric_label(metric)} from {far.factor} times the rows, if they are of the same kind."
+        ) + (" That is within the noise." if far.low <= 0 else "")
         yield Exhibit("forecast", "Would more data help?", caption, table | _gains(forecast, metric))
     if failed := diagnosis.did_not_help:
         table = {"tried": [advice.action for advice in failed], **_gains(failed, metric)}
-        table["overrides"] = [wording.overrides(advice) for advice in failed]
+        table["reading"] = [advice.detail for advice in failed]
         caption = "Each of these was run, and gave no gain that is both clear and large enough to matter."
-        yield Exhibit("did_not_help", "What did not help", caption, table)
+        yield Exhibit("did_not_help", "What did not clearly help", caption, table)
     if slices := diagnosis.slices:
         columns: dict = {
             "rows where": [piece.rule for piece in slices],
@@ -90,7 +90,8 @@ def _diagnosis(diagnosis: Diagnosis, metric: str) -> Iterator[Exhibit]:
         yield Exhibit("slices", "Where the error is concentrated", caption, columns)
     if len(diagnosis.suspects["row"]):
         caption = (
-            "The rows whose label is most at odds with the rest of the data. suspects.csv has the whole list."
+            "The rows whose label is most at odds with the rest of the data, hard rows with right labels "
+            "among them. suspects.csv has the whole list."
         )
         first = {name: values[:10] for name, values in diagnosis.suspects.items()}
         yield Exhibit("suspects", "Labels worth checking", caption, first)

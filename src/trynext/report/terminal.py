@@ -10,7 +10,8 @@ from trynext.contracts.outcomes import Advice
 from trynext.report import wording
 from trynext.report.digest import Digest, Outcomes
 
-SHOWN_ADVICE = 3
+SHOWN_ADVICE, SHOWN_NOTES = 3, 4
+PLAIN_METRICS = ("rmse", "mae", "error", "f1")  # a gain in another is also given in plainer terms
 
 
 def _text(words: str, style: str = "") -> Text:
@@ -20,15 +21,17 @@ def _text(words: str, style: str = "") -> Text:
 
 def _step(advice: Advice, metric: str) -> Group:
     lines = [_text(advice.action, "bold")]
-    if why := wording.gain(advice, metric) or advice.detail:
-        lines.append(_text(why))
+    if gain := wording.gain(advice, metric):
+        lines.append(_text(gain))
+    if advice.detail and not (gain and metric in PLAIN_METRICS):
+        lines.append(_text(advice.detail))
     if advice.overrides:
         lines.append(_text(wording.overrides(advice), "cyan"))
     return Group(*lines)
 
 
 def summary(outcomes: Outcomes) -> RenderableType:
-    """Urgent findings, the result, the verdict and the best advice."""
+    """Findings, the result, the verdict and the best advice."""
     digest = Digest.of(outcomes)
     grid = Table.grid(padding=(0, 2))
     grid.add_column(style="dim", no_wrap=True)
@@ -36,6 +39,9 @@ def summary(outcomes: Outcomes) -> RenderableType:
     for finding in digest.findings:
         if finding.urgent:
             grid.add_row("Warning", _text(finding.message, "bold red"))
+    # The last stages' findings bear most on the score.
+    for finding in [finding for finding in digest.findings if not finding.urgent][-SHOWN_NOTES:]:
+        grid.add_row("Note", _text(finding.message))
     if digest.model:
         grid.add_row("Model", _text(digest.model))
     if digest.key_scores:
