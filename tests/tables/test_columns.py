@@ -123,6 +123,7 @@ def test_the_users_own_blanks_hold_at_prediction_too(tmp_path):
     [
         (with_column(["1,234"]), "decimal", {"point": 1234, "comma": 1.234}),
         (with_column(["1.234"], ";"), "decimal", {"point": 1.234, "comma": 1234}),
+        (with_column(["1,234", "1.5", "2,5"]), "decimal", {"point": 1234, "comma": 1.234}),
         (with_column(["1.500", "950"]), "decimal", {"point": 1.5, "comma": 1500}),
         (
             with_column(["01/02/2020", "31/01/2020", "01/31/2020"]),

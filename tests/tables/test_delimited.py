@@ -152,6 +152,8 @@ def test_a_wrong_guess_at_the_encoding_names_the_option_that_corrects_it(tmp_pat
         ("kind,n\ntotal,1\npart,2\ntotal,3\n", {"kind": 3, "n": 3}),
         ("age,town\nnot given,\n30,Rome\n40,Oslo\n50,Rome\n", {"age": 4, "town": 4}),
         ('x\n1\n""\n3\n', {"x": 3}),
+        ("Sensor log\n\nx\n1\n2\n3\n4\n", {"x": 4}),
+        ("# sensor log\nx\n1\n2\n3\n4\n", {"x": 4}),
     ],
 )
 def test_columns_and_rows_are_found(tmp_path, content, expected):

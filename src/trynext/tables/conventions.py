@@ -42,8 +42,8 @@ def _likely_mark(candidate: Candidate, separator: str, trained: ColumnFormat) ->
     marked, as_thousands = np.abs(as_point - as_comma) > 0, np.fmax(as_point, as_comma)
     # Decimals are either padded or trimmed, so 12,500 beside 950 is not one.
     are_thousands = (as_thousands[marked] % 10 == 0).any() and (as_thousands[~marked] > 0).any()
-    if "point" not in candidate.marks:
-        return "point" if are_thousands else ""
+    if "comma" in candidate.marks:
+        return "point" if are_thousands and "point" not in candidate.marks else ""
     # Semicolons usually go with decimal commas. 30 is half of a factor of 1,000.
     is_small = trained.typical > 30 * typical_size(as_point[marked])
     return "" if are_thousands or separator == ";" or (is_small and separator != ",") else "point"

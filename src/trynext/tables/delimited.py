@@ -99,8 +99,8 @@ class DelimitedFile(Stored):
 
     def cells(self, wanted: Mapping[str, bool], lenient: bool = False) -> Iterator[Cells]:
         indices = dict(zip(self.names, self.header.indices, strict=True))
-        # Between semicolons 1.234 may be 1234, which only its text shows.
-        numeric = {indices[name] for name in wanted if wanted[name] and self.dialect.separator != ";"}
+        # Between semicolons or tabs 1.234 may be 1234, which only its text shows.
+        numeric = {indices[name] for name in wanted if wanted[name] and self.dialect.separator in ", "}
         line = max(self.first_line, self.lines_above + 1)
         for block, is_end in self._blocks(lenient):
             lines, mended, damaged = _line_count(block), Mended(), not block.isascii() and _DAMAGED in block

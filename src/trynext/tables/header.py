@@ -74,7 +74,8 @@ class _Sample:
 
     def is_full(self, row: Row) -> bool:
         """Whether a row is wide enough to belong to the table. The index that pandas writes has no name."""
-        is_remark = len(row) != self.width and "".join(row[:1]).startswith(("#", "```", "sep="))
+        marks = ("#", "```", "sep=") if len(row) != self.width else ("# ", "```") * (self.width == 1)
+        is_remark = "".join(row[:1]).startswith(marks)
         filled = _filled(row) + (row[:1] == [""] and _filled(row) == self.used - 1)
         return not is_remark and len(row) >= min(self.used, self.width - 1) and 2 * filled > self.used
 
@@ -92,6 +93,8 @@ class _Sample:
         for index, (row, following) in enumerate(pairwise([*self.rows[:_MOST_TITLE_ROWS], []])):
             if self.is_data(row) and any(following):
                 break
+            if self.width == 1 and not any(following):
+                continue  # over one column, only the gap below a title tells it from a name
             names = len(set(row) - {""}) + (row[:1] == [""] and row.count("") == 1)
             if self.is_full(row) and 2 * self.words(row) > len(self.figures) and names > most:
                 best, most = index, names

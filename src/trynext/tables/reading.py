@@ -36,13 +36,9 @@ def cells_for(
     """The columns that `formats` describe, under the names that they had in training."""
     # A model that uses no column still answers once for each row.
     found = locate(formats, part.names, _has_names(part, options)) if formats else {"": part.names[0]}
-    # Arrow's own number parser would take 1.234 for a decimal, where it may be the 1234 of training.
+    # Arrow's own number parser would take the 1.234 of a file with decimal commas for a decimal.
     points = "comma" not in {options.decimal, *(format.convention for format in formats)}
-    numeric = {
-        format.name
-        for format in formats
-        if points and format.kind == "number" and (format.convention or format.typical < 30)
-    }
+    numeric = {format.name for format in formats if points and format.kind == "number"}
     for cells in part.cells({there: name in numeric for name, there in found.items()}, lenient):
         yield replace(cells, columns={name: cells.columns[there] for name, there in found.items()})
 

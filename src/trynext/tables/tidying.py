@@ -55,8 +55,8 @@ def _is_summary(columns: list[pa.Array], row: list[str], index: int) -> bool:
     words = [j for j, cell in enumerate(row) if cell and not is_figure(cell)]
     if not figures or len(words) > 1:
         return False
-    if words and _SUMMARY.fullmatch(row[words[0]]):
-        return words[0] < figures[0] and len(_rows_holding([columns[words[0]]], [row[words[0]]])) == 1
+    if words and words[0] < figures[0] and _SUMMARY.fullmatch(row[words[0]]):
+        return len(_rows_holding([columns[words[0]]], [row[words[0]]])) == 1
     return any(_is_sum(columns[j].slice(0, index + 1)) for j in figures[-3:])
 
 
