@@ -12,6 +12,7 @@ import os
 import subprocess
 import sys
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -153,28 +154,31 @@ def workers(arguments):
 
 
 def online(arguments):
-    folder, path = arguments.folder, table(arguments.folder, "logistic", ONLINE_ROWS, "csv")
+    folder, python = arguments.folder, peer_python("online", "river", "pyarrow")
+    text, parquet = table(folder, "logistic", ONLINE_ROWS, "csv"), table(folder, "logistic", 2 * FIT_ROWS)
     run = _job(folder, table(folder, "logistic", 1000, "csv"), "model=logistic", "select.degrees=[1]")[0]
+
+    def beside_river(source, path, rows, seconds, cost, peak="-"):
+        script = ROOT / "benchmarks/peers/river_logistic.py"
+        peer = json.loads(subprocess.check_output([python, script, source, path, str(RIVER_ROWS)]))
+        rates = {"rows a second": round(rows / seconds), "river's": round(peer["rate"])}
+        costs = {"last log loss": cost, "river's last": peer["cost"]}
+        return {"from": source, **rates, "ratio": rows / seconds / peer["rate"], **costs, "peak MB": peak}
+
     learning = Update(load_model(run))
-    chunk = next(read_chunks(path, Read(), learning.formats))
-    learning.learn(chunk)  # compiles the kernel, which is cached from then on
-    alone = len(chunk) / timed(partial(learning.learn, chunk), repeats=5)[0]
-    seconds, peak = timed_process([TRYNEXT, "update", run, path, "--out", folder / "updated"], cwd=folder)
-    cost = json.loads((folder / "updated/metrics.json").read_bytes())["stream"]["recent_cost"]
-    script = ROOT / "benchmarks/peers/river_logistic.py"
-    peer = json.loads(
-        subprocess.check_output([peer_python("online", "river", "pyarrow"), script, path, str(RIVER_ROWS)])
-    )
-    pairs = {
-        "from CSV; ours is the whole process, with MLflow": (ONLINE_ROWS / seconds, peer["from_file"]),
-        "rows already parsed": (alone, peer["from_memory"]),
-    }
-    found = [
-        {"rows a second": k, "update": round(a), "river": round(b), "ratio": a / b}
-        for k, (a, b) in pairs.items()
-    ]
-    title = f"Predict, then learn. Peak {peak:.0f} MB; final log loss {cost:.4f}, river's {peer['cost']:.4f}"
-    print_table(title, found)
+    chunks = list(islice(read_chunks(text, Read(), learning.formats), 40))
+    learning.learn(chunks[:1])  # compiles the kernel, which is cached from then on
+    seconds, _ = timed(partial(learning.learn, chunks[1:]))
+    metrics = learning.latest.metrics
+    found = [beside_river("memory", text, sum(map(len, chunks[1:])), seconds, metrics["recent_cost"])]
+    for source, path in {"parquet": parquet, "csv": text}.items():
+        path.read_bytes()
+        seconds, peak = timed_process([TRYNEXT, "update", run, path, "--out", folder / "updated"], cwd=folder)
+        metrics = json.loads((folder / "updated/metrics.json").read_bytes())["stream"]
+        found.append(
+            beside_river(source, path, metrics["rows"], seconds, metrics["recent_cost"], round(peak))
+        )
+    print_table("Predict, then learn. From a file, ours is the whole process with MLflow", found)
 
 
 PARTS = {part.__name__: part for part in (jobs, agreement, dask_ml, workers, online)}

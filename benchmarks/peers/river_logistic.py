@@ -1,6 +1,6 @@
-"""river's logistic regression on a CSV file, row by row: predict, then learn. Prints JSON.
+"""river's logistic regression on the first rows of a file, one at a time: predict, then learn. Prints JSON.
 
-Its features are already standardised, so it is spared a scaler.
+Its features are already standardised, so it is spared a scaler. Its imports are not timed.
 """
 
 import json
@@ -9,23 +9,29 @@ import sys
 import time
 from itertools import islice
 
+import pyarrow.parquet
 from river import linear_model, stream
 
-path, rows = sys.argv[1], int(sys.argv[2])
+source, path, rows = sys.argv[1], sys.argv[2], int(sys.argv[3])
 
 
-def learn(examples):
-    model, start, costs = linear_model.LogisticRegression(), time.perf_counter(), []
-    for x, y in examples:
-        costs.append(-math.log(model.predict_proba_one(x)[y]))
-        model.learn_one(x, y)
-    return rows / (time.perf_counter() - start), sum(costs[-rows // 10 :]) / (rows // 10)
-
-
-def read():
+def from_csv():
     converters = {f"x{j}": float for j in range(24)} | {"y": lambda cell: cell == "1"}
-    return islice(stream.iter_csv(path, target="y", converters=converters), rows)
+    return stream.iter_csv(path, target="y", converters=converters)
 
 
-(from_file, cost), (from_memory, _) = learn(read()), learn(list(read()))
-print(json.dumps({"from_file": from_file, "from_memory": from_memory, "cost": cost}))
+def from_parquet():
+    for batch in pyarrow.parquet.ParquetFile(path).iter_batches(2000):
+        for row in batch.to_pylist():
+            yield row, row.pop("y") == 1
+
+
+examples = islice(from_parquet() if source == "parquet" else from_csv(), rows)
+if source == "memory":
+    examples = list(examples)
+model, costs, start = linear_model.LogisticRegression(), [], time.perf_counter()
+for x, y in examples:
+    costs.append(-math.log(model.predict_proba_one(x)[y]))
+    model.learn_one(x, y)
+seconds = time.perf_counter() - start
+print(json.dumps({"rate": rows / seconds, "cost": sum(costs[-rows // 10 :]) / (rows // 10)}))

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from large_tables import stages
 
+from trynext.models.online import race
 from trynext.pipeline import updating
 from trynext.saved.folder import load_model, save_model
 from trynext.tasks.supervised.online import RunningCost
@@ -77,8 +78,17 @@ def test_malformed_rows_are_counted_and_change_nothing(cli, run, tmp_path):
     cli("update", run, "clean.csv", "--out", "clean", UNTRACKED)
     told = cli("update", run, "dirty.csv", "--out", "dirty", UNTRACKED).err
     assert "Skipped 7 rows: 4 malformed, 1 with a blank 'taken'" in told
-    assert metrics(tmp_path / "dirty") == metrics(tmp_path / "clean") | {"skipped": 7}
+    assert metrics(tmp_path / "dirty") == pytest.approx(metrics(tmp_path / "clean") | {"skipped": 7})
     assert np.array_equal(*(load_model(tmp_path / name).model.theta for name in ("clean", "dirty")))
+
+
+def test_many_blocks_on_threads_learn_what_one_block_does(cli, run, tmp_path, monkeypatch):
+    offers(9000, 1, slope=0.5).to_csv("new.csv", index=False)
+    cli("update", run, "new.csv", "--out", "one", UNTRACKED)
+    monkeypatch.setattr(race, "BLOCK_VALUES", 1)
+    cli("update", run, "new.csv", "--out", "many", UNTRACKED)
+    assert metrics(tmp_path / "many") == pytest.approx(metrics(tmp_path / "one"))
+    assert np.array_equal(*(load_model(tmp_path / name).model.theta for name in ("one", "many")))
 
 
 def test_the_running_cost_goes_to_mlflow_once_for_each_window(cli, run, tmp_path):

@@ -23,12 +23,15 @@ from trynext.tasks.supervised.online import Progress, Update
 
 @dataclass
 class _Record:
-    """One thread replaces `latest`, and another writes it."""
-
     run: LiveRun
-    latest: Progress
+    learning: Update
     written: Progress | None = None
     logged: int = 0  # points of the running cost
+
+    @property
+    def latest(self) -> Progress:
+        assert self.learning.latest is not None
+        return self.learning.latest
 
     def has_news(self) -> bool:
         return self.latest is not self.written
@@ -49,10 +52,16 @@ class _Record:
 
 def _first_lesson(learning: Update, chunks: Iterator[Table]) -> Table:
     for chunk in chunks:
-        learning.learn(chunk)
-        if learning.cost.rows:
+        learning.learn([chunk])
+        if learning.latest:
             return chunk
     raise InputError(" ".join(["There is no row to learn from.", *learning.skips(), "Check the input."]))
+
+
+def _shown(chunks: Iterator[Table], learning: Update, display: Display) -> Iterator[Table]:
+    for chunk in chunks:
+        display.progress(counted(learning.cost.rows, "row"))
+        yield chunk
 
 
 def update(
@@ -74,13 +83,10 @@ def update(
         with live(settings.track, out.resolve().name, params, {"command": command}) as run:
             with display.step("Learning row by row"):
                 example = _first_lesson(learning, chunks).take(slice(100))
-                record = _Record(run, learning.progress())
+                record = _Record(run, learning)
                 # Ctrl-C is the usual end of an endless stream.
                 with checkpoints(out, record.write, seconds, record.has_news), suppress(KeyboardInterrupt):
-                    for chunk in chunks:
-                        learning.learn(chunk)
-                        record.latest = learning.progress()
-                        display.progress(counted(learning.cost.rows, "row"))
+                    learning.learn(_shown(chunks, learning, display))
                     ended = True
             last = record.latest
             record.log(last, len(last.curve["rows"]))

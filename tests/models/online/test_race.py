@@ -17,6 +17,10 @@ def fitted(family, rows, degree=1, **keys):
     return build(settings, settings.candidates[family]).fit_one(rows, {"degree": degree, "lambda": 0.1})
 
 
+def learn(race, rows):
+    return race.learn(race.examples(rows))
+
+
 def batch_loss(model, rows):
     """The summed loss and its gradient, by the batch learner's own functions."""
     if isinstance(model, NetworkModel):
@@ -43,7 +47,7 @@ def test_a_row_is_costed_first_and_then_moves_theta_down_its_gradient(family, cl
     for i in range(150, 155):
         before, row = race.model, rows[i : i + 1]
         loss, gradient = batch_loss(before, row)
-        assert race.learn(row)[0, 0] == pytest.approx(loss, rel=1e-3, abs=1e-6)
+        assert learn(race, row)[0, 0] == pytest.approx(loss, rel=1e-3, abs=1e-6)
         moved = before.theta - race.model.theta
         assert moved / np.linalg.norm(moved) == pytest.approx(gradient / np.linalg.norm(gradient), abs=1e-3)
 
@@ -60,7 +64,7 @@ def drifting(m, flip_at, classes=0):
 @pytest.mark.parametrize(("family", "classes"), [("linear", 0), ("logistic", 2), ("neural_network", 2)])
 def test_it_costs_little_without_drift_and_recovers_from_a_reversal(family, classes):
     rows = drifting(26_000, 14_000, classes)
-    cost, original, rate = Race(fitted(family, rows[:4000])).learn(rows[4000:])
+    cost, original, rate = learn(Race(fitted(family, rows[:4000])), rows[4000:])
     assert cost[:10_000].mean() < 1.01 * original[:10_000].mean()
     assert original[-5000:].mean() > 2 * original[:10_000].mean()
     assert cost[-5000:].mean() < 1.1 * original[:10_000].mean()
@@ -69,15 +73,15 @@ def test_it_costs_little_without_drift_and_recovers_from_a_reversal(family, clas
 
 def test_a_lasting_jump_is_no_typo():
     rows = drifting(8000, 8000)
-    cost = Race(fitted("linear", rows[:1000])).learn(rows.with_target(rows.y + 1000)[1000:])[0]
+    cost = learn(Race(fitted("linear", rows[:1000])), rows.with_target(rows.y + 1000)[1000:])[0]
     assert cost[-2000:].mean() < 0.7
 
 
 def test_chunks_change_nothing():
     rows = drifting(3000, 1500)
     whole, chunked = (Race(fitted("linear", rows[:500])) for _ in range(2))
-    costs = np.hstack([chunked.learn(rows[start : start + 77]) for start in range(0, 3000, 77)])
-    assert np.array_equal(costs, whole.learn(rows))
+    costs = np.hstack([learn(chunked, rows[start : start + 77]) for start in range(0, 3000, 77)])
+    assert np.array_equal(costs, learn(whole, rows))
     assert np.array_equal(chunked.model.theta, whole.model.theta)
 
 
@@ -89,5 +93,5 @@ def test_absurd_values_poison_nothing(family, value):
     numbers, y = stream.numbers.copy(), stream.y.copy()
     numbers[[0, -2], 0] = y[[1, -1]] = value
     race = Race(model)
-    race.learn(replace(stream, numbers=numbers, y=y))
+    learn(race, replace(stream, numbers=numbers, y=y))
     assert batch_loss(race.model, rows[4000:])[0] < 1.05 * batch_loss(model, rows[4000:])[0]

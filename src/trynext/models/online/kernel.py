@@ -18,7 +18,13 @@ LONGEST_ERROR = 8.0
 WORST_CROSS_ENTROPY = 34.5
 ABSURD = 1e100  # the square of anything larger is too near overflow
 
-_inlined = njit(forceinline=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+# A layer is where its inputs start among the activations, their number with the 1 of the bias, its units,
+# where its weights start, and the length of a unit's weights. A tuple, so that the depth is compiled in.
+Layers = tuple[tuple[int, int, int, int, int], ...]
+
+_REORDER = {"reassoc", "contract", "arcp"}  # and keep infinities and NaN
+_inlined = njit(forceinline=True, fastmath=_REORDER, error_model="numpy")
+_row_loss = _inlined(row_loss.py_func)
 
 
 @_inlined
@@ -37,12 +43,12 @@ def _add_multiple(a: Array, at_a: int, factor: float, b: Array, at_b: int, count
 
 @_inlined
 def _forward(
-    theta: Array, at: int, layers: Array, relu: bool, a: Array, words: Array, weights: Array
+    theta: Array, at: int, layers: Layers, relu: bool, a: Array, words: Array, weights: Array
 ) -> None:
     for layer in range(len(layers)):
-        given, inputs, units = layers[layer, 0], layers[layer, 1], layers[layer, 2]
+        given, inputs, units, first, stride = layers[layer]
         for unit in range(units):
-            row = at + layers[layer, 3] + unit * layers[layer, 4]
+            row = at + first + unit * stride
             z = _dot(theta, row, a, given, inputs)
             for j in range(len(words) if layer == 0 else 0):
                 z += theta[row + inputs + words[j]] * weights[j]
@@ -52,71 +58,67 @@ def _forward(
 
 
 @_inlined
-def _backward(theta: Array, at: int, layers: Array, relu: bool, a: Array, delta: Array) -> float:
-    """Fills `delta` back from the outputs. The result is the squared length of the gradient."""
+def _backward(theta: Array, at: int, layers: Layers, relu: bool, a: Array, delta: Array) -> float:
+    """Fills `delta` back from the outputs. The result is the squared gradient of all layers but the first."""
     length = 0.0
-    for layer in range(len(layers) - 1, -1, -1):
-        given, inputs, units = layers[layer, 0], layers[layer, 1], layers[layer, 2]
+    for layer in range(len(layers) - 1, 0, -1):
+        given, inputs, units, first, stride = layers[layer]
         out = given + inputs + 1
         length += _dot(delta, out, delta, out, units) * _dot(a, given, a, given, inputs)
-        if layer:
-            for j in range(given, given + inputs):
-                delta[j] = 0.0
-            for unit in range(units):
-                if delta[out + unit] != 0:
-                    row = at + layers[layer, 3] + unit * layers[layer, 4]
-                    _add_multiple(delta, given, delta[out + unit], theta, row, inputs)
-            for j in range(given, given + inputs):
-                delta[j] *= (a[j] > 0) if relu else a[j] * (1 - a[j])
+        for j in range(given, given + inputs):
+            delta[j] = 0.0
+        for unit in range(units):
+            if delta[out + unit] != 0:
+                _add_multiple(delta, given, delta[out + unit], theta, at + first + unit * stride, inputs)
+        for j in range(given, given + inputs):
+            delta[j] *= (a[j] > 0) if relu else a[j] * (1 - a[j])
     return length
 
 
 @_inlined
 def _descend(
-    theta: Array, at: int, layers: Array, step: float, a: Array, delta: Array, words: Array, weights: Array
+    theta: Array, at: int, layers: Layers, step: float, a: Array, delta: Array, words: Array, weights: Array
 ) -> None:
     for layer in range(len(layers)):
-        given, inputs, units = layers[layer, 0], layers[layer, 1], layers[layer, 2]
+        given, inputs, units, first, stride = layers[layer]
         for unit in range(units):
-            row, pull = (
-                at + layers[layer, 3] + unit * layers[layer, 4],
-                step * delta[given + inputs + 1 + unit],
-            )
+            row, pull = at + first + unit * stride, step * delta[given + inputs + 1 + unit]
             if pull != 0:
                 _add_multiple(theta, row, -pull, a, given, inputs)
                 for j in range(len(words) if layer == 0 else 0):
                     theta[row + inputs + words[j]] -= pull * weights[j]
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+@njit(cache=True, nogil=True, fastmath=_REORDER, error_model="numpy")
 def race(
     thetas: Array,
-    shape: tuple[Array, bool, int, float],
+    shape: tuple[Layers, bool, int, float],
     state: tuple[Array, Array, Array, Array],
     x: Array,
     sparse: tuple[Array, Array, Array],
     y: Array,
 ) -> Array:
-    """[3, m]: each row's loss by the leader and by copy 0, then the leader. NaN for an absurd row.
+    """[3, m]: each row's loss by the leader and by copy 0, then the leader's rate. NaN for an absurd row.
 
-    `shape` is the layers, whether hidden units are ReLU, the loss and its greatest curvature. A layer is
-    (where its inputs start among the activations, their number with the 1 of the bias, its units, where
-    its weights start, the length of a unit's weights). `state` is each copy's rate, recent loss and usual
-    squared length of the output's gradient, then the usual error and its floor. Rows of `x` begin with 1.
+    `shape` is the layers, whether hidden units are ReLU, the loss and its greatest curvature. `state` is
+    each copy's rate, recent loss and usual squared length of the output's gradient, then the usual error
+    and its floor. `x` is [1 + features, m], with ones first.
     """
     layers, relu, kind, steepest = shape
     rates, recent, usual_length, usual_error = state
     starts, columns, values = sparse
-    theta, outputs = thetas.reshape(-1), layers[-1, 2]
-    a = np.ones(layers[-1, 0] + layers[-1, 1] + 1 + outputs)
+    theta, (given, inputs, outputs, _, _) = thetas.reshape(-1), layers[-1]
+    a = np.ones(given + inputs + 1 + outputs)
     delta = np.zeros(len(a))
     z, error = a[-outputs:], delta[-outputs:]
     losses = np.full((3, len(y)), np.nan)
     for i in range(len(y)):
         words, weights = columns[starts[i] : starts[i + 1]], values[starts[i] : starts[i + 1]]
-        for j in range(x.shape[1]):
-            a[j] = x[i, j]
-        if not _dot(a, 0, a, 0, x.shape[1]) < ABSURD or not y[i] ** 2 < ABSURD:
+        squared_x = 0.0
+        for j in range(len(x)):
+            a[j] = x[j, i]
+            squared_x += x[j, i] ** 2
+        if not squared_x < ABSURD or not y[i] ** 2 < ABSURD:
             continue
         leader, longest = 1, LONGEST_ERROR * usual_error[0]
         for k in range(2, len(rates)):
@@ -124,7 +126,7 @@ def race(
         for k in range(len(rates)):
             at = k * thetas.shape[1]
             _forward(theta, at, layers, relu, a, words, weights)
-            loss = judged = row_loss(kind, z, y[i])  # and z is now h(x) - y
+            loss = judged = _row_loss(kind, z, y[i])  # and z is now h(x) - y
             if kind == SQUARED:
                 size = min(abs(z[0]), longest)
                 judged = size**2 / 2
@@ -135,14 +137,19 @@ def race(
                 loss = judged = min(loss, WORST_CROSS_ENTROPY)
             recent[k] += (judged - recent[k]) / LOSS_MEMORY
             if k == leader:
-                losses[0, i], losses[2, i] = loss, k
+                losses[0, i], losses[2, i] = loss, rates[k]
             missed = _dot(z, 0, z, 0, outputs)
             if k == 0:
                 losses[1, i] = loss
             elif missed > 1 / ABSURD:
                 for j in range(outputs):
                     error[j] = z[j]
-                length = _backward(theta, at, layers, relu, a, delta) / missed + (len(words) > 0)
+                length = squared_x + (len(words) > 0)
+                if len(layers) > 1:
+                    later = _backward(theta, at, layers, relu, a, delta)
+                    length = (
+                        later + length * _dot(delta, len(x) + 1, delta, len(x) + 1, layers[0][2])
+                    ) / missed
                 usual = usual_length[k] if usual_length[k] > 0 else min(length, 10.0 * len(a))
                 usual_length[k] = usual + (min(length, LONGEST_ERROR * usual) - usual) / SIZE_MEMORY
                 # A step of 1 / (steepest * length) would fit this row, and none goes further.

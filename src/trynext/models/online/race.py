@@ -22,6 +22,7 @@ from trynext.models.online import kernel
 # share to the cost, and a change is caught up with in about (features / rate) rows.
 RATES = (0.001, 0.01, 0.05, 0.3)
 BLOCK_VALUES = 2**18
+Examples = tuple[Array, tuple[Array, Array, Array], Array]  # dense x, sparse x and y, for the kernel
 _OUTPUTS: dict[str, type[Loss]] = {"linear": Squared, "sigmoid": Sigmoid, "softmax": Softmax}
 
 
@@ -33,23 +34,23 @@ class _Layers:
     sparse_inputs: int
     relu: bool
     loss: type[Loss]
-    design: Callable[[Rows], tuple[Array, Sparse | None, Array]]  # x, with ones first; sparse x; y
+    design: Callable[[Rows], tuple[Array, Sparse | None, Array]]  # [1 + features, m]; sparse x; y
     unit: float = 1.0  # of y, in the target's own units
 
-    def table(self) -> Array:
-        layers, given, first = list[tuple[int, ...]](), 0, 0
+    def table(self) -> kernel.Layers:
+        layers, given, first = list[tuple[int, int, int, int, int]](), 0, 0
         for before, units in pairwise(self.sizes):
             stride = 1 + before + (0 if layers else self.sparse_inputs)
             layers.append((given, 1 + before, units, first, stride))
             given, first = given + 1 + before, first + units * stride
-        return np.array(layers)
+        return tuple(layers)
 
 
 def _of_linear(model: LinearModel) -> _Layers:
     (outputs, width), polynomial = model.theta.shape, model.polynomial
 
     def design(rows: Rows) -> tuple[Array, Sparse | None, Array]:
-        return polynomial.expand(rows).T, sparse(rows), rows.y
+        return polynomial.expand(rows), sparse(rows), rows.y
 
     return _Layers((polynomial.width - 1, outputs), width - polynomial.width, False, type(model.loss), design)
 
@@ -58,7 +59,7 @@ def _of_network(model: NetworkModel) -> _Layers:
     network, target = model.network, model.target
 
     def design(rows: Rows) -> tuple[Array, Sparse | None, Array]:
-        return as_columns(inputs(rows)).T, None, target.labels(rows.y)
+        return as_columns(inputs(rows)), None, target.labels(rows.y)
 
     return _Layers(network.sizes, 0, network.hidden == "relu", _OUTPUTS[network.output], design, target.scale)
 
@@ -75,6 +76,7 @@ class Race:
         assert isinstance(core, LinearModel | NetworkModel)
         self.original, self.core = model, core
         self.layers = _of_linear(core) if isinstance(core, LinearModel) else _of_network(core)
+        self.block_rows = max(256, BLOCK_VALUES // (1 + self.layers.sizes[0]))
         self.rates = np.array([0.0, *rates])
         self.thetas = np.tile(core.theta.astype(np.float64).ravel(), (len(self.rates), 1))
         self.recent, self.usual_length = np.zeros((2, len(self.rates)))
@@ -82,24 +84,22 @@ class Race:
         spread = float(np.linalg.norm(core.theta[:, 1:])) if isinstance(core, LinearModel) else 1.0
         self.usual_error = (spread or 1.0) * np.array([1.0, 1e-9])
 
-    def learn(self, rows: Rows) -> Array:
+    def examples(self, rows: Rows) -> Examples:
+        """They do not depend on what has been learned, so another thread may make them."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            x, words, y = self.layers.design(seen_by_core(self.original, rows))
+        return np.ascontiguousarray(x, np.float64), sparse_parts(words, len(y)), np.array(y, np.float64)
+
+    def learn(self, examples: Examples) -> Array:
         """[3, m]: each row's cost before it was learned from, the original's cost, and the rate that led.
 
         A row whose values are too large to compute with is passed over, and has NaN.
         """
-        layers, step = self.layers, max(256, BLOCK_VALUES // (1 + self.layers.sizes[0]))
+        layers = self.layers
         shape = layers.table(), layers.relu, KINDS[layers.loss], layers.loss.steepest
         state = self.rates, self.recent, self.usual_length, self.usual_error
-        found = np.empty((3, len(rows)))
-        for start in range(0, len(rows), step):
-            with np.errstate(over="ignore", invalid="ignore"):
-                x, words, y = layers.design(seen_by_core(self.original, rows[start : start + step]))
-            x, y = np.ascontiguousarray(x, np.float64), np.array(y, np.float64)
-            found[:, start : start + step] = kernel.race(
-                self.thetas, shape, state, x, sparse_parts(words, len(y)), y
-            )
+        found = kernel.race(self.thetas, shape, state, *examples)
         found[:2] *= layers.unit**2
-        found[2] = np.where(np.isnan(found[2]), np.nan, self.rates[np.nan_to_num(found[2]).astype(int)])
         return found
 
     @property

@@ -1,23 +1,27 @@
 """A stream of labelled rows through a saved model: what was learned, what it cost and what was skipped."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from trynext.contracts.arrays import Array
 from trynext.contracts.errors import InputError
 from trynext.contracts.numerals import number
+from trynext.contracts.rows import Rows
 from trynext.contracts.table import ColumnFormat, Table
 from trynext.contracts.wording import counted
-from trynext.models.online.race import RATES, Race, can_continue
+from trynext.models.online.race import RATES, Examples, Race, can_continue
 from trynext.tasks.supervised.predictor import SupervisedPredictor
 from trynext.tasks.target import Target
 
 # The window of the running cost starts at this many rows, and doubles after every so many points.
 FIRST_WINDOW, POINTS_PER_WIDTH = 100, 50
 MOST_NOTES = 8  # of the reader's, which describe malformed rows
+BLOCKS_AHEAD = 14  # about two of the reader's chunks
 
 
 class RunningCost:
@@ -25,28 +29,29 @@ class RunningCost:
 
     def __init__(self) -> None:
         self.ends = [FIRST_WINDOW]  # of each window; the last is still open
-        self.sums = [np.zeros(3)]
+        self.sums = np.zeros((1, 3))
         self.rows = 0
 
     def add(self, costs: Array) -> None:
         while costs.size:
             if self.rows == self.ends[-1]:
                 self.ends.append(self.rows + FIRST_WINDOW * 2 ** (len(self.ends) // POINTS_PER_WIDTH))
-                self.sums.append(np.zeros(3))
-            inside, costs = np.hsplit(costs, [self.ends[-1] - self.rows])
+                self.sums = np.vstack([self.sums, np.zeros(3)])
+            room = self.ends[-1] - self.rows
+            inside, costs = costs[:, :room], costs[:, room:]
             self.sums[-1] += inside.sum(axis=1)
             self.rows += inside.shape[1]
 
     def points(self) -> tuple[Array, Array]:
         """The rows seen by the end of each window, and [3, windows] means."""
         ends = np.minimum(self.ends, self.rows)
-        return ends, np.array(self.sums).T / np.diff(ends, prepend=0)
+        return ends, self.sums.T / np.diff(ends, prepend=0)
 
     def means(self, since: int = 0) -> list[float]:
         """Over the windows that end after that many rows."""
         ends = np.minimum(self.ends, self.rows)
         recent = ends > since
-        return (np.array(self.sums)[recent].sum(axis=0) / np.diff(ends, prepend=0)[recent].sum()).tolist()
+        return (self.sums[recent].sum(axis=0) / np.diff(ends, prepend=0)[recent].sum()).tolist()
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,19 @@ class Progress:
     curve: dict[str, Array]  # the rows seen by the end of each window, and means over it
     summary: str
     remarks: tuple[str, ...]
+
+
+class _Block(NamedTuple):
+    rows: Rows
+    examples: Examples
+    oddities: dict[str, int]
+    skipped: dict[str, int]
+
+
+def _catch_up(pending: deque[Future[None]], most: int) -> None:
+    """Wait until no more than `most` are pending, and raise the error of any that has failed."""
+    while pending and (len(pending) > most or pending[0].done()):
+        pending.popleft().result()
 
 
 class Update:
@@ -71,28 +89,51 @@ class Update:
         self.skipped: Counter[str] = Counter()
         self.oddities: Counter[str] = Counter()
         self.notes: list[str] = []
+        self.latest: Progress | None = None  # replaced whole, so that any thread may read it
 
     @property
     def formats(self) -> tuple[ColumnFormat, ...]:
         return *self.predictor.formats, self.predictor.target
 
-    def learn(self, chunk: Table) -> None:
-        y, known = self.target.encode(chunk)
-        name, blank = self.predictor.target.name, chunk[self.predictor.target.name].blank
-        rows = self.predictor.encoder.encode(chunk, y)
+    def learn(self, chunks: Iterable[Table]) -> None:
+        """Reading, encoding and learning overlap. However it ends, the rows that were read are learned."""
+        step, pending = self.race.block_rows, deque[Future[None]]()
+        with ThreadPoolExecutor(1) as encoding, ThreadPoolExecutor(1) as learning:
+            for chunk in chunks:
+                for start in range(0, len(chunk), step):
+                    block = encoding.submit(self._encoded, chunk.take(slice(start, start + step)))
+                    pending.append(learning.submit(self._learn, block))
+                    _catch_up(pending, BLOCKS_AHEAD)
+                pending.append(learning.submit(self._take_stock, chunk.skipped, chunk.notes))
+                _catch_up(pending, BLOCKS_AHEAD)
+            _catch_up(pending, 0)
+
+    def _encoded(self, table: Table) -> _Block:
+        y, known = self.target.encode(table)
+        name, blank = self.predictor.target.name, table[self.predictor.target.name].blank
+        rows = self.predictor.encoder.encode(table, y)
         rows = rows if known.all() else rows[np.flatnonzero(known)]
-        costs = self.race.learn(rows)
-        absurd = np.isnan(costs[0])
-        self.cost.add(costs[:, ~absurd])
-        self.oddities.update(self.predictor.encoder.oddities(rows[~absurd] if absurd.any() else rows))
-        self.notes += chunk.notes[: MOST_NOTES - len(self.notes)]
-        causes = {
-            "malformed": chunk.skipped,
+        skipped = {
             f"with a blank {name!r}": int(blank.sum()),
             f"with a value of {name!r} that the model cannot predict": int((~known & ~blank).sum()),
-            "with numbers too large to compute with": int(absurd.sum()),
         }
-        self.skipped += Counter(causes)
+        return _Block(rows, self.race.examples(rows), self.predictor.encoder.oddities(rows), skipped)
+
+    def _learn(self, block: Future[_Block]) -> None:
+        rows, examples, oddities, skipped = block.result()
+        costs = self.race.learn(examples)
+        if (absurd := np.isnan(costs[0])).any():
+            costs, oddities = costs[:, ~absurd], self.predictor.encoder.oddities(rows[~absurd])
+            skipped["with numbers too large to compute with"] = int(absurd.sum())
+        self.cost.add(costs)
+        self.oddities.update(oddities)
+        self.skipped += Counter(skipped)
+
+    def _take_stock(self, malformed: int, notes: tuple[str, ...]) -> None:
+        self.skipped = Counter(malformed=malformed) + self.skipped
+        self.notes += notes[: MOST_NOTES - len(self.notes)]
+        if self.cost.rows:
+            self.latest = self._progress()
 
     def skips(self) -> Iterator[str]:
         if self.skipped:
@@ -100,8 +141,7 @@ class Update:
             yield f"Skipped {counted(self.skipped.total(), 'row')}: {causes}."
         yield from self.notes
 
-    def progress(self) -> Progress:
-        """Where things stand, once a row has been learned from. Later learning does not change it."""
+    def _progress(self) -> Progress:
         rows = self.cost.rows
         (cost, original, _), (recent, recent_original, _) = self.cost.means(), self.cost.means(rows * 9 // 10)
         summary = (
