@@ -13,7 +13,7 @@ from saved_tables import formats_of, plain, read, saved
 from trynext.contracts.errors import InputError
 from trynext.contracts.settings.reading import Read
 from trynext.contracts.table import ColumnFormat
-from trynext.tables import delimited
+from trynext.tables import delimited, reading
 from trynext.tables.pieces import estimate_size, open_pieces
 from trynext.tables.reading import read_chunks, read_table
 
@@ -33,6 +33,20 @@ def test_parquet_pieces_can_be_sent_to_workers(tmp_path):
     chunks = [chunk for piece in opened.pieces for chunk in piece.read(opened.formats)]
     assert plain(*chunks) == plain(read_table(path, Read()))
     assert estimate_size(path, Read()) == (1000, 2)
+
+
+@pytest.mark.parametrize("odd", ["1.5", "NA", "1 000.5", "tbd"])
+def test_decimals_parsed_in_threads_are_read_as_their_text_is(tmp_path, monkeypatch, odd):
+    rows = [f"{n / 8},{n}.50,NA\n" for n in range(100)]
+    path = saved(tmp_path, "".join(["x,code,s\n", *rows, f"{odd},7.10,\n", *rows]))
+    monkeypatch.setattr(pa, "cpu_count", lambda: 2)
+    monkeypatch.setattr(reading, "_PIECE_BYTES", 300)
+    quick = read_table(path, Read(), as_text=["code"])
+    monkeypatch.setattr(delimited, "_decimals", lambda rows, header: ())
+    monkeypatch.setattr(reading, "_PIECE_BYTES", 10**6)
+    careful = read_table(path, Read(), as_text=["code"])
+    assert (plain(quick), quick.notes) == (plain(careful), careful.notes)
+    assert quick["x"].format.convention == "point" and quick["code"].texts()[100] == "7.10"
 
 
 def test_the_size_of_text_is_estimated_from_its_start(tmp_path):
@@ -76,8 +90,8 @@ def test_a_malformed_row_is_counted_and_spoils_no_other(monkeypatch, bad):
 
 
 def test_rows_from_a_pipe_come_as_they_arrive(monkeypatch):
-    reading, writing = os.pipe()
-    with open(reading) as source, open(writing, "wb", buffering=0) as sink:  # noqa: PTH123
+    outlet, writing = os.pipe()
+    with open(outlet) as source, open(writing, "wb", buffering=0) as sink:  # noqa: PTH123
         monkeypatch.setattr(sys, "stdin", source)
         chunks = read_chunks("-", Read(), FORMATS)
         sink.write(b"n,s\n1,a\n2,")

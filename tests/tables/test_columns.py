@@ -234,3 +234,8 @@ def test_files_without_a_header_match_by_position(tmp_path, later):
 def test_one_row_of_words_is_no_header_if_training_had_none(tmp_path):
     trained = read(tmp_path, "p,x\ne,x\ne,b\np,b\n")
     assert plain(read(tmp_path, "e,x\n", like=trained)) == {"column1": ["e"], "column2": ["x"]}
+
+
+def test_a_later_row_of_na_is_still_a_row(tmp_path):
+    table = read(tmp_path, "a,b\n1,2\nNA,NA\n,\n3,4\n", like=read(tmp_path, "a,b\n1,2\n"))
+    assert plain(table) == {"a": [1, None, 3], "b": [2, None, 4]}

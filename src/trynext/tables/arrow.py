@@ -90,7 +90,9 @@ def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
+def empty_as_null(array: pa.Array) -> pa.Array:
+    return keep(array, np.diff(text_bytes(array)[1]) > 0) if array.type == TEXT else array
+
+
 def from_cells(cells: Sequence[str]) -> pa.Array:
-    """Texts with a null for each empty one, as Arrow's CSV reader gives them."""
-    texts = from_strings(cells)
-    return keep(texts, np.diff(text_bytes(texts)[1]) > 0)
+    return empty_as_null(from_strings(cells))

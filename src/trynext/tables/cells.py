@@ -9,7 +9,6 @@ import pyarrow as pa
 
 from trynext.contracts.arrays import Array
 from trynext.contracts.stored import Stored
-from trynext.contracts.table import shortest_spelling
 from trynext.tables import arrow
 
 # About as many cells as are read at a time.
@@ -75,14 +74,13 @@ class WholeFile(Stored):
 
 
 def as_text(column: pa.Array) -> pa.Array:
+    if pa.types.is_boolean(column.type):
+        codes = arrow.to_numpy(column, np.int32, -1)
+        return arrow.from_strings(["False", "True"]).take(arrow.from_numpy(codes, codes >= 0))
     if pa.types.is_floating(column.type):
-        numbers, codes = arrow.distinct(column)
-        texts = [shortest_spelling(n) if n == n else "" for n in arrow.to_floats(numbers).tolist()]
-    elif pa.types.is_boolean(column.type):
-        texts, codes = ["False", "True"], arrow.to_numpy(column, np.int32, -1)
-    else:
-        return column if column.type == arrow.TEXT else column.cast(arrow.TEXT)
-    return arrow.from_strings(texts).take(arrow.from_numpy(codes, codes >= 0))
+        # As a float, Arrow would write the code 12345678901 as 1.2345678901e+10.
+        column = whole_if_possible(arrow.to_floats(column))
+    return column if column.type == arrow.TEXT else column.cast(arrow.TEXT)
 
 
 def is_readable(kind: pa.DataType) -> bool:

@@ -85,6 +85,9 @@ def infer_columns(cells: Cells, options: Read, as_text: Collection[str], has_hea
     def judge(name: str) -> tuple[Candidate | None, str]:
         if name in exact:
             return None, ""
+        if cells.separator and pa.types.is_floating(cells.columns[name].type):  # parsed from decimal points
+            parsed = raws[name].read_as("number")
+            return replace(parsed, readings={"point": parsed.values}, marks=frozenset(["point"])), ""
         return (raws[name].read_as("number"), "") if name in options.numbers else _accepted(raws[name])
 
     # Arrow releases the interpreter's lock, which pays only for long columns.

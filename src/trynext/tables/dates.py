@@ -67,7 +67,7 @@ def _readings(found: pa.StructArray) -> dict[str, Array]:
     def number(name: str, default: float = 0) -> Array:
         if name not in parts:
             return np.full(len(found), default)
-        written = arrow.keep(parts[name], np.diff(arrow.text_bytes(parts[name])[1]) > 0)
+        written = arrow.empty_as_null(parts[name])
         return arrow.to_numpy(written.cast(pa.float64()), np.float64, default)
 
     hour, minute, second = number("hour"), number("minute"), number("second")

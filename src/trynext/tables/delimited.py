@@ -1,8 +1,10 @@
 """CSV and other text with separators, from a file or a pipe."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import chain, islice, pairwise
 from pathlib import Path
 
@@ -23,6 +25,8 @@ from trynext.tables.mending import Mended, mend
 from trynext.tables.tidying import data_rows
 
 BLOCK_BYTES = 8 << 20
+_USUAL_BLANKS = ("", "NA", "N/A", "n/a", "NULL", "null", "None", "?")
+_ROWS_JUDGED = 12
 _DAMAGED = "\ufffd".encode()
 
 
@@ -37,6 +41,8 @@ class DelimitedFile(Stored):
     header: Header
     ragged: str
     encoding: str
+    # Columns whose first cells show that they are measurements with decimal points.
+    decimals: tuple[str, ...]
     # Lines before the data, and the number of the line that `span` (a range of bytes) starts on.
     lines_above: int
     first_line: int = 1
@@ -100,7 +106,8 @@ class DelimitedFile(Stored):
     def cells(self, wanted: Mapping[str, bool], lenient: bool = False) -> Iterator[Cells]:
         indices = dict(zip(self.names, self.header.indices, strict=True))
         # Between semicolons or tabs 1.234 may be 1234, which only its text shows.
-        numeric = {indices[name] for name in wanted if wanted[name] and self.dialect.separator in ", "}
+        plain = set(self.names if self.dialect.separator in ", " else self.decimals)
+        numeric = {indices[name] for name in wanted if wanted[name] and name in plain}
         line = max(self.first_line, self.lines_above + 1)
         for block, is_end in self._blocks(lenient):
             lines, mended, damaged = _line_count(block), Mended(), not block.isascii() and _DAMAGED in block
@@ -140,13 +147,16 @@ class DelimitedFile(Stored):
                     pyarrow.csv.ReadOptions(use_threads=False, block_size=len(block) + 1, column_names=names),
                     pyarrow.csv.ParseOptions(delimiter=dialect.delimiter, quote_char=dialect.quotes and '"'),
                     pyarrow.csv.ConvertOptions(
-                        check_utf8=False, column_types=types, null_values=[""], strings_can_be_null=True
+                        check_utf8=False, column_types=types, null_values=_USUAL_BLANKS
                     ),
                 )
                 # Arrow lets a stray quote swallow the rows below it.
                 is_whole = table.num_rows == lines + (not block.endswith((b"\n", b"\r")))
                 is_doubtful = has_quotes and (not is_whole or block.count(b'"') % 2)
-                return None if is_doubtful else [arrow.whole(column) for column in table.columns]
+                columns = [arrow.empty_as_null(arrow.whole(column)) for column in table.columns]
+                # As floats, a row of NA would look like an empty row, which is left out.
+                if not floats or reduce(np.logical_or, map(arrow.is_valid, columns)).all():
+                    return None if is_doubtful else columns
         return None
 
 
@@ -180,6 +190,21 @@ def _sample(path: str, encoding: str, lines: int) -> str:
     return sample.decode()
 
 
+def _decimals(rows: list[list[str]], header: Header) -> tuple[str, ...]:
+    """Columns of bare numbers that all differ, one of them with a point that cannot mark thousands."""
+    first = [row for row in rows[header.above :] if len(row) == header.width][:_ROWS_JUDGED]
+    columns = list(zip(*first, strict=True))
+    return tuple(
+        name
+        for name, j in zip(header.names, header.indices, strict=True)
+        if first
+        and len(set(columns[j])) == _ROWS_JUDGED
+        and re.fullmatch(r"[-\d.eE\n]+", cells := "\n".join(columns[j]))
+        and re.search(r"(?m)^-?(0\.\d+|\d+\.(\d\d?|\d{4,}))$", cells)
+        and not re.search(r"\.\d*\.", cells)
+    )
+
+
 def open_delimited(path: str, options: Read, formats: Sequence[ColumnFormat]) -> DelimitedFile:
     encoding = options.encoding or detect_encoding(next(streams.first_parts(path, JUDGED_BYTES), b""))
     text = _sample(path, encoding, 20 + (options.skip or 0))
@@ -194,4 +219,6 @@ def open_delimited(path: str, options: Read, formats: Sequence[ColumnFormat]) ->
     if not (options.encoding or encoding.lower().startswith("utf")):
         note = f"The text is read as {encoding}. If letters look wrong, set read.encoding, such as cp1250."
         header = replace(header, notes=(*header.notes, note))
-    return DelimitedFile(path, dialect, header, options.ragged, encoding, ends[header.above])
+    return DelimitedFile(
+        path, dialect, header, options.ragged, encoding, _decimals(rows, header), ends[header.above]
+    )

@@ -1,7 +1,9 @@
 """From a file, a folder or standard input ("-") to a `Table`, whole or in chunks."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import pyarrow as pa
@@ -13,9 +15,12 @@ from trynext.tables import arrow
 from trynext.tables.cells import Cells, Size, join
 from trynext.tables.columns import apply_formats, infer_columns
 from trynext.tables.conventions import check_same_order
+from trynext.tables.delimited import DelimitedFile
 from trynext.tables.files import Part, open_parts
 from trynext.tables.limits import check_cells
 from trynext.tables.names import locate
+
+_PIECE_BYTES = 8 << 20
 
 
 def column_names(path: str | Path, options: Read) -> list[str]:
@@ -66,6 +71,15 @@ def infer_table(
     return infer_columns(replace(cells, notes=tuple(notes)), options, as_text, first.file.has_header)
 
 
+def _side_by_side(read: Callable[[Part], Iterator[Cells]], parts: Sequence[Part]) -> Iterator[Cells]:
+    pieces = parts if pa.cpu_count() == 1 else [piece for part in parts for piece in part.split(_PIECE_BYTES)]
+    if len(pieces) <= len(parts):
+        yield from chain.from_iterable(map(read, parts))
+        return
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        yield from chain.from_iterable(pool.map(lambda piece: list(read(piece)), pieces))
+
+
 def read_table(
     path: str | Path, options: Read, formats: Sequence[ColumnFormat] = (), as_text: Collection[str] = ()
 ) -> Table:
@@ -74,9 +88,13 @@ def read_table(
     size = size_of(parts)
     check_cells(size.rows, len(formats) or size.columns)
     if not formats:
-        wanted = dict.fromkeys(parts[0].names, False)
-        return infer_table(parts, (cells for part in parts for cells in part.cells(wanted)), options, as_text)
-    chunks = (cells for part in parts for cells in cells_for(part, formats, options))
+        # In a folder, one file's decimal points say nothing of the next one's.
+        file = parts[0].file
+        decimals = set(file.decimals if isinstance(file, DelimitedFile) and len(parts) == 1 else ())
+        decimals.difference_update(as_text, options.text)
+        wanted = {name: name in decimals for name in parts[0].names}
+        return infer_table(parts, _side_by_side(lambda part: part.cells(wanted), parts), options, as_text)
+    chunks = _side_by_side(lambda part: cells_for(part, formats, options), parts)
     cells = _whole(chunks, (format.name for format in formats), len(formats))
     return apply_formats(replace(cells, notes=parts[0].file.notes + cells.notes), formats, options, "refuse")
 
