@@ -102,22 +102,22 @@ def race(
 
     `shape` is the layers, whether hidden units are ReLU, the loss and its greatest curvature. `state` is
     each copy's rate, recent loss and usual squared length of the output's gradient, then the usual error
-    and its floor. `x` is [1 + features, m], with ones first.
+    and its floor. Rows of `x` begin with 1.
     """
     layers, relu, kind, steepest = shape
     rates, recent, usual_length, usual_error = state
     starts, columns, values = sparse
     theta, (given, inputs, outputs, _, _) = thetas.reshape(-1), layers[-1]
-    a = np.ones(given + inputs + 1 + outputs)
+    a, width = np.ones(given + inputs + 1 + outputs), x.shape[1]
     delta = np.zeros(len(a))
     z, error = a[-outputs:], delta[-outputs:]
     losses = np.full((3, len(y)), np.nan)
     for i in range(len(y)):
         words, weights = columns[starts[i] : starts[i + 1]], values[starts[i] : starts[i + 1]]
         squared_x = 0.0
-        for j in range(len(x)):
-            a[j] = x[j, i]
-            squared_x += x[j, i] ** 2
+        for j in range(width):
+            a[j] = x[i, j]
+            squared_x += x[i, j] ** 2
         if not squared_x < ABSURD or not y[i] ** 2 < ABSURD:
             continue
         leader, longest = 1, LONGEST_ERROR * usual_error[0]
@@ -148,7 +148,7 @@ def race(
                 if len(layers) > 1:
                     later = _backward(theta, at, layers, relu, a, delta)
                     length = (
-                        later + length * _dot(delta, len(x) + 1, delta, len(x) + 1, layers[0][2])
+                        later + length * _dot(delta, width + 1, delta, width + 1, layers[0][2])
                     ) / missed
                 usual = usual_length[k] if usual_length[k] > 0 else min(length, 10.0 * len(a))
                 usual_length[k] = usual + (min(length, LONGEST_ERROR * usual) - usual) / SIZE_MEMORY

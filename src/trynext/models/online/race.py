@@ -21,7 +21,7 @@ from trynext.models.online import kernel
 # A rate is the share of a usual row's error that one step removes. Noise then adds about half that
 # share to the cost, and a change is caught up with in about (features / rate) rows.
 RATES = (0.001, 0.01, 0.05, 0.3)
-BLOCK_VALUES = 2**18
+BLOCK_VALUES = 2**17  # a block of examples stays in the cache
 Examples = tuple[Array, tuple[Array, Array, Array], Array]  # dense x, sparse x and y, for the kernel
 _OUTPUTS: dict[str, type[Loss]] = {"linear": Squared, "sigmoid": Sigmoid, "softmax": Softmax}
 
@@ -88,7 +88,7 @@ class Race:
         """They do not depend on what has been learned, so another thread may make them."""
         with np.errstate(over="ignore", invalid="ignore"):
             x, words, y = self.layers.design(seen_by_core(self.original, rows))
-        return np.ascontiguousarray(x, np.float64), sparse_parts(words, len(y)), np.array(y, np.float64)
+        return np.ascontiguousarray(x.T, np.float64), sparse_parts(words, len(y)), np.array(y, np.float64)
 
     def learn(self, examples: Examples) -> Array:
         """[3, m]: each row's cost before it was learned from, the original's cost, and the rate that led.

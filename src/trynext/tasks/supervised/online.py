@@ -21,7 +21,7 @@ from trynext.tasks.target import Target
 # The window of the running cost starts at this many rows, and doubles after every so many points.
 FIRST_WINDOW, POINTS_PER_WIDTH = 100, 50
 MOST_NOTES = 8  # of the reader's, which describe malformed rows
-BLOCKS_AHEAD = 14  # about two of the reader's chunks
+BLOCKS_AHEAD = 24  # about two of the reader's chunks
 
 
 class RunningCost:
