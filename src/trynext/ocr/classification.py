@@ -7,6 +7,7 @@ import numpy as np
 
 from trynext.contracts.arrays import Array
 from trynext.contracts.stored import Stored
+from trynext.numerics.probabilities import softmax
 from trynext.ocr.decoding import best_reading
 from trynext.ocr.network import Layer, Network
 from trynext.ocr.photo import Photo, normalised
@@ -51,7 +52,7 @@ class CharacterClassifier(Stored):
     head: Network
     prior: WordPrior
     prior_weight: float = 0.7
-    least_confidence: float = 0.4
+    least_confidence: float = 0.3
 
     def classify(self, photo: Photo, segmented: Sequence[Segmented]) -> list[Word]:
         """The words that it is sure enough of. Of two readings of one place, the weightier stays."""
@@ -88,5 +89,4 @@ class CharacterClassifier(Stored):
         features = self.trunk(normalised(strip.pixels(photo)))[0]
         weights, widths = probes(strip.to_columns(word.cuts[pieces]), strip.columns)
         logits = self.head(np.hstack([(weights @ features).reshape(len(pieces), -1), widths])[None])[0]
-        chances = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return chances / chances.sum(axis=1, keepdims=True)
+        return softmax(logits)

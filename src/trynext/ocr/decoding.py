@@ -21,7 +21,8 @@ CUT_WEIGHT = 0.5
 # A logistic model of "the word is right", fitted on real CV photos. Its terms: a constant; the logs of the
 # earlier stages' score, of a typical character's chance and of the reading's share among its rivals; the
 # prior's log chance a letter; and 1 / length.
-CONFIDENCE = np.array([3.4, 3.1, 1.2, 2.9, 1.1, -0.8])
+CONFIDENCE = np.array([4.6, 3.1, 1.2, 2.3, 2.6, -1.6])
+LEAST_PLAUSIBILITY = -1.2  # a letter: names and codes are unlikely, yet right if they are clearly seen
 
 
 class _Path(NamedTuple):
@@ -78,7 +79,7 @@ def best_reading(
         math.log(word.score),
         np.log(uncased[used, characters]).mean(),
         -math.log(sum(math.exp(path.score - best.score) for path in finished)),
-        _plausibility(best, prior) / (len(best.key) + 1),
+        max(_plausibility(best, prior) / (len(best.key) + 1), LEAST_PLAUSIBILITY),
         1 / len(best.key),
     ]
     text, confidence = _cased(characters, chances[used]), float(sigmoid(CONFIDENCE @ evidence))

@@ -1,6 +1,7 @@
 """A folder of photos with a labels.jsonl."""
 
 import hashlib
+import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -48,18 +49,19 @@ class PhotoFolder:
     def open(cls, path: Path) -> "PhotoFolder":
         if not (path / LABELS).is_file():
             raise InputError(
-                f"{path} is not a folder with a {LABELS}. Write one, with a line a photo: {EXAMPLE}"
+                f"{path} is not a folder with a {LABELS}. Write one, with a line a photo: {EXAMPLE}."
+                " To train on artificial data alone, set data.path=null."
             )
         records = {}
-        for number, line in enumerate(
-            (path / LABELS).read_bytes().removeprefix(b"\xef\xbb\xbf").splitlines(), 1
-        ):
+        content = (path / LABELS).read_bytes()
+        lines = content.decode(json.detect_encoding(content), "replace").split("\n")
+        for number, line in enumerate(lines, 1):
             if not line.strip():
                 continue
             place = f"Line {number} of {path / LABELS}"
             try:
                 image = msgspec.json.decode(line, type=_Line).image
-            except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            except msgspec.DecodeError as error:
                 raise InputError(f"{place} is wrong: {error}. A line looks like {EXAMPLE}") from None
             if image in records:
                 raise InputError(f"{place} names {image} again. Put all of a photo's words on one line.")

@@ -30,7 +30,7 @@ class Layer(Stored):
 
 def convolve(x: Array, matrix: Array, layer: Layer) -> Array:
     """Every window of [images, rows, columns, channels] times the matrix."""
-    if layer.kernel == (1, 1):
+    if layer.kernel == layer.stride == (1, 1):
         return x @ matrix
     # np.pad and sliding_window_view would cost a small strip more than its arithmetic does.
     (above, _), (beside, _) = layer.padding

@@ -1,4 +1,4 @@
-"""What the OCR stages hand on."""
+"""What synthesis hands on to the later stages."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,10 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from trynext.contracts.outcomes import CV, Outcome, Split
+from trynext.contracts.outcomes import CV, Split
 from trynext.ocr.album import Album, Labelled
 from trynext.ocr.folder import PhotoFolder
-from trynext.ocr.reader import Reader
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,8 +27,3 @@ class Synthesis(Split):
         if folder is None:
             return iter(self.held_out[part - CV])
         return PhotoFolder.open(Path(folder)).photos(np.flatnonzero(self.parts == part))
-
-
-@dataclass(frozen=True, kw_only=True)
-class Trained(Outcome):
-    reader: Reader

@@ -1,5 +1,6 @@
 """What the three stages hand to one another. Coordinates are pixels of the upright photo."""
 
+import unicodedata
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -57,7 +58,9 @@ class Word:
         cuts = ()
         if chars:
             cuts = (chars[0][0], *((a[2] + b[0]) / 2 for a, b in pairwise(chars)), chars[-1][2])
-        return cls(tuple(record["box"]), record["text"], cuts, ignore=bool(record.get("ignore")))
+        # With character boxes, the text must keep its length.
+        text = record["text"] if chars else unicodedata.normalize("NFC", record["text"].strip())
+        return cls(tuple(record["box"]), text, cuts, ignore=bool(record.get("ignore")))
 
 
 def area(box: Box) -> float:

@@ -25,7 +25,7 @@ SYNTHETIC = Finding(
 
 
 def run(job: Job) -> CeilingOutcome:
-    synthesis, reader = job.inputs["ocr_synthesize"], job.inputs["ocr_train"].reader
+    synthesis, reader = job.inputs["ocr_synthesize"], job.inputs["ocr_train"].predictor
     path, rows = job.settings.data.path, np.flatnonzero(synthesis.parts == CV)
     if path is None:
         names, separate, unit = [f"scene {row}" for row in rows], True, np.arange(len(synthesis.parts))

@@ -160,4 +160,4 @@ def _label(text: str, boxes: Array, homography: Array) -> Word:
     middle = np.full(len(gaps), (boxes[:, 1].min() + boxes[:, 3].max()) / 2)
     cuts = cv2.perspectiveTransform(np.column_stack([gaps, middle])[None], homography)[0, :, 0]
     outside = min(left, top, WIDTH - right, HEIGHT - bottom) < -1
-    return Word((left, top, right, bottom), text, tuple(cuts), ignore=bool(outside))
+    return Word((left, top, right, bottom), text, tuple(cuts.clip(left, right)), ignore=bool(outside))

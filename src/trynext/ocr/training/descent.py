@@ -20,7 +20,7 @@ WEIGHT_DECAY = 0.03
 
 
 def _convolve(x: Any, matrix: Any, layer: Layer) -> Any:
-    if layer.kernel == (1, 1):
+    if layer.kernel == layer.stride == (1, 1):
         return x @ matrix
     kernel = matrix.reshape(*layer.kernel, -1, layer.outputs)
     return jax.lax.conv_general_dilated(

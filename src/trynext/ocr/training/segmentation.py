@@ -59,7 +59,7 @@ def train(
     width: Width = 64,
     depth: Depth = 4,
     batch_size: Count = 24,
-    learning_rate: Positive = 0.01,
+    learning_rate: Positive = 0.015,
     real_share: Share = 0.15,
     least_chance: Share = GapSegmenter.least_chance,
 ) -> GapSegmenter:
