@@ -47,6 +47,8 @@ class Request:
 
         own = self.file is None and project is not None and (project / "dvc.yaml").is_file()
         params = read_params(project / "params.yaml") if own and project else as_params(Settings())
+        if "task=ocr" in self.overrides and params["task"] != "ocr":  # the project's table holds no photos
+            params["data"] = as_params(Settings())["data"]
         given = {"data.path": self.file, "data.target": self.target}
         return with_values(params, {key: value for key, value in given.items() if value is not None})
 

@@ -61,10 +61,10 @@ def _sweep(request: Request, out: Path) -> int:
         table = Table(*rows[0], box=None, header_style="bold")
         for column in table.columns:
             column.overflow = "fold"
-        table.columns[1].min_width = min(max(len(row["overrides"]) for row in rows), 30)
         for row in rows:
             table.add_row(*(f"{cell:.5g}" if isinstance(cell, float) else str(cell) for cell in row.values()))
-        console = Console(markup=False, highlight=False, emoji=False)
+        width = None if sys.stdout.isatty() else 1000  # in a pipe, a line for each job
+        console = Console(markup=False, highlight=False, emoji=False, width=width)
         console.print(table)
         console.print(f"\nBest report: {out / str(rows[0]['job']) / 'report.html'}", soft_wrap=True)
     failed = [result for result in results if result.error]

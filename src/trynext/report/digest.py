@@ -12,7 +12,7 @@ Kind = TypeVar("Kind", bound=Outcome)
 Outcomes = Mapping[str, Outcome]  # by stage, in the order of the stages
 
 # After the metric of the selection, these say most to a reader.
-_PLAINEST = ("accuracy", "f1", "r2", "mae")
+_PLAINEST = ("accuracy", "f1", "precision_at", "r2", "mae")
 _KEY_SCORES = 3
 
 
@@ -64,8 +64,9 @@ class Digest:
         if not self.scores or not self.part:
             return []
         values = self.scores.metrics[self.part]
+        plain = [name for start in _PLAINEST for name in values if name.startswith(start)]
         # Cost restates another score.
-        ordered = dict.fromkeys([self.metric, *_PLAINEST, *(name for name in values if name != "cost")])
+        ordered = dict.fromkeys([self.metric, *plain, *(name for name in values if name != "cost")])
         names = [name for name in ordered if math.isfinite(values.get(name, math.nan))]
         return [
             KeyScore(wording.metric_label(name), *self.scored(self.part, name))
