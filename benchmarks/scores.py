@@ -10,8 +10,8 @@ from itertools import product
 import numpy as np
 from sklearn import ensemble, linear_model
 
-from benchmarks import score_tables
 from benchmarks.harness import print_table, timed
+from benchmarks.inputs import score_tables
 from trynext.features.joined import every_feature
 from trynext.features.space import Space
 from trynext.numerics.metrics import metric_for
@@ -19,7 +19,11 @@ from trynext.tasks.supervised.select import choose
 
 
 def _for_boosting(rows):
-    words = Space(rows.layout).points(rows)[:, -min(rows.words.shape[1], 500) :] if rows.words is not None else None
+    words = (
+        Space(rows.layout).points(rows)[:, -min(rows.words.shape[1], 500) :]
+        if rows.words is not None
+        else None
+    )
     return np.hstack([np.minimum(rows.codes, 250), rows.numbers, *([] if words is None else [words])])
 
 
@@ -27,7 +31,11 @@ def _fitted_peers(train, cv):
     """Each peer's name, the fitted peer, and the function that makes its inputs."""
     classes, x = bool(train.layout.classes), every_feature(train)
     for penalty in np.logspace(-3, 3, 13):
-        linear = linear_model.LogisticRegression(C=1 / penalty, max_iter=500) if classes else linear_model.Ridge(penalty)
+        linear = (
+            linear_model.LogisticRegression(C=1 / penalty, max_iter=500)
+            if classes
+            else linear_model.Ridge(penalty)
+        )
         yield "linear", linear.fit(x, train.y), every_feature
     forest = ensemble.RandomForestClassifier if classes else ensemble.RandomForestRegressor
     for leaf in (1, 5):
@@ -45,7 +53,11 @@ def _fitted_peers(train, cv):
             categorical_features=list(range(train.codes.shape[1])) or None,
             random_state=0,
         )
-        yield "boosting", peer.fit(_for_boosting(train), train.y, X_val=_for_boosting(cv), y_val=cv.y), _for_boosting
+        yield (
+            "boosting",
+            peer.fit(_for_boosting(train), train.y, X_val=_for_boosting(cv), y_val=cv.y),
+            _for_boosting,
+        )
 
 
 def best_peer(split):
@@ -64,7 +76,9 @@ def compare(problem, seed):
     settings, split = problem.prepared(seed)
     seconds, selection = timed(lambda: choose(settings, split.train, split.cv))
     peer_seconds, (peer, theirs) = timed(lambda: best_peer(split))
-    ours = metric_for("auto", split.task)(split.test.y, selection.finalists[0].model.predict(split.test)).value
+    ours = metric_for("auto", split.task)(
+        split.test.y, selection.finalists[0].model.predict(split.test)
+    ).value
     return {
         "table": problem.name,
         "seed": seed,

@@ -90,18 +90,17 @@ def test_a_trial_can_be_refitted_saved_and_shown(case, tmp_path):
     learner, train, cv = case
     trial = list(search.trials(learner, train, cv, learner.grid(train)))[-1]
     np.testing.assert_allclose(trial.model.predict(train), trial.train_predictions, atol=1e-4)
-    np.testing.assert_allclose(
-        learner.fit_one(train, trial.params).predict(cv), trial.cv_predictions, atol=0.02
-    )
+    if not trial.optimism:  # a refit has no CV rows to calibrate on
+        refitted = learner.fit_one(train, trial.params)
+        np.testing.assert_allclose(refitted.predict(cv), trial.cv_predictions, atol=0.02)
     codec.write(trial.model, tmp_path)
     np.testing.assert_allclose(codec.read(tmp_path, trust=True).predict(cv), trial.cv_predictions, atol=1e-4)
     np.testing.assert_allclose(trial.model.predict(cv[7:8]), trial.cv_predictions[7:8], atol=1e-4)
     assert all(exhibit.caption for exhibit in trial.model.exhibits(train))
     for remedy in learner.remedies(trial.params, train):
-        assert (
-            settings_for().changed(remedy.overrides) != settings_for()
-            or "pca.before_model" in remedy.overrides
-        )
+        assert remedy.overrides and settings_for().changed(
+            remedy.overrides
+        )  # which refuses a bad key or value
 
 
 def test_prefixes_that_are_tiny_or_lack_a_class(case):

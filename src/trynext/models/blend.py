@@ -1,7 +1,7 @@
 """A weighted average of several models, whose errors partly cancel."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -26,9 +26,10 @@ class BlendModel(Model):
     def exhibits(self, rows: Rows) -> tuple[Exhibit, ...]:
         """Its members' exhibits. Of two with one name, the heavier member's stands."""
         shown: dict[str, Exhibit] = {}
-        for member in self.members:
+        for member, weight in zip(self.members, self.weights, strict=True):
             for exhibit in member.exhibits(rows):
-                shown.setdefault(exhibit.name, exhibit)
+                caption = f"{exhibit.caption} This describes one member, with {weight:.0%} of the blend."
+                shown.setdefault(exhibit.name, replace(exhibit, caption=caption))
         return tuple(shown.values())
 
 

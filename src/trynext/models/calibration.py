@@ -51,4 +51,4 @@ def calibrate(margins: Array, priors: Array, y: Array) -> tuple[float, float]:
         theta, (least, p) = theta - step, tried
     # Margins that point the wrong way on these rows do so by chance.
     slope, pull = theta if theta[0] > 0 else (1e-6, 1.0)
-    return float(f"{slope:.4g}"), float(f"{pull:.4g}")
+    return float(slope), float(pull)

@@ -41,7 +41,7 @@ def build(settings: Settings, options: Options, log: bool | None = None) -> Lear
     if settings.pca.before_model:
         learner = Reduced(learner, settings)
     if settings.select.target == "log" if log is None else log:
-        return LogTarget(learner, median=settings.metric == "mae")
+        return LogTarget(learner, settings)
     return learner
 
 

@@ -9,13 +9,15 @@ from trynext.contracts.arrays import Array
 from trynext.contracts.exhibit import Exhibit
 from trynext.contracts.learner import Learner, Model, Params, Remedy
 from trynext.contracts.rows import Rows
+from trynext.contracts.settings import Settings
 from trynext.contracts.stored import Stored
 from trynext.models import search
 from trynext.models.search import SCORED_ROWS, CostlyLearner, Trial
 
 MARK = {"target": "log"}
-# A prediction may reach this many times the largest training target; exp() would take a stray row far beyond.
-HEADROOM = 3.0
+# exp() would take a stray row far beyond the largest training target, so predictions stop at a multiple of
+# it: its ratio to the fifth largest, which grows with the tail, and at least these.
+HEADROOM, HEADROOM_OVER_TIME = 1.25, 3.0
 
 
 def log_may_help(train: Rows) -> bool:
@@ -35,12 +37,13 @@ class LogScale(Stored):
     factor: float = 1.0
 
     @classmethod
-    def of(cls, y: Array) -> "LogScale":
+    def of(cls, y: Array, headroom: float) -> "LogScale":
         positive = y[y > 0]
         shift = (
             0.0 if len(positive) == len(y) else float(np.quantile(positive, 0.1)) if len(positive) else 1.0
         )
-        return cls(shift, float(np.log(HEADROOM * (y.max() + shift))))
+        top = np.sort(y)[-5:] + shift
+        return cls(shift, float(np.log(top[-1] * max(headroom, top[-1] / top[0]))))
 
     def forward(self, rows: Rows) -> Rows:
         return rows.with_target(np.log(np.maximum(rows.y + self.shift, 1e-12 * np.exp(self.ceiling))))
@@ -75,10 +78,10 @@ def _marked(grid: Sequence[Params]) -> list[Params]:
 
 
 class LogTarget(CostlyLearner):
-    """With `median`, predictions are left as medians, which is what MAE rewards."""
-
-    def __init__(self, inner: Learner, median: bool) -> None:
-        self.inner, self.median = inner, median
+    def __init__(self, inner: Learner, settings: Settings) -> None:
+        self.inner = inner
+        self.median = settings.metric == "mae"  # which is what MAE rewards
+        self.headroom = HEADROOM if settings.split.time is None else HEADROOM_OVER_TIME
         self.catch_up = search.catch_up(inner)
 
     def objection(self, train: Rows) -> str | None:
@@ -102,23 +105,23 @@ class LogTarget(CostlyLearner):
         return {**search.quick(self.inner, _plain(params)), **MARK}
 
     def remarks(self, train: Rows) -> list[str]:
-        return search.remarks(self.inner, train)
+        return self.inner.remarks(train)
 
     def work(self, train: Rows, grid: Sequence[Params]) -> float:
         return self.inner.work(train, [*map(_plain, grid)])
 
     def fit(self, train: Rows, grid: Sequence[Params], sizes: Sequence[int]) -> list[list[Model]]:
-        scale = LogScale.of(train.y)
+        scale = LogScale.of(train.y, self.headroom)
         fitted = self.inner.fit(scale.forward(train), [*map(_plain, grid)], sizes)
-        wrapped = []
+        wrapped: list[list[Model]] = []
         for size, models in zip(sizes, fitted, strict=True):
             seen = train[: min(size, SCORED_ROWS)]
             pairs = zip(models, type(models[0]).predict_each(models, seen), strict=True)
             wrapped.append([self._wrapped(model, scale, seen.y, z) for model, z in pairs])
-        return [list(models) for models in wrapped]
+        return wrapped
 
     def trials(self, train: Rows, cv: Rows, grid: Sequence[Params]) -> Iterator[Trial]:
-        scale = LogScale.of(train.y)
+        scale = LogScale.of(train.y, self.headroom)
         for trial in search.trials(self.inner, scale.forward(train), scale.forward(cv), [*map(_plain, grid)]):
             z = trial.train_predictions
             model = self._wrapped(trial.model, scale, train.y[:SCORED_ROWS], z[:SCORED_ROWS])

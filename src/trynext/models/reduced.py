@@ -102,7 +102,7 @@ class Reduced(CostlyLearner):
         return search.scouts(self.inner, grid, self._reduce(train)[1])
 
     def remarks(self, train: Rows) -> list[str]:
-        return search.remarks(self.inner, self._reduce(train)[1])
+        return self.inner.remarks(self._reduce(train)[1])
 
     def quick(self, params: Params) -> Params:
         return search.quick(self.inner, params)

@@ -13,13 +13,14 @@ SCORED_ROWS = 20_000
 
 @dataclass(frozen=True)
 class Trial:
-    """A fitted candidate. Fitting `params` on the same rows gives `model` again."""
+    """A fitted candidate. Fitting `params` on the same rows gives `model` again, but for calibration."""
 
     asked: Params  # the point of the grid
     params: Params  # the same, with anything that was settled on CV rows
     model: Model
     train_predictions: Array  # of a prefix of the training rows
     cv_predictions: Array
+    optimism: float = 0.0  # the mean log loss that was saved by calibrating on the very rows that score it
 
 
 def fit_and_predict(learner: Learner, train: Rows, cv: Rows, grid: Sequence[Params]) -> Iterator[Trial]:
@@ -42,13 +43,13 @@ class CostlyLearner(Learner):
         """The few candidates that stand for the family when it competes with others, if any."""
         return list(grid)
 
+    def is_longshot(self, train: Rows) -> bool:
+        """Whether, beside other families, it repays its cost only if the classes are nearly separable."""
+        return False
+
     def quick(self, params: Params) -> Params:
         """A candidate that behaves like `params`, costs less, and suits any number of rows."""
         return params
-
-    def remarks(self, train: Rows) -> list[str]:
-        """What its grid leaves out for these rows, and why."""
-        return []
 
 
 def trials(learner: Learner, train: Rows, cv: Rows, grid: Sequence[Params]) -> Iterator[Trial]:
@@ -70,8 +71,9 @@ def catch_up(learner: Learner) -> float:
     return learner.catch_up if isinstance(learner, CostlyLearner) else CostlyLearner.catch_up
 
 
-def remarks(learner: Learner, train: Rows) -> list[str]:
-    return learner.remarks(train) if isinstance(learner, CostlyLearner) else []
+def times(value: float, *factors: float) -> list[float]:
+    """Multiples of `value`, rounded for people to read."""
+    return [float(f"{value * factor:.3g}") for factor in factors]
 
 
 def beyond_edge(grid: Sequence[Params], best: Params, key: str, factor: float) -> list[float]:
@@ -80,5 +82,5 @@ def beyond_edge(grid: Sequence[Params], best: Params, key: str, factor: float) -
     if len(values) < 2 or key not in best:
         return []
     if best[key] == values[-1]:
-        return [float(f"{values[-1] * factor:.3g}")]
-    return [float(f"{values[0] / factor:.3g}")] if best[key] == values[0] > 0 else []
+        return times(values[-1], factor)
+    return times(values[0], 1 / factor) if best[key] == values[0] > 0 else []

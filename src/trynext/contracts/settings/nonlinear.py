@@ -6,8 +6,10 @@ from msgspec import Meta
 
 from trynext.contracts.settings.section import Section, about
 
+MOST_LEAVES = 4096
+
 Units = Annotated[int, Meta(ge=1)]
-Leaves = Annotated[int, Meta(ge=2, le=4096)]
+Leaves = Annotated[int, Meta(ge=2, le=MOST_LEAVES)]
 Positive = Annotated[float, Meta(gt=0)]
 Kernel = Literal["linear", "gaussian", "polynomial"]
 

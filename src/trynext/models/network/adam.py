@@ -17,9 +17,11 @@ from trynext.models.network.layers import Architecture
 MOMENTUM, MEMORY, EPSILON = 0.9, 0.99, 1e-8
 # Every so many steps the weights join a running average, which is less noisy and is the model.
 AVERAGE_EVERY = 4
-STEPS_BETWEEN_CHECKS = 32
-# A network stops when this many checks in a row have not lowered its held-out loss by this share.
-PATIENCE, PROGRESS = 4, 0.003
+# Held-out rows are scored twice in a pass, within these numbers of steps.
+FEWEST_STEPS, MOST_STEPS = 12, 128
+# A network stops when its held-out loss has not fallen by the share PROGRESS for PATIENCE checks in a row,
+# nor for the last share LINGER of all checks: a long descent has long plateaus.
+PROGRESS, PATIENCE, LINGER = 0.003, 3, 0.2
 
 
 def batch_size(rows: int) -> int:
@@ -100,7 +102,7 @@ def descend(
     best, least, idle = state[0].copy(), np.full(len(penalties), np.inf), np.zeros(len(penalties), int)
     histories: list[list[tuple[float, float]]] = [[] for _ in penalties]
     steps_in_a_pass = max(len(examples) // batch_size(len(examples)), 1)
-    between = max(STEPS_BETWEEN_CHECKS, min(steps_in_a_pass, 8 * STEPS_BETWEEN_CHECKS))
+    between = min(max(steps_in_a_pass // 2, FEWEST_STEPS), MOST_STEPS) // AVERAGE_EVERY * AVERAGE_EVERY
     with np.errstate(over="ignore", invalid="ignore"):
         for number, batch in enumerate(_batches(examples, passes, random), 1):
             stack.step(batch, number, rate)
@@ -112,7 +114,7 @@ def descend(
                 histories[j].append((number / steps_in_a_pass, loss))
                 if loss < least[j]:
                     least[j], best[j] = loss, average
-            if not (going := idle[learning] < PATIENCE).all():
+            if not (going := idle[learning] < max(PATIENCE, LINGER * number / between)).all():
                 stack, learning = (
                     _Stack(network, np.ascontiguousarray(stack.state[:, going])),
                     learning[going],

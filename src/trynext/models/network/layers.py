@@ -12,6 +12,7 @@ import numpy as np
 
 from trynext.contracts.arrays import Array
 from trynext.contracts.stored import Stored
+from trynext.numerics.probabilities import softmax
 
 
 def sigmoid(z: Array, out: Array | None = None) -> Array:
@@ -77,7 +78,7 @@ class Architecture(Stored):
             np.matmul(matrix, given[-1], out=layer[..., 1:, :])
             layer[..., 0, :] = 1
             if self.hidden == "relu":
-                layer *= layer > 0
+                layer.clip(0, np.inf, out=layer)  # several times as quick as np.maximum
             else:
                 sigmoid(layer, out=layer)[..., 0, :] = 1
             given.append(layer)
@@ -86,10 +87,7 @@ class Architecture(Stored):
     def hypothesis(self, z: Array) -> Array:
         if self.output != "softmax":
             return sigmoid(z) if self.output == "sigmoid" else z
-        # The floor keeps probabilities clear of subnormal numbers, on which processors crawl.
-        h = np.exp(np.maximum(z - z.max(axis=-2, keepdims=True), -40))
-        h /= h.sum(axis=-2, keepdims=True)
-        return h
+        return softmax(z, axis=-2)
 
     def loss(self, z: Array, y: Array) -> Array:
         """Summed over examples: half the squared error, or the cross-entropy. `y` is [outputs, m]."""

@@ -12,8 +12,11 @@ from trynext.contracts.exhibit import Exhibit, Lines
 from trynext.contracts.learner import Model, Params, Remedy
 from trynext.contracts.rows import Layout, Rows
 from trynext.contracts.settings import Settings
+from trynext.contracts.settings.nonlinear import Network
+from trynext.contracts.settings.selection import LAMBDAS
 from trynext.contracts.source import Source
 from trynext.features.space import Space
+from trynext.models.linear.scaling import target_scaling
 from trynext.models.network import adam
 from trynext.models.network.cost import Examples, network_cost
 from trynext.models.network.layers import Architecture
@@ -25,21 +28,16 @@ from trynext.numerics.optimisers import minimise
 from trynext.numerics.threads import cores, side_by_side
 
 STOPPING_SHARE, MOST_STOPPING_ROWS = 0.1, 4000
+ONE_SCOUT_ROWS = 15_000  # on more, moderate penalties hardly differ
 MOST_PARAMETERS = 5_000_000
 # A stack of this many parameters in all still has its vectors in the processor's cache.
 STACKED_PARAMETERS = 40_000
 
 
-def _power_sum(centre: float, power: int, rows: Rows) -> float:
-    return float(((rows.y - centre) ** power).sum())
-
-
 def _target_scale(rows: Source[Rows]) -> TargetScale:
     if rows.layout.classes:
         return TargetScale(len(rows.layout.classes), len(rows))
-    mean = float(rows.map_reduce(partial(_power_sum, 0.0, 1))) / len(rows)
-    variance = float(rows.map_reduce(partial(_power_sum, mean, 2))) / len(rows)
-    return TargetScale(0, len(rows), mean, variance**0.5 or 1.0)
+    return TargetScale(0, len(rows), *target_scaling(rows))
 
 
 def _stopping_curve(descent: adam.Descent) -> Exhibit:
@@ -86,6 +84,8 @@ class NeuralNetwork(SummingLearner, CostlyLearner):
     def scouts(self, grid: Sequence[Params], train: Rows) -> list[Params]:
         """Early stopping makes the weakest penalties alike, and the strongest leave nothing to learn with."""
         moderate = [params for params in grid if 0.3 <= params["lambda"] <= 3] or list(grid)
+        if len(train) > ONE_SCOUT_ROWS:
+            return [moderate[len(moderate) // 2]]
         return moderate[:: max(len(moderate) - 1, 1)]
 
     def widen(self, grid: Sequence[Params], best: Params, train: Rows) -> list[Params]:
@@ -94,10 +94,18 @@ class NeuralNetwork(SummingLearner, CostlyLearner):
     def remedies(self, best: Params, train: Rows) -> list[Remedy]:
         hidden, near = self._hidden(train.layout), {"select.lambdas": [best["lambda"]], "select.widen": False}
         larger, smaller = [2 * units for units in hidden], [max(units // 4, 1) for units in hidden]
-        return [
+        found = [
             Remedy("Use a larger network", {"network.hidden": larger, **near}),
             Remedy("Use a smaller network", {"network.hidden": smaller, **near}),
         ]
+        for name, beyond in (
+            ("more", [each for each in LAMBDAS[1::2] if each > max(*self.lambdas, best["lambda"])]),
+            ("less", [each for each in LAMBDAS[1::2] if each < min(*self.lambdas, best["lambda"])]),
+        ):
+            found += [Remedy(f"Regularise {name}", {"select.lambdas": beyond})] if beyond else []
+        if self.settings.passes < Network().passes:
+            found.append(Remedy("Train for more passes", {"network.passes": Network().passes, **near}))
+        return found
 
     def work(self, train: Rows, grid: Sequence[Params]) -> float:
         network, m = self._architecture(train.layout), len(train)
@@ -169,9 +177,9 @@ class NeuralNetwork(SummingLearner, CostlyLearner):
         for params in grid:
             cost = partial(network_cost, network=network, examples=prepared, penalty=params["lambda"])
             minimum = minimise(cost, start, structs.replace(self.optimizer, iterations=passes))
-            shown = minimum.trace.exhibit()
-            shown = replace(shown, caption=shown.caption.replace("optimizer.iterations", "network.passes"))
-            models.append(NetworkModel(network, minimum.theta, target, shown))
+            models.append(
+                NetworkModel(network, minimum.theta, target, minimum.trace.exhibit("network.passes"))
+            )
         return models
 
 

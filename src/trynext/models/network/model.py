@@ -1,6 +1,8 @@
 """A fitted network, and how rows become its inputs and outputs."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -14,7 +16,7 @@ from trynext.models.network.layers import Architecture, as_columns
 from trynext.models.network.pictures import hidden_units
 from trynext.models.target_scale import TargetScale
 
-BLOCK_ROWS = 4096
+BLOCK_ROWS = 2048
 
 
 def inputs(rows: Rows) -> Array:
@@ -40,18 +42,22 @@ class NetworkModel(Model):
     progress: Exhibit  # how its cost fell
 
     def predict(self, rows: Rows) -> Array:
-        thetas = self.network.thetas(self.theta.astype(np.float32))
-        z = np.empty((self.network.sizes[-1], len(rows)))
+        return next(self.predict_each([self], rows))
+
+    @classmethod
+    def predict_each(cls, models: Sequence[Self], rows: Rows) -> Iterator[Array]:
+        outputs = [np.empty((model.network.sizes[-1], len(rows))) for model in models]
         for start in range(0, len(rows), BLOCK_ROWS):
-            block = slice(start, start + BLOCK_ROWS)
-            z[:, block] = self.network.forward(thetas, as_columns(inputs(rows[block])))[1]
-        # Sigmoid outputs may all be tiny, and their ratios must survive.
-        h = (
-            np.exp(-np.logaddexp(0, -z.clip(-500)))
-            if self.network.output == "sigmoid"
-            else self.network.hypothesis(z)
-        )
-        return self.target.predictions(h.T)
+            x = as_columns(inputs(rows[start : start + BLOCK_ROWS]))
+            for model, z in zip(models, outputs, strict=True):
+                thetas = model.network.thetas(model.theta.astype(np.float32, copy=False))
+                z[:, start : start + BLOCK_ROWS] = model.network.forward(thetas, x)[1]
+        return (model._predictions(z) for model, z in zip(models, outputs, strict=True))
+
+    def _predictions(self, z: Array) -> Array:
+        if self.network.output == "sigmoid":  # these may all be tiny, and their ratios must survive
+            return self.target.predictions(1 / (1 + np.exp(-z.clip(-500).T)))
+        return self.target.predictions(self.network.hypothesis(z).T)
 
     def exhibits(self, rows: Rows) -> tuple[Exhibit, ...]:
         return self.progress, *hidden_units(rows, self.network.thetas(self.theta)[0][:, 1:])

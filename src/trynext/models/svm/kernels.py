@@ -7,13 +7,7 @@ import numpy as np
 from trynext.contracts.arrays import Array
 from trynext.contracts.learner import Params
 from trynext.contracts.stored import Stored
-
-
-def squared_distances(a: Array, b: Array) -> Array:
-    """|a - b|^2 = |a|^2 + |b|^2 - 2 a.b for every pair of rows, as one product."""
-    left = np.column_stack([a, (a * a).sum(axis=1), np.ones(len(a), a.dtype)])
-    right = np.column_stack([-2 * b, np.ones(len(b), b.dtype), (b * b).sum(axis=1)])
-    return left @ right.T
+from trynext.numerics.distances import squared_distances
 
 
 @dataclass(frozen=True)

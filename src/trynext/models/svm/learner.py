@@ -13,16 +13,17 @@ from trynext.contracts.settings import Settings
 from trynext.features.design import dense_names, sparse_names
 from trynext.features.joined import every_feature
 from trynext.models.calibration import calibrate, log_shares
-from trynext.models.search import CostlyLearner, Trial, beyond_edge
+from trynext.models.search import CostlyLearner, Trial, beyond_edge, times
 from trynext.models.svm.model import LinearMachine, SvmModel, points
 from trynext.models.svm.solvers import PRECOMPUTED_ROWS, Solved, solve
 from trynext.models.target_scale import TargetScale
 
 # A kernel's cost grows as rows squared or worse. Past the first it is not chosen; past the second, refused.
 KERNEL_ROWS, MOST_KERNEL_ROWS = 20_000, 50_000
+# On more rows than this it seldom adds to a network and trees, and loading its solver costs more than both.
+ALWAYS_TRIED_ROWS = 1000
 CALIBRATION_SHARE = 0.2
 WIDTHS = (0.5, 1.0, 2.0)  # the default sigmas, in units of the rows' spread about their mean
-CALIBRATION = ("slope", "pull")
 
 
 def _features(train: Rows) -> int:
@@ -83,6 +84,9 @@ class SupportVectorMachine(CostlyLearner):
         repeats = self.settings.kernel == "auto" and len(train) > KERNEL_ROWS and train.words is None
         return [] if repeats else list(grid)
 
+    def is_longshot(self, train: Rows) -> bool:
+        return len(train) > ALWAYS_TRIED_ROWS and train.words is None
+
     def widen(self, grid: Sequence[Params], best: Params, train: Rows) -> list[Params]:
         return [
             {**best, key: value}
@@ -92,14 +96,19 @@ class SupportVectorMachine(CostlyLearner):
 
     def remedies(self, best: Params, train: Rows) -> list[Remedy]:
         others = {"linear": "no kernel", "gaussian": "a Gaussian kernel", "polynomial": "a polynomial kernel"}
-        return [
+        found = [
             Remedy(f"Give the SVM {name}", {"svm.kernel": kernel})
             for kernel, name in others.items()
             if kernel != best["kernel"] and (kernel == "linear" or len(train) <= KERNEL_ROWS)
         ]
-
-    def quick(self, params: Params) -> Params:
-        return {key: value for key, value in params.items() if key not in CALIBRATION}
+        # A list of several values is widened in the selection. A single one is not.
+        if len(self.settings.C) == 1:
+            found.append(Remedy("Regularise less, with a larger C", {"svm.C": times(best["C"], 10, 100)}))
+            found.append(Remedy("Regularise more, with a smaller C", {"svm.C": times(best["C"], 0.01, 0.1)}))
+        if len(self.settings.sigmas) == 1 and "sigma" in best:
+            found.append(Remedy("Widen the kernel", {"svm.sigmas": times(best["sigma"], 3, 10)}))
+            found.append(Remedy("Narrow the kernel", {"svm.sigmas": times(best["sigma"], 0.1, 0.3)}))
+        return found
 
     def work(self, train: Rows, grid: Sequence[Params]) -> float:
         m, classes, features = len(train), len(train.layout.classes), len(dense_names(train.layout))
@@ -119,23 +128,21 @@ class SupportVectorMachine(CostlyLearner):
         return [self._fit(train[:size], grid) for size in sizes]
 
     def _fit(self, rows: Rows, grid: Sequence[Params]) -> list[Model]:
-        if not rows.layout.classes or len(rows) < 2 or all("slope" in params for params in grid):
-            fits = zip(self._models(rows, grid, []), grid, strict=True)
-            return [
-                replace(model, **{key: p[key] for key in CALIBRATION if key in p}) for (model, _), p in fits
-            ]
+        if not rows.layout.classes or len(rows) < 2:
+            return [model for model, _ in self._models(rows, grid, [])]
         seen, held_out = rows.set_aside(CALIBRATION_SHARE)
         return [
             _calibrated(model, scores, held_out) for model, (scores,) in self._models(seen, grid, [held_out])
         ]
 
     def trials(self, train: Rows, cv: Rows, grid: Sequence[Params]) -> Iterator[Trial]:
-        for asked, (model, scores) in zip(grid, self._models(train, grid, [train, cv]), strict=True):
-            params = asked
-            if train.layout.classes:
-                model = _calibrated(model, scores[1], cv)
-                params = {**asked, "slope": model.slope, "pull": model.pull}
-            yield Trial(asked, params, model, *map(model.predictions, scores))
+        for params, (model, scores) in zip(grid, self._models(train, grid, [train, cv]), strict=True):
+            optimism = 0.0
+            if train.layout.classes:  # by Akaike's argument, a fitted slope saves one row's nat
+                model, optimism = _calibrated(model, scores[1], cv), 1 / len(cv)
+            yield Trial(
+                params, params, model, model.predictions(scores[0]), model.predictions(scores[1]), optimism
+            )
 
     def _models(
         self, train: Rows, grid: Sequence[Params], scored: Sequence[Rows]

@@ -6,9 +6,11 @@ from itertools import pairwise
 import numpy as np
 
 from trynext.contracts.arrays import Array
+from trynext.contracts.exhibit import Exhibit
 from trynext.contracts.learner import Model
 from trynext.contracts.rows import Rows
 from trynext.contracts.stored import Stored
+from trynext.features.design import dense_names
 from trynext.features.joined import every_feature
 from trynext.features.space import Space
 from trynext.models.calibration import calibrated, margins_of
@@ -88,3 +90,13 @@ class SvmModel(Model):
 
     def predict(self, rows: Rows) -> Array:
         return self.predictions(self.machine.scores(rows))
+
+    def exhibits(self, rows: Rows) -> tuple[Exhibit, ...]:
+        """A linear machine's most telling words, as in the course's spam filter."""
+        lacks_a_class = len(self.seen) < self.target.classes
+        if rows.words is None or not isinstance(self.machine, LinearMachine) or lacks_a_class:
+            return ()
+        from trynext.models.linear.exhibits import telling_words
+
+        first = len(dense_names(rows.layout))
+        return tuple(telling_words(self.machine.weights[first : first + rows.words.shape[1]].T, rows))

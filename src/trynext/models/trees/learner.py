@@ -8,7 +8,8 @@ from trynext.contracts.errors import InputError
 from trynext.contracts.learner import Model, Params, Remedy
 from trynext.contracts.rows import Rows
 from trynext.contracts.settings import Settings
-from trynext.models.search import CostlyLearner, Trial, beyond_edge
+from trynext.contracts.settings.nonlinear import MOST_LEAVES, Trees
+from trynext.models.search import CostlyLearner, Trial, beyond_edge, times
 from trynext.models.target_scale import TargetScale
 from trynext.models.trees.library import Booster, Dataset, LightGbmError
 from trynext.models.trees.model import TreesModel, tree_features
@@ -40,13 +41,31 @@ class BoostedTrees(CostlyLearner):
 
     def widen(self, grid: Sequence[Params], best: Params, train: Rows) -> list[Params]:
         further = [round(leaves) for leaves in beyond_edge(grid, best, "leaves", 2)]
-        return [{**best, "leaves": leaves} for leaves in further if 2 <= leaves <= len(train) / 40]
+        return [
+            {**best, "leaves": leaves}
+            for leaves in further
+            if 2 <= leaves <= min(len(train) / 40, MOST_LEAVES)
+        ]
 
     def remedies(self, best: Params, train: Rows) -> list[Remedy]:
-        slower = {"trees.rate": float(f"{best['rate'] / 3:.2g}"), "trees.leaves": [best["leaves"]]}
-        return [Remedy("Boost more slowly, for more rounds", slower)]
+        found, same = [], {"trees.leaves": [best["leaves"]]}
+        if len(self.settings.leaves) == 1:  # a longer list is widened in the selection
+            larger, smaller = min(4 * best["leaves"], MOST_LEAVES), max(best["leaves"] // 4, 2)
+            found += [
+                Remedy(f"Grow {name} trees", {"trees.leaves": [leaves]})
+                for name, leaves in (("larger", larger), ("smaller", smaller))
+                if leaves != best["leaves"]
+            ]
+        if best["rate"] > 0.1:
+            found.append(Remedy("Boost more slowly", same | {"trees.rate": times(best["rate"], 0.3)[0]}))
+        if best.get("rounds") == self.settings.rounds:
+            more = max(3 * self.settings.rounds, Trees().rounds)
+            found.append(Remedy("Boost for more rounds", same | {"trees.rounds": more}))
+        return found
 
     def quick(self, params: Params) -> Params:
+        if params.get("rounds") == self.settings.rounds:  # at a higher rate it would get further than it did
+            return {"leaves": params["leaves"], "rate": params["rate"]}
         return {"leaves": params["leaves"], "rate": max(params["rate"], QUICK_RATE)}
 
     def work(self, train: Rows, grid: Sequence[Params]) -> float:

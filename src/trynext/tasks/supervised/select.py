@@ -2,9 +2,9 @@
 
 import math
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from trynext.contracts.job import Job
 from trynext.contracts.rows import Rows
@@ -12,12 +12,14 @@ from trynext.contracts.settings import Settings
 from trynext.models import search
 from trynext.models.constant import Constant
 from trynext.models.families import BASELINE
+from trynext.numerics.blas import one_blas_thread
 from trynext.tasks.encoded import EncodedSplit
 from trynext.tasks.supervised.outcomes import Finalist, SupervisedSelection
 from trynext.tasks.supervised.selection import race, standings
 from trynext.tasks.supervised.selection.blending import blend
-from trynext.tasks.supervised.selection.entrants import Contender, enter
+from trynext.tasks.supervised.selection.entrants import Contender, Entrant, enter
 from trynext.tasks.supervised.selection.judge import F1, Judge
+from trynext.tasks.supervised.selection.ties import preferred
 from trynext.tasks.supervised.selection.validation_curves import validation_curves
 
 
@@ -42,7 +44,9 @@ def work_of(settings: Settings, train: Rows, cv: Rows) -> float:
     """About what `choose` will cost, in the units of `Learner.work`. It refuses what `choose` would."""
     entrants, _ = enter(settings, train, Judge.of(settings, train, cv))
     budget = _budget(settings, train)
-    return min(race.work_of(race.first_plan([e for e in entrants if not e.reserve], budget)), budget)
+    return min(
+        race.work_of(race.first_plan([e for e in entrants if not (e.reserve or e.longshot)], budget)), budget
+    )
 
 
 def _baseline(settings: Settings, train: Rows, judge: Judge) -> Finalist:
@@ -62,23 +66,27 @@ def _rescored(contender: Contender, train: Rows, judge: Judge) -> Finalist:
     return judge.scored(name, trial, train, judge.threshold(trial.cv_predictions))
 
 
+def _best_of_each_family(entrants: list[Entrant]) -> list[Contender]:
+    """In the order of auto.yaml, which is simplest first."""
+    ran = groupby((entrant for entrant in entrants if entrant.final.kept), lambda entrant: entrant.name)
+    return [min((e.final.best for e in scales), key=lambda best: best.risk) for _, scales in ran]
+
+
 def choose(settings: Settings, train: Rows, cv: Rows) -> SupervisedSelection:
     judge = Judge.of(settings, train, cv)
     entrants, skipped = enter(settings, train, judge)
     contest = race.Race(entrants, _budget(settings, train))
-    with threadpool_limits(1 if len(entrants) > 1 else None):
+    with one_blas_thread():
         contest.run(settings.select.widen)
-    pool = [contender for entrant in entrants for contender in entrant.final.best]
     candidates = [candidate for entrant in entrants for candidate in entrant.final.candidates]
-    if settings.select.blend and len(settings.candidates) > 1 and (blended := blend(judge, train, pool)):
-        pool.append(blended)
+    pool = _best_of_each_family(entrants)
+    winner = preferred(judge, pool)
+    if settings.select.blend and len(pool) > 1 and (blended := blend(judge, train, pool)):
+        winner = blended
         candidates.append(blended.finalist.candidate)
-
-    best: dict[str, Contender] = {}
-    for contender in sorted(pool, key=lambda contender: judge.loss(contender.finalist.candidate)):
-        best.setdefault(contender.finalist.candidate.model, contender)
-    finalists = [_rescored(contender, train, judge) for contender in best.values()]
-    for contender, finalist in zip(best.values(), finalists, strict=True):
+    others = sorted((c for c in pool if c is not winner), key=lambda c: judge.loss(c.finalist.candidate))
+    finalists = [_rescored(contender, train, judge) for contender in (winner, *others)]
+    for contender, finalist in zip((winner, *others), finalists, strict=True):
         candidates[candidates.index(contender.finalist.candidate)] = finalist.candidate
     chosen, baseline = finalists[0], _baseline(settings, train, judge)
     return SupervisedSelection(

@@ -15,6 +15,7 @@ from trynext.tasks.supervised.outcomes import SupervisedSelection
 from trynext.tasks.supervised.predictor import SupervisedPredictor
 from trynext.tasks.supervised.scoring import score_part
 from trynext.tasks.supervised.summed_scores import score_whole_part
+from trynext.tasks.supervised.words import associated_words
 from trynext.tasks.whole import sources
 
 _Scored = tuple[Grown, dict[str, dict[str, Estimate]], Mapping[str, int]]
@@ -55,11 +56,14 @@ def run(job: Job) -> Training:
         if split.whole is None
         else _on_all_rows(job, split, split.whole, selection)
     )
+    exhibits = [*grown.exhibits, *grown.model.exhibits(split.train)]
+    if all(exhibit.name != "telling_words" for exhibit in exhibits):
+        exhibits += associated_words(split.train)
     return Training(
         predictor=SupervisedPredictor(split.encoder, grown.model, split.target, selection.threshold),
         metrics={part: {name: e.value for name, e in found.items()} for part, found in intervals.items()},
         intervals=intervals,
-        exhibits=(*grown.exhibits, *grown.model.exhibits(split.train)),
+        exhibits=tuple(exhibits),
         notes=(
             *grown.notes,
             *(f"{counted(count, 'test row')} {oddity}." for oddity, count in oddities.items()),

@@ -15,7 +15,9 @@ from trynext.tasks.supervised.selection.judge import Judge
 
 SHARES = 10  # weights are tenths
 # A blend is harder to explain and slower than one model, so it must lower the loss by this share.
-WORTHWHILE = 0.002
+WORTHWHILE = 0.005
+# Fewer independent CV rows than this cannot choose weights.
+FEWEST_UNITS = 30
 
 Loss = Callable[[Array], Array]
 
@@ -40,14 +42,11 @@ def _weights(errors: Array, loss: Loss) -> Array:
 
 
 def blend(judge: Judge, train: Rows, pool: list[Contender]) -> Contender | None:
-    """A blend of `pool`, if it beats the best single member by more than fitting its weights would explain."""
-    errors, loss = _errors(judge, pool)
-    weights = _weights(errors, loss)
-    order = [j for j in np.argsort(-weights, kind="stable") if weights[j] > 0]
-    # As in Akaike's criterion, each free weight is charged two rows' worth of loss.
-    charge = max(WORTHWHILE, 2 * (len(order) - 1) / len(np.unique(judge.cv.unit)))
-    if len(order) < 2 or loss(weights @ errors).sum() >= (1 - charge) * loss(errors).sum(axis=1).min():
+    """A blend of `pool`, which holds one model of each family, if it is worth having."""
+    if len(np.unique(judge.cv.unit)) < FEWEST_UNITS:
         return None
+    weights = _weights(*_errors(judge, pool))
+    order = [j for j in np.argsort(-weights, kind="stable") if weights[j] > 0]
     members, shares = [pool[j] for j in order], tuple(weights[order].tolist())
     described = [
         {"model": member.finalist.candidate.model, "params": member.trial.params, "weight": share}
@@ -61,5 +60,7 @@ def blend(judge: Judge, train: Rows, pool: list[Contender]) -> Contender | None:
         BlendModel(tuple(trial.model for trial in trials), shares),
         mix([trial.train_predictions[:scored] for trial in trials], shares),
         mix([trial.cv_predictions for trial in trials], shares),
+        sum(trial.optimism * share for trial, share in zip(trials, shares, strict=True)),
     )
-    return Contender(judge.scored(BLEND, trial, train), trial)
+    blended = Contender.of(judge, BLEND, trial, train)
+    return blended if blended.risk < (1 - WORTHWHILE) * min(each.risk for each in pool) else None

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Self
 
 from trynext.contracts.errors import InputError
 from trynext.contracts.learner import Learner, Params
@@ -15,14 +16,17 @@ from trynext.models.search import CostlyLearner, Trial
 from trynext.tasks.supervised.outcomes import Finalist
 from trynext.tasks.supervised.selection.judge import Judge
 
-# Of an entrant's candidates, this many keep their models and predictions, for a blend to draw on.
-KEPT = 3
-
 
 @dataclass(frozen=True)
 class Contender:
     finalist: Finalist
     trial: Trial
+    risk: float
+
+    @classmethod
+    def of(cls, judge: Judge, name: str, trial: Trial, train: Rows) -> Self:
+        finalist = judge.scored(name, trial, train)
+        return cls(finalist, trial, judge.risk(finalist, trial.optimism))
 
 
 @dataclass
@@ -33,22 +37,24 @@ class Round:
     judge: Judge
     asked: list[Params] = field(default_factory=list)
     candidates: list[Candidate] = field(default_factory=list)  # one for each of `asked`
-    best: list[Contender] = field(default_factory=list)  # best first
+    kept: list[Contender] = field(default_factory=list)  # the best so far, once there is one
 
     def run(self, name: str, learner: Learner, grid: Sequence[Params]) -> float:
         """Tries `grid`, and returns the work that it took."""
         for trial in search.trials(learner, self.train, self.judge.cv, grid):
-            finalist = self.judge.scored(name, trial, self.train)
+            contender = Contender.of(self.judge, name, trial, self.train)
             self.asked.append(trial.asked)
-            self.candidates.append(finalist.candidate)
-            self.best.append(Contender(finalist, trial))
-            self.best.sort(key=lambda contender: self.judge.loss(contender.finalist.candidate))
-            del self.best[KEPT:]
+            self.candidates.append(contender.finalist.candidate)
+            self.kept = [min([*self.kept, contender], key=lambda each: each.risk)]
         return learner.work(self.train, [candidate.params for candidate in self.candidates[-len(grid) :]])
 
     @property
+    def best(self) -> Contender:
+        return self.kept[0]
+
+    @property
     def loss(self) -> float:
-        return self.judge.loss(self.best[0].finalist.candidate)
+        return self.best.risk
 
     def ranked(self) -> list[Params]:
         order = sorted(range(len(self.asked)), key=lambda j: self.judge.loss(self.candidates[j]))
@@ -62,7 +68,8 @@ class Entrant:
     name: str
     log: bool  # whether it fits the target's logarithm
     costly: bool
-    reserve: bool  # whether it waits for evidence that it is needed
+    reserve: bool  # whether it waits for evidence that the logarithm helps
+    longshot: bool  # whether it waits for evidence that the classes are nearly separable
     learner: Learner
     grid: list[Params]
     final: Round  # on all training rows
@@ -93,11 +100,14 @@ def enter(settings: Settings, train: Rows, judge: Judge) -> tuple[list[Entrant],
             if objection := learner.objection(train):
                 objections[name] = objection
             else:
-                costly = isinstance(family(settings, settings.candidates[name]), CostlyLearner)
+                bare = family(settings, settings.candidates[name])
+                costly = isinstance(bare, CostlyLearner)
+                longshot = costly and len(names) > 1 and bare.is_longshot(train)
+                grid, final = learner.grid(train), Round(train, judge)
                 reserve = costly and log != scales[0]
-                entrants.append(Entrant(name, log, costly, reserve, learner, learner.grid(train), Round(train, judge)))
+                entrants.append(Entrant(name, log, costly, reserve, longshot, learner, grid, final))
     if not entrants:
         raise InputError(next(iter(objections.values())))
     notes = [f"Skipped {name}. {objection}" for name, objection in objections.items()]
-    notes += [remark for entrant in entrants for remark in search.remarks(entrant.learner, train)]
+    notes += [remark for entrant in entrants for remark in entrant.learner.remarks(train)]
     return entrants, list(dict.fromkeys(notes))

@@ -12,12 +12,14 @@ from trynext.contracts.rows import Rows
 from trynext.contracts.settings import Settings
 from trynext.models.search import Trial
 from trynext.numerics.metrics import METRICS, Metric, metric_for
-from trynext.numerics.scores import Score, best_threshold
+from trynext.numerics.scores import LEAST_PROBABILITY, Score, best_threshold, mean
 from trynext.tasks.supervised.outcomes import Finalist
 
 # Two classes are skewed if the rarer has less than this share of the training rows.
 SKEWED_SHARE = 0.2
 F1 = METRICS["f1"]
+# Without a mistake among the CV rows, log loss rewards any certainty. So this much of one is imagined.
+IMAGINED_MISTAKES = 0.5
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,9 @@ class Judge:
     cv: Rows
     rule: str | float  # select.threshold
     seeks_f1: bool  # whether the rule `auto` looks for the threshold with the best F1
+    wary: (
+        bool  # whether log loss is charged for imagined mistakes; a named family is judged by its score alone
+    )
 
     @classmethod
     def of(cls, settings: Settings, train: Rows, cv: Rows) -> "Judge":
@@ -39,7 +44,8 @@ class Judge:
         skewed = classes == 2 and min(train.y.mean(), 1 - train.y.mean()) < SKEWED_SHARE
         # The error rate is least at 0.5, so moving the threshold would work against that metric.
         seeks_f1 = metric is F1 or (skewed and metric.name != "error")
-        return cls(metric, cv, settings.select.threshold if classes == 2 else 0.5, bool(seeks_f1))
+        wary = metric.name == "log_loss" and len(settings.candidates) > 1
+        return cls(metric, cv, settings.select.threshold if classes == 2 else 0.5, bool(seeks_f1), wary)
 
     def on_at_most(self, rows: int) -> "Judge":
         """A judge of evenly spaced CV rows, unless those lack a class."""
@@ -74,6 +80,19 @@ class Judge:
 
     def score(self, finalist: Finalist) -> Score:
         return self.metric(self.cv.y, finalist.cv_predictions, finalist.threshold)
+
+    def wary_score(self, finalist: Finalist) -> Score:
+        """The score that choices go by."""
+        if not self.wary:
+            return self.score(finalist)
+        costs = -np.log(np.maximum(finalist.cv_predictions, LEAST_PROBABILITY, dtype=np.float64))
+        right = costs[np.arange(len(costs)), self.cv.y]
+        wrong = (costs.sum(axis=1) - right) / (costs.shape[1] - 1)
+        return mean(right + IMAGINED_MISTAKES / len(costs) * wrong)
+
+    def risk(self, finalist: Finalist, optimism: float) -> float:
+        """`wary_score` as a loss."""
+        return self.wary_score(finalist).value + optimism if self.wary else self.loss(finalist.candidate)
 
     def lead(self, better: Finalist, worse: Finalist) -> Estimate:
         return self.metric.gain(self.score(better), self.score(worse), self.cv.unit)

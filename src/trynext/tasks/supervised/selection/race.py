@@ -2,17 +2,20 @@
 
 Families that cost no more than their share are fitted on all rows at once. The others first meet the leader
 on a sample: the hopeless stop there, and the rest send on their best while the budget lasts. What is left
-goes to grids whose best value lies at an edge.
+goes to families that waited for evidence, and to grids whose best value lies at an edge.
 """
 
 import math
 from dataclasses import dataclass, field
+
+import numpy as np
 
 from trynext.contracts.learner import Params
 from trynext.contracts.rows import Rows
 from trynext.contracts.settings import Settings
 from trynext.models import search
 from trynext.models.log_target import MARK
+from trynext.numerics.scores import cross_entropy
 from trynext.numerics.threads import side_by_side
 from trynext.tasks.supervised.selection.entrants import Entrant, Round
 
@@ -23,8 +26,12 @@ FEWEST_HEAT_ROWS, HEAT_CV_ROWS = 400, 3000
 MOST_WIDENINGS = 3
 # A family is worth more work while its loss is within this factor of the leader's.
 CONTENDING = 1.03
-# A costly grid is not widened where its two best losses are within this factor.
-FLAT = 1.01
+# Within a budget, a costly grid is not widened where its two best losses are within this factor.
+FLAT = 1.03
+# Classes are nearly separable if a model leaves less than this share of their entropy.
+SEPARABLE = 0.2
+# The family that leads on the sample may overdraw the budget by this factor.
+OVERDRAFT = 2
 
 
 def budget(settings: Settings, train: Rows) -> float:
@@ -41,7 +48,9 @@ def first_plan(entrants: list[Entrant], work: float) -> Plan:
     """Whole grids where work is no object, and otherwise each family's scouts."""
     if math.isinf(work):
         return {entrant: entrant.grid for entrant in entrants}
-    plan = {entrant: search.scouts(entrant.learner, entrant.grid, entrant.final.train) for entrant in entrants}
+    plan = {
+        entrant: search.scouts(entrant.learner, entrant.grid, entrant.final.train) for entrant in entrants
+    }
     return {entrant: grid for entrant, grid in plan.items() if grid}
 
 
@@ -54,14 +63,16 @@ class Race:
     def run(self, widen: bool) -> None:
         plan = first_plan(self.entrants, self.left)
         reserves = {entrant: plan.pop(entrant) for entrant in list(plan) if entrant.reserve}
+        longshots = {entrant: plan.pop(entrant) for entrant in list(plan) if entrant.longshot}
         self._compete(plan)
+        self._compete(self._promising(longshots))
         self._fit(self._called_up(reserves))
         for _ in range(MOST_WIDENINGS if widen else 0):
             self._fit(self._wider())
 
     @property
     def _standings(self) -> list[Entrant]:
-        return sorted((e for e in self.entrants if e.final.best), key=lambda entrant: entrant.final.loss)
+        return sorted((e for e in self.entrants if e.final.kept), key=lambda entrant: entrant.final.loss)
 
     def _compete(self, plan: Plan) -> None:
         direct, waiting = Plan(), sorted(plan, key=lambda entrant: entrant.work(plan[entrant]))
@@ -76,6 +87,16 @@ class Race:
         longest_first = sorted(plan, key=lambda entrant: -entrant.work(plan[entrant]))
         self.left -= sum(side_by_side(lambda e: e.final.run(e.name, e.learner, plan[e]), longest_first))
 
+    def _promising(self, longshots: Plan) -> Plan:
+        if not self._standings or _nearly_separable(self._standings[0].final):
+            return longshots
+        self.notes += [
+            f"Skipped {entrant.name}. On {len(entrant.final.train):,} training rows it seldom adds to the "
+            f"other families unless the classes are nearly separable. Set model={entrant.name} to try it."
+            for entrant in longshots
+        ]
+        return {}
+
     def _called_up(self, reserves: Plan) -> Plan:
         """Costly families try the log target if it served a cheap one better, and they are in contention."""
         standings = self._standings
@@ -86,14 +107,14 @@ class Race:
         plan = Plan()
         for entrant in reserves:
             if entrant.name in contending:
-                best = [contending[entrant.name].final.best[0].trial.asked | MARK]
+                best = [contending[entrant.name].final.best.trial.asked | MARK]
                 plan |= {entrant: best} if work_of({**plan, entrant: best}) <= self.left else {}
         return plan
 
     def _heats(self, plan: Plan) -> list[tuple[Entrant, Round]]:
         """`plan` and the leader so far, on one sample of the rows. Best first."""
         final = self.entrants[0].final
-        plan = plan | {leader: [leader.final.best[0].trial.asked] for leader in self._standings[:1]}
+        plan = plan | {leader: [leader.final.best.trial.asked] for leader in self._standings[:1]}
         rows = max(len(final.train) // 4, min(FEWEST_HEAT_ROWS, len(final.train)))
         while rows > FEWEST_HEAT_ROWS and work_of(plan, rows) > HEAT_SHARE * self.left:
             rows = max(int(0.8 * rows), FEWEST_HEAT_ROWS)
@@ -110,13 +131,14 @@ class Race:
             if entrant not in plan or self._hopeless(entrant, heat, *heats[0]):
                 continue
             best = heat.ranked()[:1]
-            if entrant is heats[0][0] or work_of({**chosen, entrant: best}) <= self.left:
+            allowed = self.left * (OVERDRAFT if entrant is heats[0][0] else 1)
+            if work_of({**chosen, entrant: best}) <= allowed or not (chosen or self._standings):
                 chosen[entrant] = best
             else:
+                place = "led" if entrant is heats[0][0] else f"was behind {heats[0][0].label}"
                 self.notes.append(
-                    f"Tried {entrant.label} on {len(heat.train):,} rows only. It was behind "
-                    f"{heats[0][0].label} there, and all rows would cost more than the budget had left. "
-                    "Raise select.effort to include it."
+                    f"Tried {entrant.label} on {len(heat.train):,} rows only. It {place} there, and all rows "
+                    "would cost more than the budget had left. Raise select.effort to include it."
                 )
         # A sample favours simple settings, so the leading families also send their runners-up.
         for entrant, heat in heats:
@@ -128,8 +150,11 @@ class Race:
         return chosen
 
     def _hopeless(self, entrant: Entrant, heat: Round, leader: Entrant, leading: Round) -> bool:
-        best, ahead = heat.best[0].finalist, leading.best[0].finalist
-        if heat.loss <= search.catch_up(entrant.learner) * leading.loss or heat.judge.lead(ahead, best).low <= 0:
+        best, ahead = heat.best.finalist, leading.best.finalist
+        if (
+            heat.loss <= search.catch_up(entrant.learner) * leading.loss
+            or heat.judge.lead(ahead, best).low <= 0
+        ):
             return False
         self.notes.append(
             f"Dropped {entrant.label} after {len(heat.train):,} rows: its CV {heat.judge.metric.label} "
@@ -142,11 +167,11 @@ class Race:
         for entrant in standings:
             final = entrant.final
             losses = sorted(map(final.judge.loss, final.candidates))
-            flat = entrant.costly and losses[:2][-1] <= FLAT * final.loss
+            flat = entrant.costly and math.isfinite(self.left) and losses[:2][-1] <= FLAT * losses[0]
             if flat or final.loss > CONTENDING * standings[0].final.loss:
                 continue
             known = entrant.grid + [params for params in final.asked if params not in entrant.grid]
-            further = entrant.learner.widen(known, final.best[0].trial.asked, final.train)
+            further = entrant.learner.widen(known, final.best.trial.asked, final.train)
             further = [params for params in further if params not in final.asked]
             if further and work_of({**plan, entrant: further}) <= self.left:
                 plan[entrant] = further
@@ -155,6 +180,14 @@ class Race:
                     f"{_novelties(known, further)}."
                 )
         return plan
+
+
+def _nearly_separable(leading: Round) -> bool:
+    cv = leading.judge.cv
+    if not cv.layout.classes:
+        return False
+    entropy = -np.log(np.bincount(cv.y)[cv.y] / len(cv)).mean()
+    return bool(cross_entropy(cv.y, leading.best.trial.cv_predictions).mean() < SEPARABLE * entropy)
 
 
 def _novelties(known: list[Params], further: list[Params]) -> str:

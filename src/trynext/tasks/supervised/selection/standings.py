@@ -14,16 +14,15 @@ from trynext.tasks.supervised.selection.entrants import Entrant
 from trynext.tasks.supervised.selection.judge import Judge
 
 
-def _spelled(params: dict[str, Any]) -> str:
-    return ", ".join(f"{key} {v:g}" if isinstance(v, float) else f"{key} {v}" for key, v in params.items())
-
-
 def settings_of(candidate: Candidate) -> str:
-    """Such as "degree 2, lambda 0.1", or "70% boosted_trees (...) + 30% linear (...)"."""
-    if candidate.model != BLEND:
-        return _spelled(candidate.params)
-    members = candidate.params["members"]
-    return " + ".join(f"{m['weight']:.0%} {m['model']} ({_spelled(m['params'])})" for m in members)
+    """Such as "degree 2, lambda 0.1", or "70% boosted_trees + 30% linear", whose members have rows too."""
+    if candidate.model == BLEND:
+        return " + ".join(
+            f"{member['weight']:.0%} {member['model']}" for member in candidate.params["members"]
+        )
+    return ", ".join(
+        f"{k} {v:g}" if isinstance(v, float) else f"{k} {v}" for k, v in candidate.params.items()
+    )
 
 
 def _columns(rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
@@ -54,8 +53,13 @@ def leaderboard(judge: Judge, finalists: Sequence[Finalist], baseline: Finalist)
     caption = f"{chosen.candidate.model} has a CV {judge.metric.label} of {chosen.candidate.cv:.4g}. "
     if ties := [row["model"] for row in rows[:-1] if row["standing"] == "tie"]:
         caption += f"It ties with {', '.join(ties)}: the CV rows cannot tell them apart. "
-    elif len(finalists) > 1:
+    elif len(finalists) > 1 and rows[1]["standing"] == "behind":
         caption += f"It is clearly ahead of the runner-up, {rows[1]['model']}. "
+    if len(finalists) > 1 and rows[1]["behind_by"] < 0:
+        caption += (
+            f"It was preferred to {rows[1]['model']} ({rows[1]['cv']:.4g}), whose lead is too slight, or "
+            "rests on too much certainty, to outweigh a simpler or safer model. "
+        )
     beats = "beats" if rows[-1]["standing"] == "behind" else "does not clearly beat"
     caption += f"It {beats} the {BASELINE} baseline ({baseline.candidate.cv:.4g})."
     chart = Bars(label="model", value="cv", low="low", high="high", x_label=f"CV {judge.metric.label}")
@@ -70,8 +74,8 @@ def heats(entrants: Sequence[Entrant]) -> tuple[Exhibit, ...]:
     rows = [
         {
             "model": entrant.label,
-            "best settings": settings_of(heat.best[0].finalist.candidate),
-            "cv": heat.best[0].finalist.candidate.cv,
+            "best settings": settings_of(heat.best.finalist.candidate),
+            "cv": heat.best.finalist.candidate.cv,
             "candidates on the sample": len(heat.candidates),
             "candidates on all rows": len(entrant.final.candidates),
         }
@@ -98,7 +102,7 @@ def thresholds(judge: Judge, chosen: Finalist) -> tuple[Exhibit, ...]:
     elif judge.seeks_f1:
         reason = "no threshold has an F1 clearly above that of flagging every row"
     else:
-        reason = f"it makes the fewest mistakes. For the best F1, at {best:.3g}, set select.threshold=f1"
+        reason = f"it is then the likelier class. For the best CV F1, at {best:.3g}, set select.threshold=f1"
     actual, rows = judge.cv.y == 1, []
     for rule, threshold in options.items():
         flagged = decide(chosen.cv_predictions, threshold) == 1

@@ -24,23 +24,24 @@ def _along(ran: Round, key: str) -> dict[float, Candidate]:
 
 
 def _curve(entrant: Entrant, ran: Round, key: str) -> Exhibit | None:
-    chosen = ran.best[0].trial.asked
+    chosen = ran.best.trial.asked
     if key == "lambda":  # one model's own curve: the best of several would hide where it overfits
         same = [j for j, asked in enumerate(ran.asked) if {**asked, key: chosen[key]} == chosen]
         ran = replace(ran, asked=[ran.asked[j] for j in same], candidates=[ran.candidates[j] for j in same])
-    points = _along(ran, key)
-    values, best = list(points), chosen[key]
+    points, best = _along(ran, key), chosen[key]
+    values = list(points)
     if len(values) < 2 or best not in values:
         return None
+    points[best] = ran.best.finalist.candidate
     table: dict[str, Any] = {
         "value": values * 2,
-        "part": ["train"] * len(values) + ["cv"] * len(values),
+        "part": ["train"] * len(values) + ["CV"] * len(values),
         "score": [c.train for c in points.values()] + [c.cv for c in points.values()],
     }
     label, positive = ran.judge.metric.label, [value for value in values if value > 0]
     others = (value for value in (values[0], values[-1]) if value != best)
     caption = (
-        f"CV {label} is best at {key} {best:g} ({points[best].cv:.4g}), against "
+        f"CV {label} is {points[best].cv:.4g} at the chosen {key}, {best:g}, against "
         + " and ".join(f"{points[value].cv:.4g} at {value:g}" for value in others)
         + (
             f", on a sample of {len(ran.train):,} training rows."
@@ -53,7 +54,7 @@ def _curve(entrant: Entrant, ran: Round, key: str) -> Exhibit | None:
         y="score",
         series="part",
         log_x=bool(positive) and min(values) >= 0 and max(positive) >= WIDE * min(positive),
-        guides=(Guide(label="best", x=best),),
+        guides=(Guide(label="chosen", x=best),),
         x_label=key,
         y_label=label,
     )
@@ -64,9 +65,9 @@ def _curve(entrant: Entrant, ran: Round, key: str) -> Exhibit | None:
 def validation_curves(entrants: Sequence[Entrant]) -> Iterator[Exhibit]:
     """Each family's curves, best family first, from the round in which it tried the most candidates."""
     shown = set()
-    for entrant in sorted(entrants, key=lambda e: e.final.loss if e.final.best else float("inf")):
+    for entrant in sorted(entrants, key=lambda e: e.final.loss if e.final.kept else float("inf")):
         ran = max(filter(None, [entrant.final, entrant.heat]), key=lambda ran: len(ran.candidates))
         # A curve of two or three points is worth a figure only for the winner.
-        if entrant.name not in shown and ran.best and (not shown or len(ran.candidates) > 6):
-            yield from filter(None, (_curve(entrant, ran, key) for key in ran.best[0].trial.asked))
+        if entrant.name not in shown and ran.kept and (not shown or len(ran.candidates) > 6):
+            yield from filter(None, (_curve(entrant, ran, key) for key in ran.best.trial.asked))
         shown.add(entrant.name)
