@@ -37,6 +37,7 @@ class Remedy:
 
     action: str
     overrides: dict[str, Any]
+    planned: bool = False  # the user's settings ask for this comparison, so it is not one of many tries
 
 
 class Learner(ABC):

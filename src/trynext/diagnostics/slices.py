@@ -26,6 +26,8 @@ LEAST_Z = 3.5
 # A second condition is harder to read and has more ways to fit noise. It must multiply z by this much, and
 # add as much to its square as a clear finding would.
 SECOND_SHARE, SECOND_Z = 1.05, 4.0
+# Or it must part errors that are too high from those too low, and so explain this share of their variance.
+SIGNED_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -39,9 +41,10 @@ class Errors:
     rows: Rows
     loss: Array
     signal: Array
+    signed: Array  # the target less its prediction; zeros for classes
 
     def __getitem__(self, index: Array | slice) -> "Errors":
-        return Errors(self.rows[index], self.loss[index], self.signal[index])
+        return Errors(self.rows[index], self.loss[index], self.signal[index], self.signed[index])
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,20 @@ def _best(holds: Array, signal: Array, left: Array, fewest: float) -> tuple[floa
     return float(pairs.max()), (int(beam[first]), int(second))
 
 
+def _worse_side(holds: Array, errors: Errors, inside: Array, fewest: float) -> tuple[int, ...]:
+    """A condition, if any, that parts the rows `inside` by the sign of their errors.
+
+    A model that knows one condition of a shifted slice spreads the shift over all of that condition's rows.
+    The size of the errors then hides the second condition, but their sign shows it.
+    """
+    holds, signed, signal = holds[:, inside], errors.signed[inside], errors.signal[inside]
+    if not signed.std():
+        return ()
+    z = _z(holds @ (signed - signed.mean()) / signed.std(), holds.sum(axis=1), len(signed), fewest)
+    squares = np.where(np.isfinite(z) & (holds @ (signal - signal.mean()) > 0), z**2, 0)
+    return (int(squares.argmax()),) if squares.max() > max(SIGNED_SHARE * len(signed), SECOND_Z**2) else ()
+
+
 def _search(
     errors: Errors, conditions: Sequence[Condition], fewest_share: float
 ) -> list[tuple[Condition, ...]]:
@@ -91,10 +108,14 @@ def _search(
     kept = np.sort(np.argsort(-promise)[:KEPT_CONDITIONS])
     matrix, left = holds[kept].astype(np.float32), np.ones(len(rows), bool)
     found: list[tuple[Condition, ...]] = []
+    columns, fewest = np.array([conditions[k].name for k in kept]), max(fewest_share * len(rows), FEWEST_ROWS)
     while len(found) < MOST_SLICES and left.mean() > 1 - LARGEST_SHARE:
-        z, members = _best(matrix, signal, left, max(fewest_share * len(rows), FEWEST_ROWS))
+        z, members = _best(matrix, signal, left, fewest)
         if z < LEAST_Z:
             break
+        if len(members) == 1:
+            others = matrix * (columns != columns[members[0]])[:, None]
+            members += _worse_side(others, errors, left & (matrix[members[0]] > 0), fewest)
         found.append(tuple(conditions[kept[member]] for member in members))
         left &= ~matrix[list(members)].all(axis=0)
     return found
@@ -132,7 +153,8 @@ def find_slices(
     for members in candidates:
         inside = _inside(members, rows)
         fresh = inside & ~covered
-        if fresh.sum() < max(FEWEST_ROWS, inside.sum() / 2) or inside.all():
+        repeats = fresh.sum() < inside.sum() / 2 or loss[fresh].sum() < loss[inside].sum() / 2
+        if repeats or fresh.sum() < FEWEST_ROWS or inside.all():
             continue
         ratio = float(loss[inside].mean() / max(loss[~inside].mean(), 1e-12 * loss.mean()))
         p = len(candidates) * p_of_higher(confirming.signal[~covered], inside[~covered], rows.unit[~covered])

@@ -108,6 +108,7 @@ class Judgement:
 def _faults_shown(evidence: Evidence) -> tuple[int | None, int | None]:
     """The best rival that shows bias, and the best that shows variance."""
     bias = variance = None
+    apart = evidence.cv.value - evidence.train
     for index, rival in sorted(
         enumerate(evidence.rivals), key=lambda pair: (pair[1].advised, pair[1].gain.value)
     ):
@@ -118,10 +119,10 @@ def _faults_shown(evidence: Evidence) -> tuple[int | None, int | None]:
             cured = gain.value
         elif (rival.akin and evidence.train - rival.train >= gain.value) or not evidence.has_gap:
             cured = 0.0  # its gap is no smaller, or there was none to close
-        elif gain.value < evidence.cv.value - evidence.train:  # its CV error is above our train error
+        elif gain.value < apart:  # its CV error is above our train error
             cured = gain.value
         else:
-            cured = min(gain.value, overfit(evidence.cv.value, evidence.gap.value))
+            cured = min(apart, overfit(evidence.cv.value, evidence.gap.value))
         beyond = gain.value - cured
         if beyond >= cured or (beyond > margin and gain.low > cured):
             bias = index

@@ -7,7 +7,7 @@ from diagnosed import LINE, LOGIT, diagnosed, findings, labels, plane, table
 def with_a_slice(change, rows=3000):
     rng, frame = np.random.default_rng(1), table(lambda x, rng: plane(x, rng, 0.3), rows)
     frame["region"] = rng.choice(["north", "south", "east"], rows)
-    inside = (frame.x1 > 0.5) & (frame.region == "east")
+    inside = (frame.x1 > 0.1) & (frame.region == "east")
     frame.loc[inside, "y"] += change(rng, inside.sum())
     return frame, inside
 
@@ -23,7 +23,7 @@ def test_a_planted_slice_comes_first_with_its_rows(change, reading):
     assert "region = east" in first.rule
     assert inside[list(first.examples)].all()
     assert first.rows == pytest.approx(inside.sum() / 5, rel=0.3)
-    assert first.share_of_error > 0.35
+    assert first.share_of_error > 2 * inside.mean()
     assert first.p < 1e-4
     assert reading in first.detail
 

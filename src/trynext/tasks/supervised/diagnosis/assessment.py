@@ -102,6 +102,16 @@ def _best_known(case: Case, trials: Trials, rivals: tuple[Rival, ...]) -> Case:
     return max(((gain, ran) for gain, ran in clear if ran), key=lambda pair: pair[0], default=(0.0, case))[1]
 
 
+def _gains(case: Case, tried: list[Tried]) -> list[Estimate]:
+    own, theirs = case.score(case.chosen), [case.score(each.finalist) for each in tried]
+    return [
+        case.metric.gain(score, own, case.cv.unit) if each.remedy.planned else joint
+        for each, score, joint in zip(
+            tried, theirs, joint_gains(case.metric, theirs, own, case.cv.unit), strict=True
+        )
+    ]
+
+
 def _marked(case: Case, tried: list[Tried], evidence: Evidence) -> Iterator[Rival]:
     """Advice leaves out a runner-up, and a remedy of which a part gains as much without the rest."""
     changes = [each.changes(case.settings) for each in tried]
@@ -119,7 +129,7 @@ def _marked(case: Case, tried: list[Tried], evidence: Evidence) -> Iterator[Riva
 def assess(case: Case, curves: Curves) -> Assessment:
     metric, unit, curve, goal = case.metric, case.cv.unit, curves.curve, case.settings.diagnose.goal
     trials, own = try_remedies(case), case.score(case.chosen)
-    gains = joint_gains(metric, [case.score(each.finalist) for each in trials.tried], own, unit)
+    gains = _gains(case, trials.tried)
     rivals = tuple(
         Rival(gain, metric.loss(candidate.train), akin=candidate.model == case.chosen.candidate.model)
         for gain, candidate in zip(gains, (each.finalist.candidate for each in trials.tried), strict=True)

@@ -49,7 +49,8 @@ def _losses(case: Case, y: Array, predicted: Array, threshold: float) -> Array:
 
 def _errors(case: Case, rows: Rows, predicted: Array) -> Errors:
     loss = _losses(case, rows.y, predicted, case.selection.threshold)
-    return Errors(rows, loss, np.sqrt(loss) if case.metric.name == "rmse" else loss)
+    signed = np.zeros(len(rows)) if rows.layout.classes else rows.y - predicted
+    return Errors(rows, loss, np.sqrt(loss) if case.metric.name == "rmse" else loss, signed)
 
 
 def _of_classes(

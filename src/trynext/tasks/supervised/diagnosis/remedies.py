@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate
 from typing import Any
@@ -79,7 +79,7 @@ def _within_family(case: Case) -> Iterator[Remedy]:
             named = f"the {named.partition(' ')[2]} {listed(idle)}"
         own.append(Remedy(f"Drop {named}", case.dropping(idle)))
     alone = f", with {leader.model} alone" if chosen.candidate.model == BLEND else ""
-    yield from (Remedy(remedy.action + alone, fixed | remedy.overrides) for remedy in own)
+    yield from (replace(each, action=each.action + alone, overrides=fixed | each.overrides) for each in own)
     if settings.select.target == "log":
         yield Remedy("Fit the target itself, not its logarithm", {"select.target": "raw"})
     elif log_may_help(train) and not settings.model == settings.select.target == "auto":
