@@ -124,7 +124,7 @@ class LogTarget(CostlyLearner):
         scale = LogScale.of(train.y, self.headroom)
         for trial in search.trials(self.inner, scale.forward(train), scale.forward(cv), [*map(_plain, grid)]):
             z = trial.train_predictions
-            model = self._wrapped(trial.model, scale, train.y[:SCORED_ROWS], z[:SCORED_ROWS])
+            model = self._wrapped(trial.model, scale, train.y[: len(z)][:SCORED_ROWS], z[:SCORED_ROWS])
             asked, params = _marked([trial.asked, trial.params])
             yield Trial(asked, params, model, model.scale.back(z), model.scale.back(trial.cv_predictions))
 

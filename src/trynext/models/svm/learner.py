@@ -1,6 +1,6 @@
 """Support vector machines, with the course's rule for when a kernel is worth its cost."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 
@@ -11,11 +11,10 @@ from trynext.contracts.learner import Model, Params, Remedy
 from trynext.contracts.rows import Rows
 from trynext.contracts.settings import Settings
 from trynext.features.design import dense_names, sparse_names
-from trynext.features.joined import every_feature
 from trynext.models.calibration import calibrate, log_shares
 from trynext.models.search import CostlyLearner, Trial, beyond_edge, times
-from trynext.models.svm.model import LinearMachine, SvmModel, points
-from trynext.models.svm.solvers import PRECOMPUTED_ROWS, Solved, solve
+from trynext.models.svm.model import LinearMachine, Machine, SvmModel, points
+from trynext.models.svm.solvers import PRECOMPUTED_ROWS, solve
 from trynext.models.target_scale import TargetScale
 
 # A kernel's cost grows as rows squared or worse. Past the first it is not chosen; past the second, refused.
@@ -23,6 +22,7 @@ KERNEL_ROWS, MOST_KERNEL_ROWS = 20_000, 50_000
 # On more rows than this it seldom adds to a network and trees, and loading its solver costs more than both.
 ALWAYS_TRIED_ROWS = 1000
 CALIBRATION_SHARE = 0.2
+SCORED_ROWS = 1000  # of the training rows, for each candidate: a kernel predicts slowly
 WIDTHS = (0.5, 1.0, 2.0)  # the default sigmas, in units of the rows' spread about their mean
 
 
@@ -129,37 +129,31 @@ class SupportVectorMachine(CostlyLearner):
 
     def _fit(self, rows: Rows, grid: Sequence[Params]) -> list[Model]:
         if not rows.layout.classes or len(rows) < 2:
-            return [model for model, _ in self._models(rows, grid, [])]
+            return list(self._models(rows, grid))
         seen, held_out = rows.set_aside(CALIBRATION_SHARE)
         return [
-            _calibrated(model, scores, held_out) for model, (scores,) in self._models(seen, grid, [held_out])
+            _calibrated(each, each.machine.scores(held_out), held_out) for each in self._models(seen, grid)
         ]
 
     def trials(self, train: Rows, cv: Rows, grid: Sequence[Params]) -> Iterator[Trial]:
-        for params, (model, scores) in zip(grid, self._models(train, grid, [train, cv]), strict=True):
-            optimism = 0.0
+        for params, bare in zip(grid, self._models(train, grid), strict=True):
+            model, optimism, scores = bare, 0.0, bare.machine.scores(cv)
             if train.layout.classes:  # by Akaike's argument, a fitted slope saves one row's nat
-                model, optimism = _calibrated(model, scores[1], cv), 1 / len(cv)
-            yield Trial(
-                params, params, model, model.predictions(scores[0]), model.predictions(scores[1]), optimism
-            )
+                model, optimism = _calibrated(bare, scores, cv), 1 / len(cv)
+            fitted = model.predict(train[:SCORED_ROWS])
+            yield Trial(params, params, model, fitted, model.predictions(scores), optimism)
 
-    def _models(
-        self, train: Rows, grid: Sequence[Params], scored: Sequence[Rows]
-    ) -> Iterator[tuple[SvmModel, list[Array]]]:
-        """Each candidate before calibration, with its machine's scores on each of `scored`."""
+    def _models(self, train: Rows, grid: Sequence[Params]) -> Iterator[SvmModel]:
+        """Each candidate before calibration."""
         target = TargetScale.of(train)
         seen = np.unique(train.y) if target.classes else np.zeros(0, int)
         priors = log_shares(train.y, target.classes) if target.classes else np.zeros(0)
-        solved: Iterator[Solved]
+        machines: Iterable[Machine]
         if len(seen) == 1:  # there is nothing to separate
-            machine = LinearMachine(np.zeros((every_feature(train[:1]).shape[1], 1)), np.ones(1))
-            solved = ((machine, [machine.scores(rows) for rows in scored]) for _ in grid)
+            machines = [LinearMachine(np.zeros((_features(train), 1)), np.ones(1))] * len(grid)
         else:
-            solved = solve(
-                train, train.y if target.classes else target.labels(train.y), grid, scored, self.seed
-            )
-        return ((SvmModel(machine, target, seen, priors), scores) for machine, scores in solved)
+            machines = solve(train, train.y if target.classes else target.labels(train.y), grid, self.seed)
+        return (SvmModel(machine, target, seen, priors) for machine in machines)
 
 
 def _calibrated(model: SvmModel, scores: Array, held_out: Rows) -> SvmModel:

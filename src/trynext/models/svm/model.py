@@ -18,7 +18,7 @@ from trynext.models.svm.kernels import Kernel
 from trynext.models.target_scale import TargetScale
 from trynext.numerics.probabilities import hedged
 
-BLOCK_CELLS = 2**19  # of a kernel matrix
+BLOCK_CELLS = 2**18  # of a kernel matrix
 # Standardised numbers are held within this, so that float32 distances stay finite and exact enough.
 FARTHEST = 100.0
 

@@ -12,7 +12,7 @@ from trynext.contracts.settings.nonlinear import MOST_LEAVES, Trees
 from trynext.models.search import CostlyLearner, Trial, beyond_edge, times
 from trynext.models.target_scale import TargetScale
 from trynext.models.trees.library import Booster, Dataset, LightGbmError
-from trynext.models.trees.model import TreesModel, tree_features
+from trynext.models.trees.model import MOST_WORDS, TreesModel, tree_features
 from trynext.numerics.metrics import METRICS
 from trynext.numerics.threads import side_by_side
 
@@ -21,6 +21,16 @@ QUICK_RATE = 0.2
 # Boosting stops when this many checks in a row have not lowered the held-out loss by this share.
 PATIENCE, PROGRESS = 7, 0.001
 TEXT_BYTES_PER_LEAF = 150
+# The search for a split costs columns x bins, so a table wider than this gets coarse bins.
+WIDE = 100
+
+
+def _columns(train: Rows) -> int:
+    return int(train.numbers.shape[1] + train.codes.shape[1])
+
+
+def _bins(train: Rows) -> int:
+    return 31 if _columns(train) > WIDE else 255
 
 
 class BoostedTrees(CostlyLearner):
@@ -69,15 +79,18 @@ class BoostedTrees(CostlyLearner):
         return {"leaves": params["leaves"], "rate": max(params["rate"], QUICK_RATE)}
 
     def work(self, train: Rows, grid: Sequence[Params]) -> float:
-        classes, features = len(train.layout.classes), train.numbers.shape[1] + train.codes.shape[1]
-        features += 40 * len(train.layout.vocabularies)
+        outputs, features = TargetScale.of(train[:1]).outputs, float(_columns(train))
+        leaf = 2e-6 + features * (5e-8 + 1e-9 * min(_bins(train), len(train) / 3))
+        if train.words is not None:
+            features += 4 * train.words.nnz / len(train)
+            leaf += 5e-8 * min(train.words.shape[1], MOST_WORDS)
         total = 0.0
         for params in grid:
             rounds = min(self.settings.rounds, params.get("rounds", 15 / params["rate"]) + 2 / params["rate"])
             leaves = min(params["leaves"], 1 + len(train) / 20)
             row = 1e-8 + 4e-9 * math.log2(leaves) + 2.5e-10 * features * math.log2(leaves)
-            tree = len(train) * row + leaves * (2e-6 + 3e-7 * features)
-            total += rounds * tree * (classes if classes > 2 else 1)
+            tree = len(train) * row + leaves * leaf
+            total += rounds * tree * outputs
         return total
 
     def fit(self, train: Rows, grid: Sequence[Params], sizes: Sequence[int]) -> list[list[Model]]:
@@ -106,7 +119,8 @@ class BoostedTrees(CostlyLearner):
             "min_data_in_leaf": min(max(len(train) // 30, 1), 10),
             "min_data_in_bin": 3 if len(train) > 200 else 1,
             "lambda_l2": 1.0 if classes <= 2 else 0.1,
-            "feature_fraction": 0.6 if train.numbers.shape[1] + train.codes.shape[1] > 4 else 1.0,
+            "feature_fraction": 0.6 if _columns(train) > 4 else 1.0,
+            "max_bin": _bins(train),
             "min_data_per_group": 20,
             "categorical_feature": ",".join(map(str, range(train.codes.shape[1]))),
             "seed": self.seed % 2**31,

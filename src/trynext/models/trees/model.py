@@ -7,13 +7,21 @@ import numpy as np
 from trynext.contracts.arrays import Array, Sparse
 from trynext.contracts.exhibit import Bars, Exhibit
 from trynext.contracts.learner import Model
-from trynext.contracts.rows import Rows
+from trynext.contracts.rows import Layout, Rows
 from trynext.models.target_scale import TargetScale
 from trynext.models.trees.library import Booster
 from trynext.numerics.threads import side_by_side
 
 BLOCK_ROWS = 4096
 SHOWN_COLUMNS = 15
+# Every split weighs every word, and a rare one can seldom fill a leaf.
+MOST_WORDS = 1500
+
+
+def tree_words(layout: Layout) -> Array:
+    """The columns of `Rows.words` that trees see: the commonest."""
+    rarity = np.concatenate([[], *(vocabulary.weights for vocabulary in layout.vocabularies)])
+    return np.sort(np.argsort(rarity, kind="stable")[:MOST_WORDS])
 
 
 def tree_features(rows: Rows) -> Array | Sparse:
@@ -26,7 +34,7 @@ def tree_features(rows: Rows) -> Array | Sparse:
         return x
     from scipy.sparse import csr_array, hstack
 
-    return hstack([csr_array(x), rows.words.sign()], format="csr")
+    return hstack([csr_array(x), rows.words[:, tree_words(rows.layout)].sign()], format="csr")
 
 
 @dataclass(frozen=True)
@@ -46,7 +54,8 @@ class TreesModel(Model):
         layout = rows.layout
         sources: list[str | None] = [category.column for category in layout.categories]
         sources += [*(number.column for number in layout.numbers), None]
-        sources += [vocabulary.column for vocabulary in layout.vocabularies for _ in vocabulary.words]
+        texts = [vocabulary.column for vocabulary in layout.vocabularies for _ in vocabulary.words]
+        sources += [texts[j] for j in tree_words(layout)]
         gains: dict[str | None, float] = {}
         for column, gain in zip(sources, Booster.from_text(self.text).gains(len(sources)), strict=True):
             gains[column] = gains.get(column, 0.0) + float(gain)

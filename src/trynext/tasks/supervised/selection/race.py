@@ -23,6 +23,7 @@ Plan = dict[Entrant, list[Params]]
 
 HEAT_SHARE = 0.15  # of the budget that is left
 FEWEST_HEAT_ROWS, HEAT_CV_ROWS = 400, 3000
+FEWEST_WORK = 1.0  # a trial on the fewest rows is allowed this much, whatever the budget has left
 MOST_WIDENINGS = 3
 # A family is worth more work while its loss is within this factor of the leader's.
 CONTENDING = 1.03
@@ -37,7 +38,8 @@ OVERDRAFT = 2
 def budget(settings: Settings, train: Rows) -> float:
     """The work that model=auto may do, in the units of `Learner.work`."""
     outputs = max(len(train.layout.classes) - 1, 1)
-    return settings.select.effort * (1.2 + 1e-4 * len(train) * outputs**0.5)
+    width = max((train.numbers.shape[1] + train.codes.shape[1]) / 100, 1)
+    return settings.select.effort * (1.2 + 1e-4 * len(train) * width * outputs**0.5)
 
 
 def work_of(plan: Plan, rows: int | None = None) -> float:
@@ -80,6 +82,13 @@ class Race:
             entrant = waiting.pop(0)
             direct[entrant] = plan[entrant]
         self._fit(direct)
+        for entrant in waiting[::-1] if self._standings else waiting[:0:-1]:
+            if entrant.work(plan[entrant], FEWEST_HEAT_ROWS) > max(self.left, FEWEST_WORK):
+                waiting.remove(entrant)
+                self.notes.append(
+                    f"Skipped {entrant.label}: on this table even a trial on {FEWEST_HEAT_ROWS} rows would "
+                    f"cost more than the budget had left. Raise select.effort, or set model={entrant.name}."
+                )
         if waiting:
             self._fit(self._qualified({entrant: plan[entrant] for entrant in waiting}))
 
