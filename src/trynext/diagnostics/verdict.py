@@ -14,7 +14,7 @@ WEAK_SIGNAL = 0.66
 # Where the gain over the baseline is slight, the tolerance applies to this share of the baseline's loss.
 LEAST_SPAN = 0.1
 # A gain under the tolerance is no fault, but is still advised if it removes this share of the error left.
-NOTABLE_CUT = 0.2
+NOTABLE_CUT = 0.1
 # Beside bias, variance is named only if it costs at least this share as much.
 LESSER_FAULT = 0.15
 # Overfitting of this many margins is a fault as soon as a remedy for it is likely, though not proven.

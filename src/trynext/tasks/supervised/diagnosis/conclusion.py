@@ -37,7 +37,7 @@ def headline(assessment: Assessment) -> str:
         "both": "it misses patterns and fits noise"
         if judgement.bias_rival is not None
         else "more rows should help, but not reach the goal",
-        "good_fit": "little error is left, though it can be cut further"
+        "good_fit": "far ahead of the baseline, with some gain still to be had"
         if assessment.advised or assessment.wants_rows
         else "nothing that was tried helps enough to matter",
         "no_signal": "these columns do not predict the target",
@@ -94,7 +94,7 @@ def _no_fault(assessment: Assessment) -> str:
     remedies = f"of {tried} tried, " + (
         f"the best gains {number(best, 2)}" if best else "none is clearly better"
     )
-    limit = f"a fault must cost {number(evidence.margin, 2)} (diagnose.tolerance)"
+    limit = f"diagnose.tolerance sets the bar for a fault at {number(evidence.margin, 2)}"
     if assessment.wants_rows:
         rows, small = _forecast(assessment), evidence.more_rows.value <= evidence.margin
         return f"{remedies}, and {rows}" + (f"; {limit}" if small else "")

@@ -78,7 +78,7 @@ def _within_family(case: Case) -> Iterator[Remedy]:
         if len(idle) <= 3:
             named = f"the {named.partition(' ')[2]} {listed(idle)}"
         own.append(Remedy(f"Drop {named}", case.dropping(idle)))
-    alone = f", with {leader.model} alone" if chosen.candidate.model == BLEND else ""
+    alone = f" ({leader.model} alone)" if chosen.candidate.model == BLEND else ""
     yield from (replace(each, action=each.action + alone, overrides=fixed | each.overrides) for each in own)
     if settings.select.target == "log":
         yield Remedy("Fit the target itself, not its logarithm", {"select.target": "raw"})

@@ -71,8 +71,8 @@ def label_noise(unseen: Unseen, target: str) -> Iterator[Finding]:
     elif wild := suspects.wild_values(unseen.rows, unseen.predictions):
         message = (
             f"{counted(wild.count, 'value')} of {target!r} far from any prediction make up"
-            f" {wild.share_of_error:.0%} of the squared error. Check them, at the top of suspects.csv; if"
-            " they are real, metric=mae is the steadier guide."
+            f" {wild.share_of_error:.0%} of the squared error out of fold. Check them, at the top of"
+            " suspects.csv; if they are real, metric=mae is the steadier guide."
         )
         yield Finding("label_noise", (target,), message)
 
