@@ -1,14 +1,16 @@
-"""Keep the chosen model, and score it on the test rows: the only use that is made of them."""
+"""Keep the chosen model, and score it on the test rows. Only `select.refit` makes another use of them."""
 
 from collections import Counter
 from collections.abc import Mapping
 from functools import partial
 
 from trynext.contracts.job import Job
+from trynext.contracts.learner import Model
 from trynext.contracts.outcomes import PARTS, Estimate, Training
 from trynext.contracts.rows import Rows
 from trynext.contracts.wording import counted
 from trynext.features.encoder import Encoder
+from trynext.models.families import rebuild
 from trynext.tasks.encoded import EncodedSplit, Whole
 from trynext.tasks.supervised.growing import Grown, grow
 from trynext.tasks.supervised.outcomes import SupervisedSelection
@@ -47,6 +49,30 @@ def _on_all_rows(job: Job, split: EncodedSplit, whole: Whole, selection: Supervi
     return grown, intervals, dict(sorted(oddities.items()))
 
 
+def _kept(job: Job, split: EncodedSplit, selection: SupervisedSelection, scored: Model) -> tuple[Model, str]:
+    """The model to save, and what the user should know of it."""
+    if split.whole is not None:
+        return (
+            scored,
+            "select.refit needs engine=memory, and was ignored." if job.settings.select.refit else "",
+        )
+    if job.settings.select.refit:
+        from trynext.engines.streamed import concatenated
+
+        parts = split.train, split.cv, split.test
+        everything = concatenated(parts[::-1] if split.by_time else parts)
+        return rebuild(job.settings, selection.chosen).fit_one(everything, selection.chosen.params), (
+            f"The saved model was fitted again on all {len(everything):,} rows (select.refit). "
+            "The scores and figures are those of the fit on training rows."
+        )
+    if not split.by_time:
+        return scored, ""
+    return scored, (
+        f"The saved model knows nothing of the newest {len(split.cv) + len(split.test):,} rows. Before "
+        "predicting the future, set select.refit=true to fit it again on all rows after scoring."
+    )
+
+
 def run(job: Job) -> Training:
     split: EncodedSplit = job.inputs["split"]
     selection: SupervisedSelection = job.inputs["select"]
@@ -59,13 +85,15 @@ def run(job: Job) -> Training:
     exhibits = [*grown.exhibits, *grown.model.exhibits(split.train)]
     if all(exhibit.name != "telling_words" for exhibit in exhibits):
         exhibits += associated_words(split.train)
+    model, remark = _kept(job, split, selection, grown.model)
     return Training(
-        predictor=SupervisedPredictor(split.encoder, grown.model, split.target, selection.threshold),
+        predictor=SupervisedPredictor(split.encoder, model, split.target, selection.threshold),
         metrics={part: {name: e.value for name, e in found.items()} for part, found in intervals.items()},
         intervals=intervals,
         exhibits=tuple(exhibits),
         notes=(
             *grown.notes,
+            *filter(None, [remark]),
             *(f"{counted(count, 'test row')} {oddity}." for oddity, count in oddities.items()),
         ),
     )
