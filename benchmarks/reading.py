@@ -25,20 +25,22 @@ FILES = {
 }
 
 
-def read_once(reader, path):
+def measure(reader, path):
+    """The quicker of two fresh processes."""
     command = [sys.executable, ROOT / "benchmarks/peers/read_once.py", reader, path]
-    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+    runs = [json.loads(subprocess.check_output(command)) for _ in range(2)]
+    return min(runs, key=lambda run: run["seconds"])
 
 
 def compare(path, shape):
     row = {"File": path.name, "Rows x columns": "{:,} x {:,}".format(*shape)}
     row["MB"] = f"{path.stat().st_size / 2**20:.1f}"
-    ours = read_once("trynext", path)
+    ours = measure("trynext", path)
     for reader in ("trynext", "pandas", "pyarrow"):
         if (reader, path.suffix) == ("pyarrow", ".xlsx"):
             row[reader] = "cannot"
             continue
-        found = ours if reader == "trynext" else read_once(reader, path)
+        found = ours if reader == "trynext" else measure(reader, path)
         np.testing.assert_allclose(found["sums"], ours["sums"], rtol=1e-9, atol=1e-9)
         row[reader] = f"{found['seconds']:.2f} s, {found['mb']:,.0f} MB"
     return row

@@ -1,8 +1,8 @@
 """Inputs that broke other tools, through the command line.
 
 Those that concern one learner are with its tests: divergence, separable classes and singular matrices in
-models/linear and models/anomaly, identical rows in models/kmeans and tasks/clustering, a thousand features
-in tasks/anomaly, unseen users and items in tasks/recommender, and kinds of photo in tables/test_photos.py.
+models/linear and models/anomaly, identical rows in models/kmeans and tasks/clustering, unseen users and
+items in tasks/recommender, and kinds of photo in tables/test_photos.py.
 """
 
 import html
@@ -15,6 +15,7 @@ import pandas as pd
 import pytest
 
 from trynext.cli.main import main
+from trynext.saved.folder import load_model
 
 SMALL = ("select.degrees=[1]", "select.lambdas=[0,1]", "curves.repeats=2", "track.enabled=false")
 
@@ -175,7 +176,9 @@ def european(tmp_path_factory):
 
 
 def test_semicolons_and_decimal_commas_give_the_result_of_the_clean_file(cubic, european, cli):
+    assert "read as Windows-1252" in european.report
     assert european.json("metrics") == cubic.json("metrics")
+    assert european.table("tables/learning_curve").equals(cubic.table("tables/learning_curve"))
     expected, _ = cubic.predict(cli, houses())
     for run, saved in ((european, EUROPEAN), (european, {}), (cubic, EUROPEAN)):
         assert run.predict(cli, houses(), **saved)[0].equals(expected)
@@ -226,6 +229,17 @@ def test_an_exact_sum_beside_duplicate_and_constant_columns(tmp_path):
     scores = [each[part] for each in run.json("selection")["candidates"] for part in ("train", "cv")]
     assert np.isfinite(scores).all() and min(scores) >= 0
     assert 0 <= run.json("metrics")["test"]["rmse"] < 1e-6
+
+
+def test_epsilon_lies_midway_between_two_scores_of_a_thousand_features(tmp_path, cli):
+    x, is_odd = np.random.default_rng(0).normal(size=(130, 1000)).round(2), np.arange(130) < 10
+    frame = pd.DataFrame(x + 3 * is_odd[:, None]).add_prefix("x").assign(odd=1 * is_odd)
+    run = Run(tmp_path, frame, "task=anomaly", "model=gaussian", "anomaly.transforms=[none]")
+    score = run.predict(cli, frame)[0]["score"]
+    assert np.isfinite(score).all() and set(score.nlargest(10).index) == set(range(10))
+    is_cv = run.part == "cv"
+    midway = (score[is_cv & is_odd].min() + score[is_cv & ~is_odd].max()) / 2
+    assert -load_model(run.out).log_epsilon == pytest.approx(midway)
 
 
 def test_awkward_names_and_a_long_parameter_reach_the_report_and_mlflow(tmp_path, cli):

@@ -34,9 +34,8 @@ class Evidence:
 
 
 def _likely_mark(candidate: Candidate, separator: str, trained: ColumnFormat) -> str:
-    if trained.convention in candidate.marks or (
-        trained.grouped and (separator, *candidate.marks) != (",", "point")
-    ):
+    is_plain_csv = separator == "," and candidate.marks == {"point"}
+    if trained.convention in candidate.marks or (trained.grouped and not is_plain_csv):
         return trained.convention
     as_point, as_comma = np.abs(candidate.readings["point"]), np.abs(candidate.readings["comma"])
     marked, as_thousands = np.abs(as_point - as_comma) > 0, np.fmax(as_point, as_comma)
@@ -44,9 +43,9 @@ def _likely_mark(candidate: Candidate, separator: str, trained: ColumnFormat) ->
     are_thousands = (as_thousands[marked] % 10 == 0).any() and (as_thousands[~marked] > 0).any()
     if "comma" in candidate.marks:
         return "point" if are_thousands and "point" not in candidate.marks else ""
-    # Semicolons usually go with decimal commas. 30 is half of a factor of 1,000.
+    # Semicolons usually go with decimal commas. A value 30 times too small is nearer as thousands.
     is_small = trained.typical > 30 * typical_size(as_point[marked])
-    return "" if are_thousands or separator == ";" or (is_small and separator != ",") else "point"
+    return "" if are_thousands or separator == ";" or (is_small and not is_plain_csv) else "point"
 
 
 def percent_factor(values: Array, unit: str, trained: ColumnFormat, options: Read) -> tuple[float, list[str]]:
@@ -58,9 +57,7 @@ def percent_factor(values: Array, unit: str, trained: ColumnFormat, options: Rea
     if options.percent:
         return factor if options.percent == "fraction" else 1, []
     if not trained.typical:
-        return 1, [
-            f"{trained.name!r} has percent signs here or in training, but not both. 12% is read as 12."
-        ]
+        return 1, [f"{trained.name!r} has percent signs only here or only in training. 12% is read as 12."]
     larger, smaller = (size, trained.typical) if unit else (trained.typical, size)
     if not 0 < 10 * smaller < larger:
         return 1, []

@@ -72,7 +72,9 @@ def infer_table(
 
 
 def _side_by_side(read: Callable[[Part], Iterator[Cells]], parts: Sequence[Part]) -> Iterator[Cells]:
-    pieces = parts if pa.cpu_count() == 1 else [piece for part in parts for piece in part.split(_PIECE_BYTES)]
+    # Each piece costs a little for each column, so wide tables take larger ones.
+    size = max(_PIECE_BYTES, 4000 * (len(parts[0].names) - 100))
+    pieces = parts if pa.cpu_count() == 1 else [piece for part in parts for piece in part.split(size)]
     if len(pieces) <= len(parts):
         yield from chain.from_iterable(map(read, parts))
         return

@@ -44,7 +44,7 @@ def _is_sum(column: pa.Array) -> bool:
     """Whether the last cell is the sum of the others, to within their rounding."""
     # A sum dwarfs its terms. That spares reading them all, and a value that only happens to equal it.
     nearest = _numbers(column.slice(max(0, len(column) - 50)))
-    if not any(abs(values[-1]) > 3 * np.abs(np.nan_to_num(values[:-1])).max() > 0 for values in nearest):
+    if not any(abs(values[-1]) / 3 > np.abs(np.nan_to_num(values[:-1])).max() > 0 for values in nearest):
         return False
     return any(np.isclose(np.nansum(values[:-1]), values[-1], 1e-4, 0) for values in _numbers(column))
 
@@ -63,7 +63,7 @@ def _is_summary(columns: list[pa.Array], row: list[str], index: int) -> bool:
 def _is_footnote(row: list[str], first: list[str], follows_gap: bool) -> bool:
     """Whether a row is one phrase, set apart or below figures, where the table's rows have several cells."""
     filled = [j for j, cell in enumerate(row) if cell]
-    if len(filled) > 1 or " " not in row[filled[0]] or is_figure(row[filled[0]]):
+    if len(filled) != 1 or " " not in row[filled[0]] or is_figure(row[filled[0]]):
         return False
     return sum(map(bool, first)) > 1 and (follows_gap or is_figure(first[filled[0]]))
 

@@ -67,7 +67,7 @@ def _unmerged(rows: list[list[Any]], merges: Sequence[Any]) -> list[list[Any]]:
 
 @lru_cache(maxsize=1)
 def _sheet(path: str, modified: int, named: str | int | None) -> tuple[list[list[Any]], tuple[str, ...]]:
-    """A sheet's rows, and notes. They are kept from opening the file until its cells are read."""
+    """A sheet's rows, and notes. They are kept from opening until reading, unless the file is `modified`."""
     if zipfile.is_zipfile(path):
         _check_size(path)
     has_merges = not zipfile.is_zipfile(path) or not zipfile.Path(path, "content.xml").exists()  # not ODS
