@@ -11,6 +11,7 @@ from trynext.contracts.errors import InputError
 from trynext.contracts.outcomes import TEST, TRAIN
 from trynext.contracts.settings.data import Data
 from trynext.contracts.settings.selection import LAMBDAS
+from trynext.pipeline.serving import signature_of
 from trynext.tasks.recommender.columns import rating_columns
 from trynext.tasks.recommender.search import explore
 
@@ -198,3 +199,21 @@ def test_a_little_rated_item_is_not_near_everything():
         "recommender", frame, "recommender.ranks=[2]", "select.lambdas=[12]"
     ).train.predictor.similar
     assert all({int(other) % 2 for other in similar(item)["item"]} == {item % 2} for item in range(60))
+
+
+def test_ids_that_were_saved_as_floats_are_found(camps, tmp_path):
+    frame, run = camps
+    pairs = frame[["user", "item"]][:5]
+    assert predict(run, pairs.astype(float).astype(str))["prediction"] == pytest.approx(
+        predict(run, pairs)["prediction"]
+    )
+    pd.DataFrame({"item": np.arange(60.0), "title": [f"Film {j}" for j in range(60)]}).to_csv(
+        items := tmp_path / "items.csv", index=False
+    )
+    names = run_task("recommender", frame, f"data.items='{items}'", until="split").split.names
+    assert len(names.items) == 61 and names.titles[names.items.index("12")] == "Film 12"
+
+
+def test_mlflow_is_given_the_models_signature(camps):
+    served = signature_of(vars(camps[1]))
+    assert (list(served.inputs), list(served.outputs)) == (["user", "item"], ["prediction"])

@@ -72,10 +72,11 @@ def top(merit: Array, k: int) -> Array:
 
 @dataclass(frozen=True)
 class Audience:
-    """Users who liked a held-out item, the items that they liked, and those that they had rated before."""
+    """Users who liked a held-out item, the held-out items that they liked and did not, and earlier ones."""
 
     users: Array
     liked: Lists
+    disliked: Lists
     seen: Lists
     items: int
 
@@ -93,7 +94,9 @@ class Audience:
             owner = position[np.concatenate([part.user for part in theirs])]
             return grouped_by(owner, len(users), np.concatenate([part.item for part in theirs]))[0]
 
-        return cls(users, lists([good]), lists(earlier), held_out.items)
+        return cls(
+            users, lists([good]), lists([held_out[held_out.value < liked]]), lists(earlier), held_out.items
+        )
 
     def _marks(self, lists: Lists, start: int, stop: int) -> Array:
         ends = lists.ends[start : stop + 1]
@@ -101,13 +104,24 @@ class Audience:
         marks[np.repeat(np.arange(len(marks)), np.diff(ends)), lists.members[ends[0] : ends[-1]]] = True
         return marks
 
+    def _hits(self, merit_of: Callable[[Array], Array], k: int) -> Array:
+        """[3, users]: the liked and the disliked items in each user's top k, and all the liked ones."""
+        counts, step = [], max(BLOCK_CELLS // self.items, 1)
+        for start in range(0, len(self.users), step):
+            seen, liked, disliked = (
+                self._marks(lists, start, start + step) for lists in (self.seen, self.liked, self.disliked)
+            )
+            shown = top(np.where(seen, -np.inf, merit_of(self.users[start : start + step])), k)
+            hits = [np.take_along_axis(each & ~seen, shown, axis=1).sum(axis=1) for each in (liked, disliked)]
+            counts.append([*hits, liked.sum(axis=1)])
+        return np.hstack(counts)
+
     def judge(self, merit_of: Callable[[Array], Array], k: int) -> tuple[Score, Score]:
         """Precision and recall at k, as means over users."""
-        hits, wanted, step = [], [], max(BLOCK_CELLS // self.items, 1)
-        for start in range(0, len(self.users), step):
-            seen, liked = (self._marks(lists, start, start + step) for lists in (self.seen, self.liked))
-            merit = np.where(seen, -np.inf, merit_of(self.users[start : start + step]))
-            hits.append(np.take_along_axis(liked & ~seen, top(merit, k), axis=1).sum(axis=1))
-            wanted.append(liked.sum(axis=1))
-        found = np.concatenate(hits)
-        return scores.mean(found / k), scores.mean(found / np.concatenate(wanted))
+        liked, _, wanted = self._hits(merit_of, k)
+        return scores.mean(liked / k), scores.mean(liked / wanted)
+
+    def balance(self, merit_of: Callable[[Array], Array], k: int) -> Score:
+        """Precision at k less the share of disliked items, for which precision alone charges nothing."""
+        liked, disliked, _ = self._hits(merit_of, k)
+        return scores.mean((liked - disliked) / k)

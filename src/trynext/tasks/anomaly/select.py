@@ -22,6 +22,7 @@ from trynext.tasks.unsupervised import families_for, metric_among
 LIKELIHOOD = "negative_log_density"
 # That leaves out the strangest rows, or it would go to the density that best hides the anomalies.
 TRIMMED = 0.05
+FEW_ALARMS, ROWS_PER_FEATURE = 10, 30
 
 
 def refit(settings: Settings, candidate: Candidate, train: Rows) -> Density:
@@ -35,7 +36,9 @@ def threshold_of(settings: Settings, density: Density, train: Rows, cv: Rows, sh
     score, rate = density.score(cv), settings.anomaly.false_alarm_rate
     if is_labelled(cv):
         return Judge.of(cv.y, cv.unit, share).threshold(score)
-    if rate * len(cv) < 1:  # the CV rows alone would put epsilon beyond their strangest, however strange
+    # A few CV rows make a poor quantile. Training rows score almost like new ones if they are many for
+    # each feature, and are in any case better than an epsilon beyond the strangest CV row, however strange.
+    if rate * len(cv) < (FEW_ALARMS if len(train) >= ROWS_PER_FEATURE * len(density.names) else 1):
         score = np.append(score, density.score(train))
     return threshold_for_rate(score, rate)
 

@@ -99,7 +99,7 @@ def _columns(settings: Settings, profiles: Profiles, clear: bool) -> Iterator[Ad
 def _last_step(best: Option) -> Advice:
     if best.stability >= STABLE:
         detail = (
-            "`trynext predict` gives each row its cluster. The real test of K is how well the clusters serve"
+            "trynext predict gives each row its cluster. The real test of K is how well the clusters serve"
             " what you want them for."
         )
         return Advice("Put the clusters to use", detail=detail)

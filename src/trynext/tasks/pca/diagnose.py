@@ -108,5 +108,5 @@ def run(job: Job) -> Diagnosis:
         evidence += " The features repeat each other too little to be compressed at this fidelity."
         advice.append(Advice("Keep the raw features", detail="They lose nothing, and keep their meaning."))
     else:
-        advice.append(Advice("Put the components to use", detail="`trynext predict` gives each row's z."))
+        advice.append(Advice("Put the components to use", detail="trynext predict writes z for any row."))
     return Diagnosis(headline=headline, evidence=evidence, advice=tuple(advice))

@@ -8,8 +8,8 @@ from trynext.contracts.outcomes import Outcome
 from trynext.tasks.encoded import EncodedSplit
 from trynext.tasks.pca.outcomes import PcaSelection
 
-SHOWN_ROWS = 10
-# Less than this share of a column's variance is rounding error.
+SHOWN = 10
+# Less than this share of the variance is rounding error.
 NOTHING = 1e-9
 
 
@@ -21,20 +21,19 @@ def run(job: Job) -> Outcome:
     x = space.points(cv)
     errors = kept.errors(x)
     columns, column = np.unique([column for _, column in space.names], return_inverse=True)
-    variance = np.bincount(column, ((x - kept.mean) ** 2).sum(axis=0))
-    lost = np.bincount(column, errors.sum(axis=0)) / np.where(variance > 0, variance, np.inf)
-    if lost.max() < NOTHING:
+    if errors.sum() <= NOTHING * ((x - kept.mean) ** 2).sum():
         return Outcome(notes=("The components rebuild every CV row exactly.",))
-    order = np.argsort(-lost, kind="stable")
+    lost = np.bincount(column, errors.sum(axis=0)) / errors.sum()
+    order = np.argsort(-lost, kind="stable")[:SHOWN]
     by_column = Exhibit(
         "reconstruction_by_column",
         "What reconstruction loses",
-        f"{str(columns[order[0]])!r} loses most on CV rows: {lost[order[0]]:.1%} of its variance.",
-        {"column": columns[order].tolist(), "share lost": lost[order]},
-        Bars(label="column", value="share lost", x_label="Share of the column's variance that is lost"),
+        f"{str(columns[order[0]])!r} loses most: it holds {lost[order[0]]:.0%} of the error on CV rows.",
+        {"column": columns[order].tolist(), "share of error": lost[order]},
+        Bars(label="column", value="share of error", x_label="Share of the squared error"),
     )
     totals = errors.sum(axis=1)
-    worst = np.argsort(-totals, kind="stable")[:SHOWN_ROWS]
+    worst = np.argsort(-totals, kind="stable")[:SHOWN]
     by_row = Exhibit(
         "worst_reconstructions",
         "Rows that are rebuilt worst",

@@ -8,7 +8,7 @@ from trynext.contracts.wording import counted, listed
 from trynext.models.pca import Components
 
 MAP_ROWS = 2000
-MOST_COMPONENTS, MOST_FEATURES = 10, 25
+MOST_COMPONENTS, MOST_FEATURES = 8, 20
 
 
 def map_of(

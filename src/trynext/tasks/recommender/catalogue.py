@@ -21,6 +21,7 @@ from trynext.features.space import Space
 from trynext.models.pca import principal_components
 from trynext.tables.names import name_key
 from trynext.tables.reading import column_names, read_table
+from trynext.tasks.recommender.ids import Index
 
 # More features than this are reduced to their principal components.
 MOST_FEATURES = 64
@@ -80,15 +81,15 @@ def read_catalogue(path: Path, read: Read, ids_as: ColumnFormat, rated: tuple[st
     key = (alike or names)[0]
     table = read_table(path, read, as_text=[key])
     ids = table[key].texts()
-    row_of = {item: row for row, item in reversed(list(enumerate(ids))) if item}
-    matched = sum(item in row_of for item in rated)
+    row_of, known = Index(ids), Index(rated)
+    matched = sum(row_of[item] >= 0 for item in rated)
     if not matched:
         raise InputError(
             f"data.items: no id in its column {key!r}, such as {listed(ids[:2])}, is a rated item, such as"
             f" {listed(rated[:2])}. Put the ids in the first column, or in one named {ids_as.name!r}."
         )
-    items = tuple(dict.fromkeys([*rated, *filter(None, ids)]))
-    row = np.array([row_of.get(item, -1) for item in items])
+    items = tuple(dict.fromkeys([*rated, *(item for item in ids if item and known[item] < 0)]))
+    row = np.array([row_of[item] for item in items])
     others = [name for name in table.columns if name != key]
     title = _title_column(table, others)
     titles = () if title is None else tuple(np.array([*table[title].texts(), ""], object)[row])

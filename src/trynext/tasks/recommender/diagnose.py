@@ -39,7 +39,7 @@ HEADLINES = {
 LAST_STEP = Advice(
     "Try its lists on real users",
     detail="Nothing that was tried helps, and past ratings cannot show what users do with a list."
-    " `trynext recommend` gives one.",
+    " Get one with trynext recommend.",
 )
 
 

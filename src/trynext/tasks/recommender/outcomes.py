@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from trynext.contracts.arrays import Array
 from trynext.contracts.outcomes import Outcome, Selection, Split
 from trynext.contracts.stored import Stored
-from trynext.contracts.table import ColumnFormat
+from trynext.contracts.table import ColumnFormat, Table
 from trynext.diagnostics.curve import Curve
 from trynext.models.recommender.ranking import Ranker
 from trynext.models.recommender.ratings import Ratings
@@ -31,6 +31,7 @@ class Names(Stored):
 @dataclass(frozen=True, kw_only=True)
 class RatingsSplit(Split):
     names: Names
+    table: Table  # the first few pairs of user and item, as an example of the model's input
     train: Ratings
     cv: Ratings
     test: Ratings  # for the train stage alone

@@ -13,14 +13,15 @@ from trynext.contracts.table import Column, ColumnFormat, Table
 from trynext.contracts.wording import listed
 from trynext.models.recommender.ranking import Ranker
 from trynext.models.recommender.ratings import Lists
+from trynext.tasks.recommender.ids import Index
 from trynext.tasks.recommender.outcomes import Names
 
 Listing = dict[str, list]
 
 
-def _indices(column: Column, index: dict[str, int]) -> Array:
+def _indices(column: Column, index: Index) -> Array:
     labels = column.as_labels()
-    return np.array([*(index.get(level, -1) for level in labels.levels), -1])[labels.values]
+    return np.array([*(index[level] for level in labels.levels), -1])[labels.values]
 
 
 @dataclass(frozen=True)
@@ -30,12 +31,12 @@ class RatingsPredictor(Predictor):
     seen: Lists  # every item that each user has rated, in any part
 
     @cached_property
-    def _users(self) -> dict[str, int]:
-        return {user: index for index, user in enumerate(self.names.users)}
+    def _users(self) -> Index:
+        return Index(self.names.users)
 
     @cached_property
-    def _items(self) -> dict[str, int]:
-        return {item: index for index, item in enumerate(self.names.items)}
+    def _items(self) -> Index:
+        return Index(self.names.items)
 
     @property
     def formats(self) -> tuple[ColumnFormat, ...]:
@@ -58,12 +59,12 @@ class RatingsPredictor(Predictor):
 
     def knows(self, user: str | int) -> bool:
         """Whether the model has learned this user's taste."""
-        index = self._users.get(str(user))
-        return index is not None and bool(self.ranker.factors.history.user_counts[index])
+        index = self._users[str(user)]
+        return index >= 0 and bool(self.ranker.factors.history.user_counts[index])
 
     def recommend(self, user: str | int, count: int = 10) -> Listing:
         """The best items that the user has not rated. A new user gets those that are best for anyone."""
-        index = self._users.get(str(user), -1)
+        index = self._users[str(user)]
         items = np.argsort(-self.ranker(np.array([index]))[0], kind="stable")
         items = (items if index < 0 else items[~np.isin(items, self.seen[index])])[:count]
         return self._listing(
@@ -84,7 +85,7 @@ class RatingsPredictor(Predictor):
         return self._listing(items, "distance", distance[items])
 
     def _find(self, item: str) -> int:
-        if item in self._items:
+        if self._items[item] >= 0:
             return self._items[item]
         wanted, titles = item.casefold(), [title.casefold() for title in self.names.titles]
         found = [j for j, title in enumerate(titles) if title == wanted]

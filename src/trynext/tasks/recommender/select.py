@@ -24,7 +24,7 @@ LEANS = (0.0, 0.1, 0.2, 0.4, 0.8, 1.6)
 
 
 def _ranker(settings: Settings, evidence: Evidence, factors: Factors, audience: Audience) -> Ranker:
-    """The least lean to popular items whose precision is not clearly below the best."""
+    """The least lean to popular items whose lists are not clearly worse than the best."""
     options = settings.recommender
     leans = LEANS if options.popularity == "auto" else (options.popularity,)
     habits = learn_habits(evidence.by_user[0], audience.items, settings.seed) if any(leans) else None
@@ -35,9 +35,9 @@ def _ranker(settings: Settings, evidence: Evidence, factors: Factors, audience: 
     ]
     if len(rankers) == 1 or len(audience.users) < 2:
         return rankers[0]
-    precisions = [audience.judge(ranker, options.top)[0] for ranker in rankers]
-    best = max(precisions, key=lambda score: score.value)
-    shortfalls = (Score(best.value - each.value, best.influence - each.influence) for each in precisions)
+    balances = [audience.balance(ranker, options.top) for ranker in rankers]
+    best = max(balances, key=lambda score: score.value)
+    shortfalls = (Score(best.value - each.value, best.influence - each.influence) for each in balances)
     return next(
         r for r, gap in zip(rankers, shortfalls, strict=True) if interval(gap, audience.users).low <= 0
     )

@@ -111,6 +111,7 @@ def run(job: Job) -> RatingsSplit:
         task="recommender",
         parts=parts,
         names=names,
+        table=Table({user_column: users, item_column: items}).take(np.arange(FEWEST_RATINGS)),
         train=ratings[members[TRAIN]],
         cv=ratings[members[CV]],
         test=ratings[members[TEST]],

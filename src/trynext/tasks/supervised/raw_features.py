@@ -20,14 +20,17 @@ def beside_raw(
     metric, components = METRICS[reduced.metric], learn_projection(settings, train).components
     scores = [metric(cv.y, each.finalists[0].cv_predictions, each.threshold) for each in (reduced, raw)]
     gain = metric.gain(scores[0], scores[1], cv.unit)
-    bounds = f"{number(gain.low, 2)} to {number(gain.high, 2)}"
-    span = f"{number(abs(gain.value), 2)} (95% interval of its gain: {bounds})"
+    low, high = (-gain.high, -gain.low) if gain.high < 0 else (gain.low, gain.high)
+    bounds = f"({number(low, 2)} to {number(high, 2)})"
     if gain.high < 0:
-        reading = f"PCA makes CV {metric.label} worse by {span}. Set pca.before_model=false."
+        reading = (
+            f"PCA makes CV {metric.label} worse by {number(-gain.value, 2)} {bounds}."
+            " Set pca.before_model=false."
+        )
     elif gain.low > 0:
-        reading = f"PCA improves CV {metric.label} by {span}."
+        reading = f"PCA improves CV {metric.label} by {number(gain.value, 2)} {bounds}."
     else:
-        reading = f"PCA ties with the raw features: CV {metric.label} differs by {span}."
+        reading = f"PCA ties with the raw features: its gain is {number(gain.value, 2)} {bounds}."
     width = len(components.mean)
     table: dict = {
         "features": ["principal components", "raw"],
