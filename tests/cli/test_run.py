@@ -40,6 +40,27 @@ def test_a_run_writes_its_folder_and_predict_gives_its_test_score(cli, tmp_path)
     assert "overwrite the input" in cli("predict", run, "new.csv", "--out", "new.csv", status=2).err
 
 
+def test_predict_copies_the_columns_asked_for(cli, tmp_path):
+    cli(
+        "run",
+        write_customers(tmp_path / "c.csv"),
+        "--target",
+        "left",
+        "--out",
+        "run",
+        "model=logistic",
+        *QUICK,
+    )
+    (tmp_path / "new.csv").write_text(
+        "age,visits,plan,id\n30.5,2,NA,007\n40,3,plus,7\n50,4,plus,Ab\n50,4,plus,ab\n"
+    )
+    plain = cli("predict", "run", "new.csv").out.splitlines()
+    joined = cli("predict", "run", "new.csv", "--with", "id", "--with", "age").out.splitlines()
+    copies = ["id,age", "007,30.5", "7,40", "Ab,50", "ab,50"]
+    assert joined == [f"{copy},{line}" for copy, line in zip(copies, plain, strict=True)]
+    assert "'name'" in cli("predict", "run", "new.csv", "--with", "name", status=2).err
+
+
 def test_test_rows_influence_no_choice(cli, tmp_path):
     frame = customers().drop(columns="left")
     words = "run", "c.csv", "--target", "spend", "track.enabled=false", "--out"

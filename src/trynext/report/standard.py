@@ -22,6 +22,8 @@ def standard_exhibits(outcome: Outcome, digest: Digest) -> Iterator[Exhibit]:
 
 def _scores(scores: Scores, digest: Digest) -> Exhibit:
     names = list(dict.fromkeys(name for values in scores.metrics.values() for name in values))
+    if "log_loss" in names:  # which is the cost
+        names = [name for name in names if name != "cost"]
     table: dict = {"score": [wording.metric_label(name) for name in names]}
     for part in reversed(scores.metrics):  # test first, where a narrow screen shows it
         cells = (digest.scored(part, name) for name in names)
@@ -29,6 +31,8 @@ def _scores(scores: Scores, digest: Digest) -> Exhibit:
     caption = "The final model on each part of the data" + (
         ", with 95% intervals." if scores.intervals else "."
     )
+    if {"cost", "rmse"} <= set(names):
+        caption += " Cost is half the mean squared error."
     if "test" in scores.metrics:
         caption += " The test part influenced no choice, so it is the fair guide to new data."
     return Exhibit("scores", "Scores", caption, table)

@@ -42,9 +42,9 @@ def _weights(polynomial: Polynomial, theta: Array, rows: Rows) -> Exhibit:
         for k, j in zip(outputs.tolist(), features.tolist(), strict=True)
     ]
     caption = (
-        f"{labels[0]!r} moves {_meaning(classes)} most, and the rest follow in order. A weight is the change "
-        "for one standard deviation of a number or a term, or for having a level; correlated features share "
-        "their weight."
+        f"{labels[0]!r} moves {_meaning(classes)} most. A weight is the change for one standard deviation "
+        "of a number or a term, or for having a level. The order is by weight times spread, so a rare level "
+        "ranks below its weight. Correlated features share their weight."
     )
     zeros = int((~theta[:, 1:].any(axis=0)).sum())
     if zeros:
