@@ -16,6 +16,7 @@ def test_diagnose_and_load_give_what_the_command_line_gives(cli, tmp_path):
 
     cli("run", data, "--target", "left", "--out", "run", "model=logistic", *QUICK)
     assert result.to_dict() == json.loads((tmp_path / "run/diagnosis.json").read_text())
+    assert result.headline in repr(result)
     assert "<iframe" in result._repr_html_()
 
     cli("predict", "run", data, "--out", "p.csv")

@@ -1,6 +1,7 @@
 """The Python interface: `diagnose` a DataFrame, and `load` a run's model."""
 
 import html
+import io
 import os
 import warnings
 from collections.abc import Mapping, Sequence
@@ -98,8 +99,13 @@ class Result:
         return f'<iframe srcdoc="{page}" style="width:100%;height:48em;border:0"></iframe>'
 
     def __repr__(self) -> str:
-        steps = (f"{place}. {advice.action}" for place, advice in enumerate(self.advice, 1))
-        return "\n".join([self.headline, self.evidence, *steps])
+        from rich.console import Console
+
+        from trynext.report.terminal import summary
+
+        console = Console(file=(text := io.StringIO()), width=100, color_system=None, force_jupyter=False)
+        console.print(summary(self.outcomes))
+        return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
 
 
 def _settings(values: dict[str, Any], model: Any, grid: Any, overrides: Sequence[str]) -> Settings:
@@ -146,6 +152,8 @@ def diagnose(
     from trynext.stages.report import title_of
     from trynext.tables.frames import from_frame
 
+    if hasattr(target, "__len__") and not isinstance(target, str):
+        raise InputError("`target` is a column's name. Put the values in the frame: frame.assign(y=values).")
     named = keys if target is None else {**keys, "data.target": target}
     settings = _settings(named, model, grid, [overrides] if isinstance(overrides, str) else overrides)
     if settings.task == "ocr":

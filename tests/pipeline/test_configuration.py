@@ -78,6 +78,7 @@ def test_a_column_name_stays_text_through_yaml_and_hydra(tmp_path_factory, piece
         ("+select.depth=2", "no setting called select.depth"),
         ("model=nope", "Use one of: auto"),
         ("task=guess", "Use one of: anomaly"),
+        ("metric=accuracy", "Use metric=error"),
         ("seed=-1", "seed cannot be -1"),
         ("select.degrees=[0]", "select.degrees cannot be"),
         ("split.fractions=[0.5,0.2,0.2]", "add up to 1"),

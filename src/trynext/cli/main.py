@@ -37,7 +37,11 @@ def _dispatch(argv: Sequence[str]) -> int:
     module = import_module(f"trynext.cli.{name}")
     parser = argparse.ArgumentParser(prog=f"trynext {name}", description=COMMANDS[name])
     module.add_arguments(parser)
-    return module.run(parser.parse_intermixed_args(argv[1:])) or 0
+    arguments, unknown = parser.parse_known_intermixed_args(argv[1:])
+    if unknown:
+        hint = " Settings are written KEY=VALUE, such as model=linear." if name in ("run", "init") else ""
+        parser.error(f"it does not take {unknown[0]}.{hint}")
+    return module.run(arguments) or 0
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -125,8 +125,8 @@ def classes(column: Tally, positive: str | None) -> Target:
     if len(names) > MOST_CLASSES or len(names) > max(20, column.rows / 2):
         found = f"over {MOST_CLASSES:,}" if len(names) > MOST_CLASSES else f"{len(names):,}"
         raise InputError(
-            f"The target {column.name!r} has {found} classes in {column.rows:,} rows. The limit is"
-            f" {MOST_CLASSES:,}, with two rows each on average. Merge rare classes or, if it is a quantity,"
+            f"The target {column.name!r} has {found} classes in {column.rows:,} rows. Classes need two rows"
+            f" each on average, and the limit is {MOST_CLASSES:,}. Merge rare classes or, for a quantity,"
             " set task=regression; read.numbers drops the rows where it is not a number."
         )
     notes = []
