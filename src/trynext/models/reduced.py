@@ -95,7 +95,7 @@ class Reduced(CostlyLearner):
         return self.inner.widen(grid, best, self._reduce(train)[1])
 
     def remedies(self, best: Params, train: Rows) -> list[Remedy]:
-        raw = Remedy("Use the raw features, without PCA", {"pca.before_model": False})
+        raw = Remedy("Use the raw features, without PCA", {"pca.before_model": False}, planned=True)
         return [raw, *self.inner.remedies(best, self._reduce(train)[1])]
 
     def scouts(self, grid: Sequence[Params], train: Rows) -> list[Params]:

@@ -88,4 +88,4 @@ def test_precision_and_recall_of_a_known_list():
     # User 0 is shown items 1 and 2, and user 1 items 0 and 1. User 2 liked nothing.
     assert (precision.value, recall.value) == pytest.approx((1 / 2, (1 / 3 + 1) / 2))
     # User 0 disliked item 2.
-    assert audience.balance(lambda users: -np.arange(5.0), k=2).value == pytest.approx(1 / 4)
+    assert audience.balance(lambda users: -np.arange(5.0), k=2).value == pytest.approx(3 / 8)

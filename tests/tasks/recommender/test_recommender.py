@@ -217,3 +217,15 @@ def test_ids_that_were_saved_as_floats_are_found(camps, tmp_path):
 def test_mlflow_is_given_the_models_signature(camps):
     served = signature_of(vars(camps[1]))
     assert (list(served.inputs), list(served.outputs)) == (["user", "item"], ["prediction"])
+
+
+def test_a_refit_learns_the_held_out_users_and_changes_no_score():
+    frame = two_camps()
+    scored, refitted = (
+        run_task("recommender", frame, "split.group=user", f"select.refit={refit}", *QUICK, until="train")
+        for refit in ("false", "true")
+    )
+    user = frame.user[scored.split.parts == TEST].iloc[0]
+    assert not scored.train.predictor.knows(user)
+    assert {int(item) % 2 for item in refitted.train.predictor.recommend(user, 5)["item"]} == {user % 2}
+    assert refitted.train.metrics == scored.train.metrics

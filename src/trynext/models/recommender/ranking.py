@@ -9,7 +9,7 @@ from trynext.contracts.arrays import Array
 from trynext.contracts.stored import Stored
 from trynext.models.recommender.factors import Factors
 from trynext.models.recommender.habits import Habits
-from trynext.models.recommender.ratings import Lists, Ratings, grouped_by
+from trynext.models.recommender.ratings import Lists, Ratings, grouped_by, joined
 from trynext.numerics import scores
 from trynext.numerics.partition import hashed
 from trynext.numerics.scores import Score
@@ -20,6 +20,8 @@ MOST_USERS, FEWEST_USERS, MOST_CELLS, BLOCK_CELLS = 2000, 200, 3e7, 2**19
 DEMOTION = 100
 # The weight of everyone's ratings beside a user's own habits.
 COMMON_REACH = 0.2
+# What a disliked item costs a list, beside 1 for a liked one. At 1, finding what users pick earns nothing.
+DISLIKE = 0.5
 
 
 @dataclass(frozen=True)
@@ -90,9 +92,8 @@ class Audience:
         position[users] = np.arange(len(users))
 
         def lists(parts: Sequence[Ratings]) -> Lists:
-            theirs = [part[(position >= 0)[part.user]] for part in parts]
-            owner = position[np.concatenate([part.user for part in theirs])]
-            return grouped_by(owner, len(users), np.concatenate([part.item for part in theirs]))[0]
+            theirs = joined([part[(position >= 0)[part.user]] for part in parts])
+            return grouped_by(position[theirs.user], len(users), theirs.item)[0]
 
         return cls(
             users, lists([good]), lists([held_out[held_out.value < liked]]), lists(earlier), held_out.items
@@ -122,6 +123,6 @@ class Audience:
         return scores.mean(liked / k), scores.mean(liked / wanted)
 
     def balance(self, merit_of: Callable[[Array], Array], k: int) -> Score:
-        """Precision at k less the share of disliked items, for which precision alone charges nothing."""
+        """Precision at k less a charge for disliked items, for which precision alone charges nothing."""
         liked, disliked, _ = self._hits(merit_of, k)
-        return scores.mean((liked - disliked) / k)
+        return scores.mean((liked - DISLIKE * disliked) / k)

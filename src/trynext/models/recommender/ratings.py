@@ -1,5 +1,6 @@
 """Ratings as a list of (user, item, value), and grouped by user or by item. Never as a full matrix."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +26,12 @@ class Ratings(Stored):
     def __getitem__(self, index: Array | slice) -> "Ratings":
         columns = self.user[index], self.item[index], self.value[index], self.unit[index]
         return Ratings(self.users, self.items, *columns)
+
+
+def joined(parts: Sequence[Ratings]) -> Ratings:
+    names = "user", "item", "value", "unit"
+    columns = (np.concatenate([getattr(part, name) for part in parts]) for name in names)
+    return Ratings(parts[0].users, parts[0].items, *columns)
 
 
 @dataclass(frozen=True)

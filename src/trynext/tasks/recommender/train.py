@@ -1,6 +1,7 @@
 """Keep the chosen recommender, and score its ratings and its lists on the test ratings."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,16 +9,20 @@ from trynext.contracts.exhibit import Bars, Exhibit
 from trynext.contracts.job import Job
 from trynext.contracts.numerals import number
 from trynext.contracts.outcomes import Estimate, Training
+from trynext.contracts.settings import Settings
 from trynext.contracts.wording import counted
 from trynext.models.recommender.factors import Factors
-from trynext.models.recommender.ranking import Audience
-from trynext.models.recommender.ratings import Ratings, grouped_by
+from trynext.models.recommender.habits import learn_habits
+from trynext.models.recommender.learners import Evidence
+from trynext.models.recommender.ranking import Audience, Ranker
+from trynext.models.recommender.ratings import Ratings, grouped_by, joined
 from trynext.numerics import scores
 from trynext.numerics.intervals import interval, positive_interval, share_interval
 from trynext.numerics.scores import Score
 from trynext.tasks.recommender.baselines import beside_means, most_popular, warm_and_cold
 from trynext.tasks.recommender.outcomes import RatingsSelection, RatingsSplit
 from trynext.tasks.recommender.predictor import RatingsPredictor
+from trynext.tasks.unsupervised import families_for
 
 
 def _rating_errors(factors: Factors, part: Ratings, held_out: bool) -> dict[str, Estimate]:
@@ -75,6 +80,13 @@ def _example(predictor: RatingsPredictor) -> Iterator[Exhibit]:
         yield Exhibit("example_list", f"Top items for user {user}", caption, dict(listing))
 
 
+def _refitted(settings: Settings, selection: RatingsSelection, evidence: Evidence) -> Ranker:
+    chosen, ranker = selection.chosen, selection.ranker
+    factors = families_for(settings, "recommender")[chosen.model].fit(evidence, chosen.params)
+    habits = ranker.habits and learn_habits(evidence.by_user[0], evidence.ratings.items, settings.seed)
+    return replace(ranker, factors=factors, habits=habits)
+
+
 def run(job: Job) -> Training:
     split: RatingsSplit = job.inputs["split"]
     selection: RatingsSelection = job.inputs["select"]
@@ -88,13 +100,23 @@ def run(job: Job) -> Training:
             intervals[name] |= _shares(audience.judge(ranker, k), audience, k)
             if name == "test":
                 exhibits.append(_beside_popular(selection, audience, k, intervals[name]))
-    user, item = (
-        np.concatenate([getattr(part, name) for part in parts.values()]) for name in ("user", "item")
+    everything = joined(list(parts.values()))
+    seen = grouped_by(everything.user, everything.users, everything.item)[0]
+    note = (
+        f"The saved model knows only the {len(split.train):,} training ratings. Before using it, set"
+        " select.refit=true to fit it again on all of them after scoring."
     )
-    predictor = RatingsPredictor(split.names, ranker, grouped_by(user, split.train.users, item)[0])
+    if job.settings.select.refit:
+        ranker = _refitted(job.settings, selection, Evidence(everything, split.features))
+        note = (
+            f"The saved model was fitted again on all {len(everything):,} ratings (select.refit). The scores"
+            " are those of the fit on training ratings."
+        )
+    predictor = RatingsPredictor(split.names, ranker, seen)
     return Training(
         predictor=predictor,
         metrics={part: {name: e.value for name, e in found.items()} for part, found in intervals.items()},
         intervals=intervals,
+        notes=(note,),
         exhibits=(*exhibits, *_example(predictor), *([factors.trace.exhibit()] if factors.trace else [])),
     )

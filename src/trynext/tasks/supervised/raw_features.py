@@ -7,6 +7,7 @@ from trynext.contracts.numerals import number
 from trynext.contracts.outcomes import Finding
 from trynext.contracts.rows import Rows
 from trynext.contracts.settings import Settings
+from trynext.contracts.settings.diagnosis import Diagnose
 from trynext.contracts.wording import counted
 from trynext.models.reduced import learn_projection
 from trynext.numerics.metrics import METRICS
@@ -20,13 +21,13 @@ def beside_raw(
     metric, components = METRICS[reduced.metric], learn_projection(settings, train).components
     scores = [metric(cv.y, each.finalists[0].cv_predictions, each.threshold) for each in (reduced, raw)]
     gain = metric.gain(scores[0], scores[1], cv.unit)
+    span = abs(raw.baseline.candidate.cv - raw.chosen.cv)
+    costly = gain.high < 0 and -gain.value > Diagnose().tolerance * span
     low, high = (-gain.high, -gain.low) if gain.high < 0 else (gain.low, gain.high)
     bounds = f"({number(low, 2)} to {number(high, 2)})"
     if gain.high < 0:
-        reading = (
-            f"PCA makes CV {metric.label} worse by {number(-gain.value, 2)} {bounds}."
-            " Set pca.before_model=false."
-        )
+        reading = f"PCA makes CV {metric.label} worse by {number(-gain.value, 2)} {bounds}"
+        reading += ". Set pca.before_model=false." if costly else ", which is too little to matter."
     elif gain.low > 0:
         reading = f"PCA improves CV {metric.label} by {number(gain.value, 2)} {bounds}."
     else:
@@ -44,5 +45,5 @@ def beside_raw(
     return replace(
         reduced,
         exhibits=(Exhibit("pca_or_raw", "PCA beside the raw features", caption, table), *reduced.exhibits),
-        findings=(*reduced.findings, Finding("pca", (), caption, urgent=gain.high < 0)),
+        findings=(*reduced.findings, Finding("pca", (), caption, urgent=costly)),
     )
