@@ -14,7 +14,7 @@ from trynext.features.design import dense_names, sparse_names
 from trynext.models.calibration import calibrate, log_shares
 from trynext.models.search import CostlyLearner, Trial, beyond_edge, times
 from trynext.models.svm.model import LinearMachine, Machine, SvmModel, points
-from trynext.models.svm.solvers import PRECOMPUTED_ROWS, solve
+from trynext.models.svm.solvers import PRECOMPUTED_ROWS, cells, linear_passes, solve
 from trynext.models.target_scale import TargetScale
 
 # A kernel's cost grows as rows squared or worse. Past the first it is not chosen; past the second, refused.
@@ -79,13 +79,8 @@ class SupportVectorMachine(CostlyLearner):
         sigmas = self.settings.sigmas or [float(f"{width * spread:.2g}") for width in WIDTHS]
         return [{"kernel": kernel, "sigma": sigma, "C": cost} for sigma, cost in product(sigmas, costs)]
 
-    def scouts(self, grid: Sequence[Params], train: Rows) -> list[Params]:
-        """Without a kernel it repeats linear or logistic regression, except where features are many."""
-        repeats = self.settings.kernel == "auto" and len(train) > KERNEL_ROWS and train.words is None
-        return [] if repeats else list(grid)
-
     def is_longshot(self, train: Rows) -> bool:
-        return len(train) > ALWAYS_TRIED_ROWS and train.words is None
+        return len(train) > (ALWAYS_TRIED_ROWS if train.words is None else KERNEL_ROWS)
 
     def widen(self, grid: Sequence[Params], best: Params, train: Rows) -> list[Params]:
         return [
@@ -116,7 +111,9 @@ class SupportVectorMachine(CostlyLearner):
         for params in grid:
             hardness = max(params["C"], 1) ** 0.3
             if params["kernel"] == "linear":
-                total += 2e-7 * m * (features + 10) * hardness * (classes if classes > 2 else 1)
+                total += (
+                    1.5e-9 * linear_passes(train) * cells(train) * hardness * (classes if classes > 2 else 1)
+                )
             else:
                 pair = 5e-9 if m <= PRECOMPUTED_ROWS else 4e-9 + 1e-10 * features
                 total += (

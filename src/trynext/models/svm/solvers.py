@@ -20,6 +20,7 @@ from trynext.numerics.threads import side_by_side
 # Up to here the kernel matrix is computed once for all values of C. It takes 12 m^2 bytes in all.
 PRECOMPUTED_ROWS = 5000
 BLOCK_ROWS = 32  # of that matrix, which stay in the cache
+MOST_CELLS = 2 * 10**8
 TUBE = 0.1  # regression ignores errors of less than this many standard deviations
 # liblinear penalises its intercept as the weight of a constant feature; a large constant makes that slight.
 INTERCEPT_FEATURE = 3.0
@@ -35,9 +36,21 @@ def _svm() -> Any:
     return svm
 
 
+def cells(train: Rows) -> int:
+    """About how many numbers liblinear reads in a pass."""
+    words = 0 if train.words is None else train.words.nnz
+    return int(train.numbers.size + train.codes.size + words + 10 * len(train))
+
+
+def linear_passes(train: Rows) -> int:
+    """At a large C the last passes polish little, so a large table gets fewer."""
+    return min(max(MOST_CELLS // cells(train), 50), 1000)
+
+
 def _linear(train: Rows, y: Array, cost: float, seed: int) -> LinearMachine:
     svm, x = _svm(), every_feature(train)
     options = {"C": cost, "intercept_scaling": INTERCEPT_FEATURE, "tol": 0.01, "random_state": seed % 2**32}
+    options["max_iter"] = linear_passes(train)
     solver = (
         svm.LinearSVC(loss="hinge", **options)
         if train.layout.classes

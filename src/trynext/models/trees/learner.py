@@ -18,6 +18,7 @@ from trynext.numerics.threads import side_by_side
 
 STOPPING_SHARE = 0.15
 QUICK_RATE = 0.2
+MANY_ROWS = 20_000
 # Boosting stops when this many checks in a row have not lowered the held-out loss by this share.
 PATIENCE, PROGRESS = 7, 0.001
 TEXT_BYTES_PER_LEAF = 150
@@ -48,6 +49,10 @@ class BoostedTrees(CostlyLearner):
         trees_in_a_round = TargetScale.of(train).outputs
         rate = self.settings.rate or (0.2 if trees_in_a_round > 5 else 0.05 if len(train) < 8000 else 0.08)
         return [{"leaves": leaves, "rate": rate} for leaves in self.settings.leaves or (many // 4, many)]
+
+    def scouts(self, grid: Sequence[Params], train: Rows) -> list[Params]:
+        """On many rows small trees take longer and do no better."""
+        return list(grid[-1:] if len(train) > MANY_ROWS and not self.settings.leaves else grid)
 
     def widen(self, grid: Sequence[Params], best: Params, train: Rows) -> list[Params]:
         further = [round(leaves) for leaves in beyond_edge(grid, best, "leaves", 2)]
@@ -81,12 +86,16 @@ class BoostedTrees(CostlyLearner):
     def work(self, train: Rows, grid: Sequence[Params]) -> float:
         outputs, features = TargetScale.of(train[:1]).outputs, float(_columns(train))
         leaf = 2e-6 + features * (5e-8 + 1e-9 * min(_bins(train), len(train) / 3))
+        distance = 15  # rate x rounds
         if train.words is not None:
+            distance = 60  # a tree takes in only a few words
             features += 4 * train.words.nnz / len(train)
             leaf += 5e-8 * min(train.words.shape[1], MOST_WORDS)
         total = 0.0
         for params in grid:
-            rounds = min(self.settings.rounds, params.get("rounds", 15 / params["rate"]) + 2 / params["rate"])
+            rounds = min(
+                self.settings.rounds, params.get("rounds", distance / params["rate"]) + 2 / params["rate"]
+            )
             leaves = min(params["leaves"], 1 + len(train) / 20)
             row = 1e-8 + 4e-9 * math.log2(leaves) + 2.5e-10 * features * math.log2(leaves)
             tree = len(train) * row + leaves * leaf

@@ -31,7 +31,7 @@ def _columns(rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
 
 def leaderboard(judge: Judge, finalists: Sequence[Finalist], baseline: Finalist) -> Exhibit:
     """Each finalist beside the chosen one, by a paired interval on the same CV rows."""
-    chosen, rows = finalists[0], []
+    chosen, rows = finalists[0], list[dict[str, Any]]()
     for finalist in (*finalists, baseline):
         candidate, lead = finalist.candidate, judge.lead(chosen, finalist)
         own = interval(judge.score(finalist), judge.cv.unit)

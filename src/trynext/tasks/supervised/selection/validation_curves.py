@@ -64,7 +64,7 @@ def _curve(entrant: Entrant, ran: Round, key: str) -> Exhibit | None:
 
 def validation_curves(entrants: Sequence[Entrant]) -> Iterator[Exhibit]:
     """Each family's curves, best family first, from the round in which it tried the most candidates."""
-    shown = set()
+    shown = set[str]()
     for entrant in sorted(entrants, key=lambda e: e.final.loss if e.final.kept else float("inf")):
         ran = max(filter(None, [entrant.final, entrant.heat]), key=lambda ran: len(ran.candidates))
         # A curve of two or three points is worth a figure only for the winner.
