@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import socket
 from contextlib import closing
 from unittest.mock import patch
@@ -117,6 +118,8 @@ def test_a_cluster_of_our_own_is_on_loopback_and_leaves_nothing_behind(monkeypat
     with clustered(Dask(workers=1), room=0) as engine:
         (worker,) = map(psutil.Process, engine.map(lambda _: os.getpid(), [0]))
         opened = (listening(here) | listening(worker)) - before
+        worker.send_signal(signal.SIGINT)  # as a terminal's Ctrl-C does to every process
+        assert list(engine.map(lambda _: os.getpid(), [0])) == [worker.pid]
     assert worker != here
     assert {address.ip for address in opened} == {"127.0.0.1"}
     assert not worker.is_running()

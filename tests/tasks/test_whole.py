@@ -11,6 +11,7 @@ from trynext.contracts.outcomes import DROPPED, PARTS, TRAIN
 from trynext.contracts.settings import Read
 from trynext.saved import codec
 from trynext.tables.reading import read_table
+from trynext.tasks import splitting
 from trynext.tasks.scanning import engine_name
 from trynext.tasks.supervised import train
 from trynext.tasks.supervised.scoring import score_part
@@ -162,6 +163,12 @@ def test_a_later_process_reads_the_rows_again_and_notices_a_change(tmp_path):
         changed.to_csv(path, index=False)
         with pytest.raises(InputError, match="changed after"), sources(inputs["split"], job) as parts:
             parts[0].map_reduce(len)
+
+
+def test_more_rows_than_can_be_numbered_are_refused(files, tmp_path, monkeypatch):
+    monkeypatch.setattr(splitting, "MOST_ROWS", len(FRAME) - 1)
+    with pytest.raises(InputError, match="3,000 rows, and the limit is 2,999"):
+        linear(files / "one.parquet", tmp_path, names=["split"], engine="stream")
 
 
 def test_a_stray_cell_late_in_a_stream_is_reported(tmp_path):

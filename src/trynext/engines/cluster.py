@@ -1,7 +1,7 @@
 """The Dask engine. A piece stays with one worker, which reads it for itself and keeps it between passes.
 
-Pieces are dealt into one lane for each thread of the cluster. A sum is one task for each lane, so what a
-pass exchanges depends on the number of workers and not on the number of rows.
+Pieces are dealt into one lane for each thread of the cluster. A sum is one task for each lane, so a
+pass exchanges one set of parameters and one sum with each thread, however many rows it has.
 """
 
 import logging
@@ -148,6 +148,7 @@ def _start_here(stack: ExitStack, options: Dask) -> Client:
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},  # its health pages have no off switch
         security=True,  # keys made for this run, so that the machine's other users cannot submit code
         memory_limit=0,
+        preload=["import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"],  # Ctrl-C is ours to handle
         local_directory=stack.enter_context(TemporaryDirectory()),
         silence_logs=logging.CRITICAL,
     )

@@ -18,6 +18,7 @@ from trynext.features.encoder import Encoder, learn_encoder
 from trynext.features.identifiers import is_identifier
 from trynext.features.scaling import Moments, moments, rescaled
 from trynext.numerics.partition import assign_parts
+from trynext.numerics.runs import MOST_ROWS
 from trynext.tasks import split_notes
 from trynext.tasks.arranging import Arrangement, Assign, arrange, usable_rows
 from trynext.tasks.copies import row_keys
@@ -84,6 +85,8 @@ def split_table(
     data, split = settings.data, settings.split
     names = [column.name for column in scan.formats if column.name not in (data.target, split.group)]
     _require_enough(len(scan), names)
+    if len(scan) > MOST_ROWS:
+        raise InputError(f"The table has {len(scan):,} rows, and the limit is {MOST_ROWS:,}. Use part of it.")
     if split.time is not None and scan.format_of(split.time).kind == "string":
         raise InputError(f"split.time: {split.time!r} holds text. Choose a column of dates or numbers.")
     table, sampled = working_sample(scan, settings, target)
