@@ -188,3 +188,9 @@ def test_too_few_rows_for_the_rate_are_said_to_flag_none_and_the_remedy_works():
     diagnosis = run_task("anomaly", frame).diagnose
     assert diagnosis.headline.startswith("No row is flagged")
     assert predict(run_task("anomaly", frame, *diagnosis.advice[0].overrides), frame)["prediction"].any()
+
+
+def test_flagged_rows_are_listed_by_their_own_ids():
+    frame = shifted(400, 10, shift=6).assign(serial=[f"S{7 * row}" for row in range(400)])
+    listing = exhibit(run_task("anomaly", frame, LABELS, until="train").train, "flagged").table
+    assert len(listing["row"]) >= 10 and listing["its serial"] == frame.serial[listing["row"]].tolist()

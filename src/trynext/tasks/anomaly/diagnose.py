@@ -27,7 +27,7 @@ def _without_labels(settings: Settings, split: AnomalySplit, selection: AnomalyS
     seen = sum(map(len, parts))
     evidence = (
         f"With no labelled anomalies to judge by, epsilon is set to flag up to {100 * rate:g}% of rows like"
-        f" these, and flags {causes.total():,} of {seen:,} training and CV rows."
+        f" these, and flags {causes.total() / seen:.1%} of the training and CV rows."
     )
     if causes:
         headline = f"The strangest {100 * rate:g}% of rows are flagged"

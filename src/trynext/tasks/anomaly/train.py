@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from trynext.contracts.arrays import Array
 from trynext.contracts.exhibit import Exhibit
 from trynext.contracts.job import Job
 from trynext.contracts.outcomes import PARTS, Estimate, Training
@@ -54,10 +55,23 @@ def _estimates(
     )
 
 
-def _flagged_rows(flags: list[Flag], classes: tuple[str, ...]) -> Exhibit:
-    flags = sorted(flags, key=lambda flag: (-flag[2], flag[0]))
+def _named(split: AnomalySplit, row: Array) -> dict[str, list[str]]:
+    """The rows' own names or ids: the first column that is no feature and has a value for nearly each row."""
+    if split.sampled is not None:
+        return {}
+    used = {format.name for format in split.encoder.formats}
+    for name, column in split.table.columns.items():
+        if name not in used and len(np.unique(column.values)) > 0.9 * len(split.table):
+            return {f"its {name}": column.take(row).texts()}
+    return {}
+
+
+def _flagged_rows(flags: list[Flag], split: AnomalySplit) -> Exhibit:
+    flags, classes = sorted(flags, key=lambda flag: (-flag[2], flag[0])), split.cv.layout.classes
+    row = np.array([flag[0] for flag in flags], np.int64)
     table: dict = {
-        "row": np.array([flag[0] for flag in flags], np.int64),
+        "row": row,
+        **_named(split, row),
         "part": [flag[1] for flag in flags],
         "score": np.array([flag[2] for flag in flags]),
         **({"label": [classes[flag[3]] for flag in flags]} if classes else {}),
@@ -84,7 +98,7 @@ def run(job: Job) -> Training:
         name: _estimates(density, threshold, rows, split.share, total / max(count, 1))
         for name, rows, (total, count, _) in zip(PARTS, (split.train, cv, split.test), surveys, strict=False)
     }
-    listing = _flagged_rows([flag for *_, flags in surveys for flag in flags], cv.layout.classes)
+    listing = _flagged_rows([flag for *_, flags in surveys for flag in flags], split)
     write_table(job.out / "outputs" / "flagged.csv", listing.table)
     score = density.score(cv)
     exhibits = [

@@ -17,9 +17,12 @@ SHARP = 2.0
 COMPACT = 0.25
 
 
+def is_marked(option: Option) -> bool:
+    return option.silhouette.value >= COMPACT or option.elbow >= SHARP
+
+
 def is_clear(option: Option) -> bool:
-    marked = option.silhouette.value >= COMPACT or option.elbow >= SHARP
-    return marked and option.separated and option.stability >= STABLE
+    return is_marked(option) and option.separated and option.stability >= STABLE
 
 
 def still_rising(options: Sequence[Option]) -> bool:

@@ -13,7 +13,7 @@ from trynext.contracts.wording import counted, listed
 from trynext.models.kmeans.lloyd import assign
 from trynext.numerics import scores
 from trynext.numerics.intervals import interval
-from trynext.tasks.clustering.choice import SHARP, STABLE, choose, is_clear, still_rising
+from trynext.tasks.clustering.choice import SHARP, STABLE, choose, is_clear, is_marked, still_rising
 from trynext.tasks.clustering.evidence import tiny
 from trynext.tasks.clustering.image import MOST_COLOURS, bits_per_pixel
 from trynext.tasks.clustering.outcomes import (
@@ -125,13 +125,15 @@ def _conclusion(selection: ClusteringSelection, strays: int) -> tuple[str, str]:
         if best.stability >= STABLE
         else "Other rows would give other clusters, so do not rely on these."
     )
+    faults = {
+        "it is unstable": best.stability < STABLE,
+        "its clusters are loose": not is_marked(best),
+        "rows do not thin out between all its clusters": not best.separated,
+    }
+    why = " and ".join(fault for fault, found in faults.items() if found)
     if not swept:
-        return f"K = {best.k} gives no clearly separate clusters", f"It {figures}. {use}"
-    return (
-        "No clear K",
-        f"No K gives clusters that are stable, compact and parted by gaps. K = {best.k} was kept: it"
-        f" {figures}. {use}",
-    )
+        return f"K = {best.k} gives no clearly separate clusters", f"It {figures}, but {why}. {use}"
+    return "No clear K", f"The best, K = {best.k}, {figures}, but {why}. {use}"
 
 
 def _for_image(selection: ClusteringSelection) -> Diagnosis:
