@@ -1,7 +1,7 @@
 """Signs that rows are not independent, in which case a random split flatters the model."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -67,13 +67,14 @@ def _sorted_by_target(targets: Array) -> bool:
 def _in_time(rows: Neighbours, column: Column) -> Finding | None:
     dated = np.flatnonzero(~column.blank)
     if _is_sorted(column.values):
-        sign = f"The rows are in order of {column.name!r}"
+        runs = np.ptp(np.sign(np.diff(column.values[dated]))) > 1  # it both rises and falls
+        sign = f"{'Long runs of rows' if runs else 'The rows'} are in order of {column.name!r}"
     elif any(rows.alike(dated[np.argsort(column.values[dated], kind="stable")])):
         sign = f"Rows that are close in {column.name!r} have like targets"
     else:
         return None
     message = (
-        f"{sign}, but were split at random, so the model is scored on a past whose future it has seen."
+        f"{sign}, but the split ignores time, so the model is scored on a past whose future it has seen."
         f" If it will predict later rows, set split.time to {column.name!r}."
     )
     return Finding("time_order", (column.name,), message)
@@ -116,6 +117,11 @@ def dependence(rows: Neighbours, columns: list[Column], by_time: bool, by_group:
     grouped = [] if by_group else [_in_groups(rows, column) for column in columns if column.kind != "date"]
     likest = max(filter(None, grouped), key=lambda pair: pair[0], default=(0.0, None))[1]
     found = [finding for finding in (next(filter(None, dated), None), likest) if finding]
+    if len(found) == 2:
+        either = (
+            " With split.time as well, few groups may be left to score on: prefer the key that fits your use."
+        )
+        found[1] = replace(found[1], message=found[1].message + either)
     yield from found
     if found or _sorted_by_target(rows.targets):
         return

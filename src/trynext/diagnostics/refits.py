@@ -90,7 +90,7 @@ class Refits:
         predictions = side_by_side(lambda pair: pair[1].predict(self.train[pair[0]]), pairs)
         return OutOfFold(np.concatenate([index for index, _ in pairs]), np.concatenate(predictions))
 
-    def out_of_fold(self) -> OutOfFold:
-        drawn, further = self.draws(Plan(points=2, repeats=2))
+    def out_of_fold(self, folds: int = 2) -> OutOfFold:
+        drawn, further = self.draws(Plan(points=2, repeats=folds))
         draws = further if self.by_time else drawn
         return self.held_out(draws, [models[-1] for models in side_by_side(self.fit, draws)])

@@ -32,7 +32,7 @@ class Rival:
 
     gain: Estimate  # over the chosen model, with an interval that allows for all the rivals
     train: float
-    akin: bool = False  # of the same family, so that their train errors compare
+    akin: bool = False  # whether their train errors compare, as those of one family do
     advised: bool = True  # whether the advice would show it, if it helps
 
 

@@ -90,6 +90,7 @@ def run(job: Job) -> Diagnosis:
     findings = (
         *leak,
         *traps.no_better_than_baseline(assessment),
+        *traps.drift(case, target),
         *traps.dependent_rows(case, split, unseen, target),
         *(traps.label_noise(unseen, target) if assessment.has_errors_to_study else ()),
         *traps.skew(case, target),

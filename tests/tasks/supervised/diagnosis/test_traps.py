@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from diagnosed import LINE, LOGIT, diagnosed, findings, labels, plane, table
+from diagnosed import LINE, LOGIT, diagnosed, findings, labels, plane, saddle, table
 
 
 def test_a_sum_that_gives_away_the_target_is_named_with_the_run_without_it():
@@ -61,6 +61,14 @@ def test_dependent_rows_are_reported_until_the_split_respects_them(frame, kind, 
     (finding,) = findings(diagnosed(frame, *LINE), kind)
     assert finding.columns == (column,) and key in finding.message
     assert not findings(diagnosed(frame, *LINE, f"{key}={column}"), kind)
+
+
+def test_a_rising_target_is_drift_and_not_overfitting():
+    frame = table(lambda x, rng: saddle(x, rng) + np.linspace(0, 3, len(x)) ** 2 / 2)
+    frame["day"] = pd.date_range("2020-01-01", periods=len(frame))
+    result = diagnosed(frame, *LINE, "split.time=day", "data.drop=[day]")
+    assert "too low" in findings(result, "drift")[0].message
+    assert result.verdict != "high_variance"
 
 
 @pytest.mark.parametrize(

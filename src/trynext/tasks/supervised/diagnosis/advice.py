@@ -94,11 +94,21 @@ def _in_plain_terms(assessment: Assessment, gain: float) -> str:
 def _collect(assessment: Assessment, by_time: bool) -> Iterator[Advice]:
     case, outlook = assessment.case, assessment.outlook
     if not assessment.wants_rows:
-        if assessment.judgement.doubt not in (None, "baseline"):
+        split, units = case.settings.split, len(np.unique(case.cv.unit))
+        if assessment.judgement.doubt == "few_rows" and split.group and 2 * units < len(case.cv):
+            detail = f"The CV rows fall in only {counted(units, 'group')}, and a score needs more."
+            both = "Set only one of split.group and split.time"
+            yield Advice(
+                both if split.time else "Collect more groups, or split by smaller ones", detail=detail
+            )
+        elif assessment.judgement.doubt not in (None, "baseline"):
             detail = f"{counted(len(case.cv), 'CV row')} cannot tell a gain that matters from luck."
             yield Advice("Collect more rows, for a surer answer", detail=detail)
     elif outlook is None:
-        yield Advice("Collect more rows", detail="The learning curve is falling, but allows no forecast.")
+        yield Advice(
+            "Collect more rows",
+            detail="The learning curve has fallen clearly, but is too uneven to carry forward.",
+        )
     else:
         gain = outlook.gain(4)
         action = f"Collect more rows: about {float(f'{4 * len(case.train):.2g}'):,.0f} to train on"

@@ -1,6 +1,5 @@
 """Gathering the evidence for a verdict: the curve, the remedies, and predictions for unseen rows."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +9,6 @@ from trynext.contracts.outcomes import Estimate
 from trynext.contracts.rows import Rows
 from trynext.diagnostics import forecast
 from trynext.diagnostics.forecast import Outlook
-from trynext.diagnostics.gains import joint_gains
 from trynext.diagnostics.refits import OutOfFold
 from trynext.diagnostics.verdict import NOTHING, Evidence, Judgement, Rival, judge
 from trynext.numerics import scores
@@ -19,6 +17,7 @@ from trynext.numerics.metrics import METRICS
 from trynext.tasks.supervised.curves import Curves, outlook_for, refits_of
 from trynext.tasks.supervised.diagnosis.case import Case
 from trynext.tasks.supervised.diagnosis.remedies import Trials, Tried, try_remedies
+from trynext.tasks.supervised.diagnosis.rivals import marked, rivals_of
 
 FEWEST_CV_UNITS = 12
 FEWEST_LARGE_UNITS, ROWS_OF_LARGE_UNITS = 5, 100  # fewer will do where they hold this many rows
@@ -102,38 +101,10 @@ def _best_known(case: Case, trials: Trials, rivals: tuple[Rival, ...]) -> Case:
     return max(((gain, ran) for gain, ran in clear if ran), key=lambda pair: pair[0], default=(0.0, case))[1]
 
 
-def _gains(case: Case, tried: list[Tried]) -> list[Estimate]:
-    own, theirs = case.score(case.chosen), [case.score(each.finalist) for each in tried]
-    return [
-        case.metric.gain(score, own, case.cv.unit) if each.remedy.planned else joint
-        for each, score, joint in zip(
-            tried, theirs, joint_gains(case.metric, theirs, own, case.cv.unit), strict=True
-        )
-    ]
-
-
-def _marked(case: Case, tried: list[Tried], evidence: Evidence) -> Iterator[Rival]:
-    """Advice leaves out a runner-up, and a remedy of which a part gains as much without the rest."""
-    changes = [each.changes(case.settings) for each in tried]
-    for each, keys, rival in zip(tried, changes, evidence.rivals, strict=True):
-        needless = any(
-            other.case
-            and theirs < keys
-            and part.gain.value >= rival.gain.value - evidence.margin / 2
-            and evidence.helps(part.gain) >= evidence.helps(rival.gain)
-            for other, theirs, part in zip(tried, changes, evidence.rivals, strict=True)
-        )
-        yield replace(rival, advised=each.case is not None and not needless)
-
-
 def assess(case: Case, curves: Curves) -> Assessment:
     metric, unit, curve, goal = case.metric, case.cv.unit, curves.curve, case.settings.diagnose.goal
     trials, own = try_remedies(case), case.score(case.chosen)
-    gains = _gains(case, trials.tried)
-    rivals = tuple(
-        Rival(gain, metric.loss(candidate.train), akin=candidate.model == case.chosen.candidate.model)
-        for gain, candidate in zip(gains, (each.finalist.candidate for each in trials.tried), strict=True)
-    )
+    rivals = rivals_of(case, trials.tried)
     best = _best_known(case, trials, rivals)
     folds = (
         curves.out_of_fold
@@ -163,6 +134,6 @@ def assess(case: Case, curves: Curves) -> Assessment:
         goal=None if goal is None else metric.loss(goal),
         tolerance=case.settings.diagnose.tolerance,
     )
-    evidence = replace(evidence, rivals=tuple(_marked(case, trials.tried, evidence)))
+    evidence = replace(evidence, rivals=tuple(marked(case, trials.tried, evidence)))
     assessment = Assessment(case, curves, trials, outlook, unseen, evidence, judge(evidence))
     return assessment if assessment.has_errors_to_study else replace(assessment, outlook=None)

@@ -65,7 +65,9 @@ def _forecast(assessment: Assessment) -> str:
 
 
 def _falling(assessment: Assessment) -> str:
-    sure = assessment.outlook is not None and assessment.outlook.gain(4).low > 0
+    if assessment.outlook is None:
+        return "the learning curve has fallen clearly over its last stretch"
+    sure = assessment.outlook.gain(4).low > 0
     return "the learning curve is still falling" + (f": {_forecast(assessment)}" if sure else "")
 
 

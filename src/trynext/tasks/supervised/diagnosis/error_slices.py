@@ -103,7 +103,8 @@ def _cure(assessment: Assessment, inside: Array, loss: Array) -> str | None:
     return f"Fixable: one remedy ({remedy}) removes {share:.0%} of it."
 
 
-def _shift(case: Case, inside: Array) -> str | None:
+def one_sidedness(case: Case, inside: Array) -> str:
+    """How the predictions for these CV rows are off to one side; "" if they are not."""
     y, unit, predicted = case.cv.y[inside], case.cv.unit[inside], case.chosen.cv_predictions[inside]
     classes, sign = case.cv.layout.classes, ""
     if len(classes) == 2:
@@ -115,6 +116,11 @@ def _shift(case: Case, inside: Array) -> str | None:
         if shift.low * shift.high > 0 and shift.value**2 >= FIXABLE_SHARE * np.mean((y - predicted) ** 2):
             side = "low" if shift.value > 0 else "high"
             sign = f"predictions are {number(abs(shift.value), 3)} too {side} on average"
+    return sign
+
+
+def _shift(case: Case, inside: Array) -> str | None:
+    sign = one_sidedness(case, inside)
     return f"Likely fixable: {sign}, so a feature that marks these rows should help." if sign else None
 
 

@@ -19,6 +19,7 @@ from trynext.tasks.supervised.curves import measure
 from trynext.tasks.supervised.diagnosis.assessment import Assessment, Unseen, assess
 from trynext.tasks.supervised.diagnosis.case import Case
 from trynext.tasks.supervised.diagnosis.conclusion import headline
+from trynext.tasks.supervised.diagnosis.error_slices import one_sidedness
 from trynext.tasks.supervised.selection.judge import SKEWED_SHARE
 
 NEIGHBOURING_ROWS = 20_000
@@ -70,9 +71,9 @@ def label_noise(unseen: Unseen, target: str) -> Iterator[Finding]:
             yield Finding("label_noise", (target,), message)
     elif wild := suspects.wild_values(unseen.rows, unseen.predictions):
         message = (
-            f"{counted(wild.count, 'value')} of {target!r} far from any prediction make up"
-            f" {wild.share_of_error:.0%} of the squared error out of fold. Check them, at the top of"
-            " suspects.csv; if they are real, metric=mae is the steadier guide."
+            f"{wild.share_of_error:.0%} of the squared error out of fold comes from"
+            f" {counted(wild.count, 'value')} of {target!r} far from any prediction. Check the top of"
+            " suspects.csv; if such values are real, metric=mae is the steadier guide."
         )
         yield Finding("label_noise", (target,), message)
 
@@ -112,6 +113,16 @@ def no_better_than_baseline(assessment: Assessment) -> Iterator[Finding]:
         f" against {case.shown(case.selection.baseline.candidate.cv)} for the same answer to every row."
     )
     yield Finding("baseline", (), message, urgent=lead.high < 0)
+
+
+def drift(case: Case, target: str) -> Iterator[Finding]:
+    """Under a split by time, errors to one side on the CV rows, which are later than the training rows."""
+    if case.settings.split.time and (sign := one_sidedness(case, np.ones(len(case.cv), bool))):
+        message = (
+            f"{target!r} drifts over time: on the CV rows, which come after the training rows, {sign}. Expect"
+            " later rows to score worse still. Retrain often, or predict the change from a recent value."
+        )
+        yield Finding("drift", (target,), message)
 
 
 def dependent_rows(case: Case, split: EncodedSplit, unseen: Unseen, target: str) -> Iterator[Finding]:
