@@ -1,4 +1,5 @@
 # An example of your own estimator: any scikit-learn-compatible class, its arguments, and a grid.
+# For a numeric target, name RandomForestRegressor here.
 _target_: sklearn.ensemble.RandomForestClassifier
 n_estimators: 100
 grid:

@@ -3,7 +3,8 @@ import pytest
 from made_up import mixed_rows, settings_for
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestRegressor
-from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
@@ -47,6 +48,13 @@ def test_a_pipeline_that_picks_columns_gets_them_by_name():
     pipeline = fitted({"estimator": make_pipeline(columns, LinearRegression())}).packed.estimator
     assert "onehotencoder__colour_green" in pipeline[0].get_feature_names_out()
     assert pipeline[-1].coef_[0] == pytest.approx(1 / 5, abs=0.03)  # in the user's units
+
+
+def test_a_pipeline_may_vectorise_a_text_column():
+    rows = mixed_rows(200, classes=2, text=True)
+    columns = make_column_transformer((CountVectorizer(), "note"))
+    learner = build(settings_for(), {"estimator": make_pipeline(columns, LogisticRegression())})
+    assert np.mean(learner.fit_one(rows[:150], {}).predict(rows[150:]).argmax(axis=1) == rows.y[150:]) > 0.85
 
 
 @pytest.mark.parametrize(

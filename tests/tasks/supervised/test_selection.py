@@ -178,7 +178,7 @@ def test_a_family_that_cannot_work_is_skipped_beside_others_and_refused_alone():
 @pytest.mark.parametrize(
     ("model", "keys", "m", "message"),
     [
-        ("logistic", {}, 20, "does not do regression. Use one of: auto, linear"),
+        ("logistic", {}, 20, "does not do regression.*auto, linear"),
         ("svm", {"svm__kernel": "gaussian"}, 120_000, r"svm\.kernel=linear"),
         ("linear", {"select__target": "log"}, 20, r"select\.target=raw"),
         ("linear", {"metric": "f1"}, 20, "Use one of: rmse, mae"),

@@ -79,7 +79,7 @@ def test_a_refit_knows_the_newest_rows_and_changes_no_score():
         for run in (plain, refitted)
     )
     assert plain.metrics == refitted.metrics and fresh < 1 < 4 < stale
-    assert any("set select.refit=true" in note for note in plain.notes)
+    assert "set select.refit=true" in plain.findings[0].message
 
 
 def test_an_estimator_from_a_file_is_diagnosed_saved_and_loaded_only_with_trust(cli, tmp_path):

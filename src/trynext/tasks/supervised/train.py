@@ -6,7 +6,7 @@ from functools import partial
 
 from trynext.contracts.job import Job
 from trynext.contracts.learner import Model
-from trynext.contracts.outcomes import PARTS, Estimate, Training
+from trynext.contracts.outcomes import PARTS, Estimate, Finding, Training
 from trynext.contracts.rows import Rows
 from trynext.contracts.wording import counted
 from trynext.features.encoder import Encoder
@@ -51,25 +51,23 @@ def _on_all_rows(job: Job, split: EncodedSplit, whole: Whole, selection: Supervi
 
 def _kept(job: Job, split: EncodedSplit, selection: SupervisedSelection, scored: Model) -> tuple[Model, str]:
     """The model to save, and what the user should know of it."""
-    if split.whole is not None:
-        return (
-            scored,
-            "select.refit needs engine=memory, and was ignored." if job.settings.select.refit else "",
-        )
-    if job.settings.select.refit:
+    refit, chosen = job.settings.select.refit, selection.chosen
+    if refit and split.whole is not None:
+        return scored, "select.refit was ignored, as it needs every row in memory. Set engine=memory."
+    if refit:
         from trynext.engines.streamed import concatenated
 
         parts = split.train, split.cv, split.test
         everything = concatenated(parts[::-1] if split.by_time else parts)
-        return rebuild(job.settings, selection.chosen).fit_one(everything, selection.chosen.params), (
+        return rebuild(job.settings, chosen).fit_one(everything, chosen.params), (
             f"The saved model was fitted again on all {len(everything):,} rows (select.refit). "
             "The scores and figures are those of the fit on training rows."
         )
     if not split.by_time:
         return scored, ""
     return scored, (
-        f"The saved model knows nothing of the newest {len(split.cv) + len(split.test):,} rows. Before "
-        "predicting the future, set select.refit=true to fit it again on all rows after scoring."
+        "The saved model knows nothing of the newest rows, which were kept for CV and testing. Before "
+        "predicting the future, set select.refit=true to fit it again on all rows."
     )
 
 
@@ -91,9 +89,9 @@ def run(job: Job) -> Training:
         metrics={part: {name: e.value for name, e in found.items()} for part, found in intervals.items()},
         intervals=intervals,
         exhibits=tuple(exhibits),
+        findings=(Finding("refit", (), remark),) if remark else (),
         notes=(
             *grown.notes,
-            *filter(None, [remark]),
             *(f"{counted(count, 'test row')} {oddity}." for oddity, count in oddities.items()),
         ),
     )

@@ -88,8 +88,11 @@ def enter(settings: Settings, train: Rows, judge: Judge) -> tuple[list[Entrant],
     task = judge.metric.task
     names = suited(settings, settings.candidates, task)
     if not names:
-        others = ", ".join(["auto", *suited(settings, settings.families, task)])
-        raise InputError(f"model={settings.model} does not do {task}. Use one of: {others}.")
+        simplest = "linear" if task == "regression" else "logistic"
+        raise InputError(
+            f"model={settings.model} does not do {task}, which is what this target calls for. "
+            f"Use a model that does, such as auto, {simplest} or boosted_trees."
+        )
     scales = [settings.select.target == "log"]
     if settings.model == settings.select.target == "auto" and log_may_help(train):
         scales.append(True)

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from trynext.contracts.learner import Params
+from trynext.contracts.numerals import number
 from trynext.contracts.rows import Rows
 from trynext.contracts.settings import Settings
 from trynext.models import search
@@ -66,8 +67,10 @@ class Race:
         plan = first_plan(self.entrants, self.left)
         reserves = {entrant: plan.pop(entrant) for entrant in list(plan) if entrant.reserve}
         longshots = {entrant: plan.pop(entrant) for entrant in list(plan) if entrant.longshot}
-        self._compete(plan)
-        self._compete(self._promising(longshots))
+        waiting = self._fit_the_cheap(plan)
+        waiting |= self._fit_the_cheap(self._promising(longshots))
+        if waiting := self._worth_a_heat(waiting):
+            self._fit(self._qualified(waiting))
         self._fit(self._called_up(reserves))
         for _ in range(MOST_WIDENINGS if widen else 0):
             self._fit(self._wider())
@@ -76,21 +79,24 @@ class Race:
     def _standings(self) -> list[Entrant]:
         return sorted((e for e in self.entrants if e.final.kept), key=lambda entrant: entrant.final.loss)
 
-    def _compete(self, plan: Plan) -> None:
+    def _fit_the_cheap(self, plan: Plan) -> Plan:
+        """Returns the rest."""
         direct, waiting = Plan(), sorted(plan, key=lambda entrant: entrant.work(plan[entrant]))
         while waiting and waiting[0].work(plan[waiting[0]]) <= (self.left - work_of(direct)) / len(waiting):
             entrant = waiting.pop(0)
             direct[entrant] = plan[entrant]
         self._fit(direct)
-        for entrant in waiting[::-1] if self._standings else waiting[:0:-1]:
-            if entrant.work(plan[entrant], FEWEST_HEAT_ROWS) > max(self.left, FEWEST_WORK):
-                waiting.remove(entrant)
-                self.notes.append(
-                    f"Skipped {entrant.label}: on this table even a trial on {FEWEST_HEAT_ROWS} rows would "
-                    f"cost more than the budget had left. Raise select.effort, or set model={entrant.name}."
-                )
-        if waiting:
-            self._fit(self._qualified({entrant: plan[entrant] for entrant in waiting}))
+        return {entrant: plan[entrant] for entrant in waiting}
+
+    def _worth_a_heat(self, plan: Plan) -> Plan:
+        allowed = max(self.left, FEWEST_WORK) if self._standings else math.inf
+        too_costly = [entrant for entrant in plan if entrant.work(plan[entrant], FEWEST_HEAT_ROWS) > allowed]
+        self.notes += [
+            f"Skipped {entrant.label}: on this table even a trial on {FEWEST_HEAT_ROWS} rows would cost more "
+            f"than the budget had left. Raise select.effort, or set model={entrant.name}."
+            for entrant in too_costly
+        ]
+        return {entrant: grid for entrant, grid in plan.items() if entrant not in too_costly}
 
     def _fit(self, plan: Plan) -> None:
         longest_first = sorted(plan, key=lambda entrant: -entrant.work(plan[entrant]))
@@ -167,7 +173,7 @@ class Race:
             return False
         self.notes.append(
             f"Dropped {entrant.label} after {len(heat.train):,} rows: its CV {heat.judge.metric.label} "
-            f"was {best.candidate.cv:.4g}, against {ahead.candidate.cv:.4g} for {leader.label}."
+            f"was {number(best.candidate.cv)}, against {number(ahead.candidate.cv)} for {leader.label}."
         )
         return True
 

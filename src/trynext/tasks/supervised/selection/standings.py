@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from trynext.contracts.exhibit import Bars, Exhibit
+from trynext.contracts.numerals import number
 from trynext.contracts.outcomes import Candidate
 from trynext.models.families import BASELINE, BLEND
 from trynext.numerics import scores
@@ -50,18 +51,18 @@ def leaderboard(judge: Judge, finalists: Sequence[Finalist], baseline: Finalist)
                 "standing": "chosen" if finalist is chosen else standing,
             }
         )
-    caption = f"{chosen.candidate.model} has a CV {judge.metric.label} of {chosen.candidate.cv:.4g}. "
+    caption = f"{chosen.candidate.model} has a CV {judge.metric.label} of {number(chosen.candidate.cv)}. "
     if ties := [row["model"] for row in rows[:-1] if row["standing"] == "tie"]:
         caption += f"It ties with {', '.join(ties)}: the CV rows cannot tell them apart. "
     elif len(finalists) > 1 and rows[1]["standing"] == "behind":
         caption += f"It is clearly ahead of the runner-up, {rows[1]['model']}. "
     if len(finalists) > 1 and rows[1]["behind_by"] < 0:
         caption += (
-            f"It was preferred to {rows[1]['model']} ({rows[1]['cv']:.4g}), whose lead is too slight, or "
+            f"It was preferred to {rows[1]['model']} ({number(rows[1]['cv'])}), whose lead is too slight, or "
             "rests on too much certainty, to outweigh a simpler or safer model. "
         )
     beats = "beats" if rows[-1]["standing"] == "behind" else "does not clearly beat"
-    caption += f"It {beats} the {BASELINE} baseline ({baseline.candidate.cv:.4g})."
+    caption += f"It {beats} the {BASELINE} baseline ({number(baseline.candidate.cv)})."
     chart = Bars(label="model", value="cv", low="low", high="high", x_label=f"CV {judge.metric.label}")
     return Exhibit("leaderboard", "Leaderboard", caption, _columns(rows), chart)
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from trynext.contracts.exhibit import Exhibit, Guide, Lines
+from trynext.contracts.numerals import number
 from trynext.contracts.outcomes import Candidate
 from trynext.tasks.supervised.selection.entrants import Entrant, Round
 
@@ -41,8 +42,8 @@ def _curve(entrant: Entrant, ran: Round, key: str) -> Exhibit | None:
     label, positive = ran.judge.metric.label, [value for value in values if value > 0]
     others = (value for value in (values[0], values[-1]) if value != best)
     caption = (
-        f"CV {label} is {points[best].cv:.4g} at the chosen {key}, {best:g}, against "
-        + " and ".join(f"{points[value].cv:.4g} at {value:g}" for value in others)
+        f"CV {label} is {number(points[best].cv)} at the chosen {key}, {best:g}, against "
+        + " and ".join(f"{number(points[value].cv)} at {value:g}" for value in others)
         + (
             f", on a sample of {len(ran.train):,} training rows."
             if len(ran.train) < len(entrant.final.train)
