@@ -45,7 +45,7 @@ def loss_on(selection, rows):
 
 def applied_gain(settings, outcomes, table=None):
     """The test gain of a new run with the top advice's overrides as they are printed; None without any."""
-    top = next((advice for advice in outcomes["diagnose"].advice if advice.overrides), None)
+    top = next((advice for advice in outcomes["diagnose"].advice if advice.overrides and advice.gain), None)
     if top is None:
         return None
     changed = compose(as_params(settings), top.overrides)

@@ -40,7 +40,7 @@ def assert_consistent(result):
     assert not {step.action for step in found.advice} & {step.action for step in found.did_not_help}
     if "nothing that was tried helps" in found.headline:
         assert all(step.gain is None and "more rows" not in step.action for step in found.advice)
-    if "more rows should help" in found.headline:
+    if "more rows" in found.headline:
         assert any(step.action.startswith("Collect more rows") for step in found.advice)
     if "One remedy (" in found.evidence:
         assert any(step.action[1:].split(" (")[0] in found.evidence for step in found.advice)

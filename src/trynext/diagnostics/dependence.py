@@ -59,6 +59,11 @@ def _is_sorted(values: Array) -> bool:
     return moves >= 5 and abs(float(steps.sum())) >= 0.9 * moves
 
 
+def _comes_in_blocks(values: Array) -> bool:
+    blocks = 1 + int((values[1:] != values[:-1]).sum())
+    return 2 < blocks <= min(len(np.unique(values)), len(values) / 5)
+
+
 def _sorted_by_target(targets: Array) -> bool:
     changes = int(np.diff(targets, axis=0).any(axis=1).sum())
     return changes <= max(3 * targets.shape[1], len(targets) / 200) or _is_sorted(targets[:, 0])
@@ -131,9 +136,14 @@ def dependence(rows: Neighbours, columns: list[Column], by_time: bool, by_group:
         _is_sorted(c.values) and np.ptp(np.diff(c.values)) != 0 for c in columns if c.kind == "number"
     )
     if errors or (targets and not by_feature):
+        blocks = next((column.name for column in columns if _comes_in_blocks(column.values)), None)
+        remedy = "name the column behind the order in split.time or split.group"
+        if blocks:
+            remedy = (
+                f"they come in blocks of {blocks!r}, so set split.group to it if new values of it will come"
+            )
         message = (
             f"Rows that are neighbours in the file have like {'errors' if errors else 'targets'}, as rows"
-            " ordered in time or by group do. A random split then flatters the model: name the column"
-            " behind the order in split.time or split.group."
+            f" ordered in time or by group do. A random split may then flatter the model: {remedy}."
         )
         yield Finding("time_order", (), message)

@@ -32,7 +32,7 @@ class Rival:
 
     gain: Estimate  # over the chosen model, with an interval that allows for all the rivals
     train: float
-    akin: bool = False  # whether their train errors compare, as those of one family do
+    akin: bool = False  # of the same family, so that their train errors compare
     advised: bool = True  # whether the advice would show it, if it helps
 
 
@@ -52,6 +52,7 @@ class Evidence:
     most_rows: float = 0.0  # the gain expected from as many rows as one could hope for
     goal: float | None = None
     tolerance: float
+    by_time: bool = False  # drift then widens the gap, which says little about overfitting
 
     @property
     def margin(self) -> float:
@@ -117,8 +118,12 @@ def _faults_shown(evidence: Evidence) -> tuple[int | None, int | None]:
         gain, margin = rival.gain, evidence.margin
         if rival.train >= evidence.train:  # it fits the training rows no better, so it has cured overfitting
             cured = gain.value
-        elif (rival.akin and evidence.train - rival.train >= gain.value) or not evidence.has_gap:
-            cured = 0.0  # its gap is no smaller, or there was none to close
+        elif (
+            evidence.by_time
+            or not evidence.has_gap
+            or (rival.akin and evidence.train - rival.train >= gain.value)
+        ):
+            cured = 0.0
         elif gain.value < apart:  # its CV error is above our train error
             cured = gain.value
         else:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from trynext.contracts.arrays import Array
 from trynext.contracts.errors import InputError
 from trynext.contracts.exhibit import Exhibit
 from trynext.contracts.job import Job
@@ -24,6 +25,7 @@ from trynext.tasks.supervised.diagnosis.error_slices import error_slices
 
 SHUFFLED_ROWS = 600, 2000  # the fewest and the most CV rows
 SHUFFLED_COLUMNS = 25, 100
+SUSPECTS_COLUMNS = 6
 
 
 def _importance(assessment: Assessment) -> Iterator[Exhibit]:
@@ -46,6 +48,15 @@ def _importance(assessment: Assessment) -> Iterator[Exhibit]:
     rng = np.random.default_rng(case.settings.seed)
     found = importance(model, rows, tried, case.metric, case.selection.threshold, rng)
     yield found.exhibit(case.metric.label, len(columns))
+
+
+def _suspects(assessment: Assessment, split: EncodedSplit, columns: list[str]) -> dict[str, Array | list]:
+    """With the cells of those columns, by which a reader can judge the label."""
+    if not assessment.has_errors_to_study:
+        return {"row": []}
+    found = suspects(assessment.unseen.rows, assessment.unseen.predictions)
+    cells = split.cells(np.asarray(found["row"])).columns
+    return found | {f"{name} (input)" if name in found else name: cells[name].texts() for name in columns}
 
 
 def _notes(assessment: Assessment, split: EncodedSplit) -> Iterator[str]:
@@ -99,22 +110,24 @@ def run(job: Job) -> Diagnosis:
     measured = [*helped, *advice.more_rows(assessment, split)]
     measured.sort(key=lambda step: ((step.low or 0) <= 0, -(step.gain or 0)))  # what is proven comes first
     first = [step for finding in leak for step in advice.without_leak(case, finding)]
-    outlook = assessment.outlook
+    by_hand = advice.by_hand(assessment, slices, findings, bool(measured))
+    outlook, importances = assessment.outlook, list(_importance(assessment))
+    telling = importances[0].table["column"] if importances else columns_of(case.train.layout)
     return Diagnosis(
         verdict=verdict,
         headline=f"Check the likely leak first (with it: {VERDICTS[verdict]})"
         if leak
         else headline(assessment),
         evidence=evidence_of(assessment),
-        advice=(*first, *measured, *advice.by_hand(assessment, slices, findings, bool(measured))),
+        advice=(*first, *measured, *advice.fairer_splits(findings), *by_hand),
         did_not_help=tuple(failed),
         forecast=outlook.forecasts() if outlook else (),
         slices=tuple(each.found.slice for each in slices),
-        suspects=suspects(unseen.rows, unseen.predictions) if assessment.has_errors_to_study else {"row": []},
+        suspects=_suspects(assessment, split, list(telling)[:SUSPECTS_COLUMNS]),
         findings=findings,
         notes=tuple(_notes(assessment, split)),
         exhibits=(
             curves.exhibit(assessment.curves, case.selection, outlook, case.settings.diagnose.goal),
-            *_importance(assessment),
+            *importances,
         ),
     )

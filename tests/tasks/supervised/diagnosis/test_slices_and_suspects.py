@@ -23,7 +23,7 @@ def test_a_planted_slice_comes_first_with_its_rows(change, reading):
     assert "region = east" in first.rule
     assert inside[list(first.examples)].all()
     assert first.rows == pytest.approx(inside.sum() / 5, rel=0.3)
-    assert first.share_of_error > 2 * inside.mean()
+    assert first.share_of_error > 2 * first.rows / (0.2 * len(frame))
     assert first.p < 1e-4
     assert reading in first.detail
 
@@ -64,6 +64,7 @@ def test_flipped_labels_head_the_suspects_and_no_test_row_is_among_them():
     assert flipped[result.suspects.row[:50]].mean() >= 0.8
     assert not set(result.suspects.row) & set(result.outcomes["split"].test.row)
     assert findings(result, "label_noise")
+    assert result.suspects.x0.astype(float).tolist() == pytest.approx(frame.x0[result.suspects.row].tolist())
 
 
 def test_mistyped_values_head_the_suspects():

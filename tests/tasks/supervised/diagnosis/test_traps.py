@@ -58,7 +58,9 @@ def drifting():
     [(grouped(), "groups", "split.group", "patient"), (drifting(), "time_order", "split.time", "day")],
 )
 def test_dependent_rows_are_reported_until_the_split_respects_them(frame, kind, key, column):
-    (finding,) = findings(diagnosed(frame, *LINE), kind)
+    result = diagnosed(frame, *LINE)
+    (finding,) = findings(result, kind)
+    assert (f"{key}={column}",) in [step.overrides for step in result.advice]
     assert finding.columns == (column,) and key in finding.message
     assert not findings(diagnosed(frame, *LINE, f"{key}={column}"), kind)
 
@@ -68,7 +70,7 @@ def test_a_rising_target_is_drift_and_not_overfitting():
     frame["day"] = pd.date_range("2020-01-01", periods=len(frame))
     result = diagnosed(frame, *LINE, "split.time=day", "data.drop=[day]")
     assert "too low" in findings(result, "drift")[0].message
-    assert result.verdict != "high_variance"
+    assert result.verdict not in ("high_variance", "both")
 
 
 @pytest.mark.parametrize(

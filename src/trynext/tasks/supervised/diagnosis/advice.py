@@ -20,6 +20,9 @@ from trynext.tasks.supervised.diagnosis.case import Case
 from trynext.tasks.supervised.diagnosis.error_slices import ReadSlice
 from trynext.tasks.supervised.diagnosis.remedies import Tried, family_name
 
+# For each kind of finding: the key that answers it, and the use of the model that needs it.
+SPLITS = {"time_order": ("split.time", "later rows"), "groups": ("split.group", "new values of it")}
+
 
 def _change(metric: Metric, before: float, after: float, verb: str) -> str:
     label, ends = metric.label, [figure(before), figure(after)]
@@ -71,6 +74,17 @@ def without_leak(case: Case, leak: Finding) -> Iterator[Advice]:
             overrides=spelled(case.dropping(list(leak.columns))),
             detail="The score will get worse, but will be one that new rows can match. Do this first.",
         )
+
+
+def fairer_splits(findings: Sequence[Finding]) -> Iterator[Advice]:
+    for finding in findings:
+        if finding.kind in SPLITS and finding.columns:
+            (column,), (key, use) = finding.columns, SPLITS[finding.kind]
+            yield Advice(
+                f"Split by {column!r}, if the model will meet {use}",
+                overrides=spelled({key: column}),
+                detail="The present split flatters such a model. Expect a worse score, and a truer one.",
+            )
 
 
 def _in_plain_terms(assessment: Assessment, gain: float) -> str:
@@ -169,7 +183,7 @@ def by_hand(
         if stubborn.needs == "rows":
             yield Advice(f"Favour new rows where {found.slice.rule}", detail=detail)
         else:
-            detail += f" Read rows {examples} for what the columns leave out."
+            detail += f" Read rows {examples} (counting from 0) for what the columns leave out."
             yield Advice(f"Add features for the rows where {found.slice.rule}", detail=detail)
     elif (judgement.verdict == "good_fit" and not advised) or (
         judgement.verdict in ("high_bias", "both") and judgement.bias_rival is None

@@ -80,6 +80,10 @@ class Assessment:
         return sorted(helpful, key=lambda pair: -pair[1].value)
 
     @property
+    def forecast_is_sure(self) -> bool:
+        return self.outlook is not None and self.outlook.gain(4).low > 0
+
+    @property
     def wants_rows(self) -> bool:
         """Whether more rows are advised: as the cure of a fault, or for a large cut in a small error."""
         notable = self.outlook is not None and self.evidence.is_notable(self.outlook.gain(4))
@@ -133,6 +137,7 @@ def assess(case: Case, curves: Curves) -> Assessment:
         most_rows=outlook.gain(forecast.FARTHEST).value if outlook else 2 * more_rows.value,
         goal=None if goal is None else metric.loss(goal),
         tolerance=case.settings.diagnose.tolerance,
+        by_time=case.settings.split.time is not None,
     )
     evidence = replace(evidence, rivals=tuple(marked(case, trials.tried, evidence)))
     assessment = Assessment(case, curves, trials, outlook, unseen, evidence, judge(evidence))

@@ -27,16 +27,15 @@ _DOUBTS = {
 
 def headline(assessment: Assessment) -> str:
     judgement = assessment.judgement
+    rows = f"more rows {'should' if assessment.forecast_is_sure else 'may'} help"
     reasons = {
         "high_bias": "the goal is beyond these columns"
         if judgement.bias_rival is None
         else "the model underfits",
-        "high_variance": "more rows should help"
-        if judgement.rows_would_help and judgement.variance_rival is None
-        else "the model overfits",
+        "high_variance": "the model overfits" + (f", and {rows}" if judgement.rows_would_help else ""),
         "both": "it misses patterns and fits noise"
         if judgement.bias_rival is not None
-        else "more rows should help, but not reach the goal",
+        else f"{rows}, but not reach the goal",
         "good_fit": "far ahead of the baseline, with some gain still to be had"
         if assessment.advised or assessment.wants_rows
         else "nothing that was tried helps enough to matter",
@@ -67,8 +66,8 @@ def _forecast(assessment: Assessment) -> str:
 def _falling(assessment: Assessment) -> str:
     if assessment.outlook is None:
         return "the learning curve has fallen clearly over its last stretch"
-    sure = assessment.outlook.gain(4).low > 0
-    return "the learning curve is still falling" + (f": {_forecast(assessment)}" if sure else "")
+    gain = _forecast(assessment) if assessment.forecast_is_sure else "how far it will fall is unsure"
+    return f"the learning curve is still falling: {gain}"
 
 
 def _faults(assessment: Assessment) -> list[str]:

@@ -57,15 +57,10 @@ def rivals_of(case: Case, tried: list[Tried]) -> tuple[Rival, ...]:
         metric.gain(score, own, unit) if each.remedy.planned else joint
         for each, score, joint in zip(tried, theirs, joint_gains(metric, theirs, own, unit), strict=True)
     ]
-    # Drift widens every gap in a split by time, so there the train errors are the better guide.
-    by_time, family = case.settings.split.time is not None, case.chosen.candidate.model
+    candidates = (each.finalist.candidate for each in tried)
     return tuple(
-        Rival(
-            gain,
-            metric.loss(each.finalist.candidate.train),
-            by_time or each.finalist.candidate.model == family,
-        )
-        for each, gain in zip(tried, _checked(case, tried, gains), strict=True)
+        Rival(gain, metric.loss(candidate.train), akin=candidate.model == case.chosen.candidate.model)
+        for candidate, gain in zip(candidates, _checked(case, tried, gains), strict=True)
     )
 
 
