@@ -86,7 +86,8 @@ class Result:
         """The content of diagnosis.json."""
         from trynext.stages.files import diagnosis_record
 
-        return diagnosis_record(self.outcomes["diagnose"], self.outcomes)
+        seen = {stage: outcome for stage, outcome in self.outcomes.items() if stage != "train"}
+        return diagnosis_record(self.outcomes["diagnose"], seen)
 
     def to_html(self) -> str:
         from trynext.report.page import render
@@ -148,7 +149,7 @@ def diagnose(
     from trynext.pipeline.checks import check_columns
     from trynext.pipeline.launch import launch
     from trynext.pipeline.runner import Run
-    from trynext.stages.files import all_findings
+    from trynext.report.digest import Digest
     from trynext.stages.report import title_of
     from trynext.tables.frames import from_frame
 
@@ -175,7 +176,7 @@ def diagnose(
         found.advice,
         found.forecast,
         found.slices,
-        all_findings(outcomes.values()),
+        Digest.of(outcomes).findings,
         outcomes["train"].metrics,
         Model(outcomes["train"].predictor),
         outcomes,

@@ -2,6 +2,7 @@ import pytest
 from report_samples import AWKWARD_NAMES, outcomes_named
 from rich.console import Console
 
+from trynext.contracts.outcomes import Estimate, Scores
 from trynext.report.terminal import summary
 
 
@@ -31,3 +32,13 @@ def test_names_are_not_read_as_markup(name):
 
 def test_escape_sequences_in_names_do_not_reach_the_terminal():
     assert "\x1b[2J" not in printed(outcomes_named("a\x1b[2Jb"))
+
+
+@pytest.mark.parametrize(("test", "told"), [(0.5, True), (0.36, False), (0.2, False)])
+def test_a_test_score_that_is_clearly_worse_than_cv_is_remarked_on(test, told):
+    scores = {"cv": 0.33, "test": test}
+    train = Scores(
+        metrics={part: {"log_loss": value} for part, value in scores.items()},
+        intervals={part: {"log_loss": Estimate(v, v - 0.03, v + 0.03)} for part, v in scores.items()},
+    )
+    assert ("clearly worse" in printed(outcomes_named("age") | {"train": train})) == told

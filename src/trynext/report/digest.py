@@ -1,11 +1,13 @@
 """What the outcomes of a run add up to, whatever the task."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
+from trynext.contracts.numerals import figure
 from trynext.contracts.outcomes import Diagnosis, Finding, Outcome, Scores, Selection
+from trynext.numerics.metrics import METRICS
 from trynext.report import wording
 
 Kind = TypeVar("Kind", bound=Outcome)
@@ -14,6 +16,7 @@ Outcomes = Mapping[str, Outcome]  # by stage, in the order of the stages
 # After the metric of the selection, these say most to a reader.
 _PLAINEST = ("accuracy", "f1", "precision_at", "r2", "mae")
 _KEY_SCORES = 3
+_MUCH_WORSE = 1.1  # a ratio of losses
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,24 @@ class KeyScore:
 
 def last(outcomes: Outcomes, kind: type[Kind]) -> Kind | None:
     return next((outcome for outcome in reversed(list(outcomes.values())) if isinstance(outcome, kind)), None)
+
+
+def _worse_on_test(scores: Scores | None, selection: Selection | None) -> Iterator[Finding]:
+    """The diagnosis never sees test rows, so it cannot say that they disagree with it."""
+    if not (scores and selection and selection.metric in METRICS):
+        return
+    metric = METRICS[selection.metric]
+    cv, test = (scores.intervals.get(part, {}).get(metric.name) for part in ("cv", "test"))
+    if not (cv and test):
+        return
+    apart = test.high < cv.low or test.low > cv.high
+    if apart and metric.loss(test.value) > _MUCH_WORSE * metric.loss(cv.value):
+        message = (
+            f"Test {metric.label} is {figure(test.value)}, clearly worse than the {figure(cv.value)} of "
+            "the CV rows on which the verdict rests. Either the data drifts, or the CV rows flatter the "
+            "choices made on them. Expect the test score on new rows."
+        )
+        yield Finding("worse_on_test", (), message)
 
 
 @dataclass(frozen=True)
@@ -39,7 +60,7 @@ class Digest:
         # A later stage may repeat a finding, or make it urgent.
         findings = {f.message: f for outcome in outcomes.values() for f in outcome.findings}
         stages = last(outcomes, Diagnosis), last(outcomes, Scores), last(outcomes, Selection)
-        return cls(*stages, tuple(findings.values()))
+        return cls(*stages, (*findings.values(), *_worse_on_test(*stages[1:])))
 
     @property
     def metric(self) -> str:
