@@ -20,7 +20,7 @@ from trynext.numerics.metrics import METRICS
 
 LAMBDAS = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
 HIDDEN = (64, 64)
-TABLES = ("adult", "telco_churn", "letter", "digits", "segment", "caravan")
+TABLES = ("adult", "telco_churn", "bank_marketing", "cardio", "digits", "segment", "caravan", "default")
 
 
 def least_loss(predictions, cv):

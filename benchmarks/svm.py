@@ -16,7 +16,7 @@ from trynext.models.svm.learner import SupportVectorMachine
 from trynext.models.svm.model import points
 
 COSTS, WIDTHS = (0.3, 1.0, 3.0, 10.0), (0.35, 0.7, 1.4, 2.8)
-TABLES = ("bank_marketing", "telco_churn", "adult", "letter", "digits", "segment", "caravan")
+TABLES = ("bank_marketing", "telco_churn", "letter", "digits", "segment", "caravan")
 MOST_ROWS = 5000
 
 
