@@ -15,7 +15,7 @@ from trynext.ocr import truth
 from trynext.ocr.album import Labelled
 from trynext.ocr.pictures import close_up, sheet
 from trynext.ocr.reader import Reader
-from trynext.ocr.scoring import counts, f1, f1_interval, match, tally, word_scores
+from trynext.ocr.scoring import Tally, counts, f1, f1_interval, match, tally, word_scores
 from trynext.ocr.words import Word, shared_area
 
 MERGED = "segmentation+classification"
@@ -117,7 +117,7 @@ def analyse(
     """`kind` says what the photos are, as in "CV photo". The outcome's metrics hold them as the CV part."""
     stages = stages_of(reader, separate)
     galleries = {stage: Gallery() for stage in stages}
-    tallies = []
+    tallies: list[Tally] = []
 
     def watch(trial: Trial) -> None:
         for stage, label, words in failures(trial):

@@ -18,7 +18,7 @@ from trynext.ocr.words import NOT_A_CHARACTER, Segmented, Word, area, height, sh
 PROBES = np.array([0.1, 0.5, 0.9])  # where along a piece its features are taken
 WIDEST_PIECE = 2.2  # in heights of the word
 MOST_SKIPPED_CUTS = 4
-HOPELESS, SURE = 0.03, 0.85  # confidences
+HOPELESS, SURE = 0.1, 0.7  # confidences
 FURTHER_LOOKS = ((0.1, 1.25), (0.0, 0.75))  # padding above and below, in heights, and stretch
 
 
@@ -52,12 +52,13 @@ class CharacterClassifier(Stored):
     head: Network
     prior: WordPrior
     prior_weight: float = 0.7
-    least_confidence: float = 0.3
+    least_confidence: float = 0.25
 
     def classify(self, photo: Photo, segmented: Sequence[Segmented]) -> list[Word]:
         """The words that it is sure enough of. Of two readings of one place, the weightier stays."""
         words: list[Word] = []
         for offered in sorted(segmented, key=lambda word: -word.score):
+            # Segmentation offers each place many times over; one sure reading of it is enough.
             settled = (word.box for word in words if word.confidence > SURE)
             if not any(shared_area(offered.box, box) > 0.8 * area(offered.box) for box in settled):
                 word = self.word(photo, offered)

@@ -13,7 +13,9 @@ from trynext.ocr.words import ALPHABET, DIGITS, LETTERS, NOT_A_CHARACTER, PUNCTU
 BEAM, MARGIN = 8, 5  # the most paths that are kept, and how far behind the best they may be
 UNCASED = len(DIGITS + LETTERS + PUNCTUATION)
 LOWER, UPPER = slice(len(DIGITS), len(DIGITS + LETTERS)), slice(UNCASED, NOT_A_CHARACTER)
+GUESSES = 4  # that are tried, for each character that the word seems to have
 LEAST_CHANCE = 0.003
+HOPELESS = -1.5  # a character's share of the best path's score, below which there is no word
 # The prior charges about this much for a likely letter. Paying it back keeps short readings from winning.
 LETTER_CREDIT = 1.5
 PUNCTUATION_COST = 1.5
@@ -46,27 +48,28 @@ def best_reading(
     cutting = CUT_WEIGHT * (
         np.log(word.chances[pieces[:, 1]]) + passed[pieces[:, 1] - 1] - passed[pieces[:, 0]]
     )
-    likeliest = np.argsort(-uncased, axis=1)[:, :4]
+    gains = np.log(np.maximum(uncased, 1e-9)) + cutting[:, None]
+    through = _best_through(pieces, gains, len(word.cuts))
+    if through.max() < HOPELESS * word.chances[1:].sum():
+        return None
+    ranked = np.sort(through, axis=None)[-math.ceil(GUESSES * (1 + word.chances[1:].sum())) :]
+    worthwhile = np.argwhere((through >= max(ranked[0], ranked[-1] - MARGIN)) & (uncased > LEAST_CHANCE))
     ending_at: list[list[_Path]] = [[] for _ in word.cuts]
     ending_at[0].append(_Path(0.0, 0.0, 0.0, "", ()))
-    for piece, (first, last) in enumerate(pieces.tolist()):
-        if last == first + 1:
-            beam = _best(ending_at[first])
-        for character in likeliest[piece].tolist():
-            chance = uncased.item(piece, character)
-            if chance < LEAST_CHANCE:
-                break
-            symbol, gain = ALPHABET[character], math.log(chance) + cutting.item(piece)
-            for score, seen, spelling, key, steps in beam:
-                if symbol in PUNCTUATION:
-                    change = gain - weight * PUNCTUATION_COST
-                    score, seen = score + change, seen + change
-                else:
-                    seen, spelling, key = seen + gain, spelling + prior.spelling(key, symbol), key + symbol
-                    score = seen + weight * (
-                        prior.log_chance(key, spelling, False) + LETTER_CREDIT * len(key)
-                    )
-                ending_at[last].append(_Path(score, seen, spelling, key, (*steps, (piece, character))))
+    start = -1
+    for piece, character in worthwhile.tolist():
+        first, last = pieces[piece].tolist()
+        if first != start:
+            start, beam = first, _best(ending_at[first])
+        symbol, gain = ALPHABET[character], gains.item(piece, character)
+        for score, seen, spelling, key, steps in beam:
+            if symbol in PUNCTUATION:
+                change = gain - weight * PUNCTUATION_COST
+                score, seen = score + change, seen + change
+            else:
+                seen, spelling, key = seen + gain, spelling + prior.spelling(key, symbol), key + symbol
+                score = seen + weight * (prior.log_chance(key, spelling, False) + LETTER_CREDIT * len(key))
+            ending_at[last].append(_Path(score, seen, spelling, key, (*steps, (piece, character))))
     finished = [p._replace(score=p.seen + weight * _plausibility(p, prior)) for p in ending_at[-1] if p.key]
     if not finished:
         return None
@@ -84,6 +87,17 @@ def best_reading(
     ]
     text, confidence = _cased(characters, chances[used]), float(sigmoid(CONFIDENCE @ evidence))
     return Word(word.box, text, tuple(cuts.tolist()), confidence)
+
+
+def _best_through(pieces: Array, gains: Array, cuts: int) -> Array:
+    """For each piece and character, the score of the best path through it, the prior aside."""
+    edges = list(zip(*pieces.T.tolist(), gains.max(axis=1).tolist(), strict=True))
+    up_to, onward = [0.0] + [-math.inf] * (cuts - 1), [-math.inf] * (cuts - 1) + [0.0]
+    for first, last, gain in edges:
+        up_to[last] = max(up_to[last], up_to[first] + gain)
+    for first, last, gain in reversed(edges):
+        onward[first] = max(onward[first], onward[last] + gain)
+    return gains + (np.take(up_to, pieces[:, 0]) + np.take(onward, pieces[:, 1]))[:, None]
 
 
 def _plausibility(path: _Path, prior: WordPrior) -> float:

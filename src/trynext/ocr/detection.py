@@ -14,9 +14,10 @@ from trynext.ocr.photo import Photo, normalised
 from trynext.ocr.words import Region, height, iou
 
 CELL = 4  # pixels between windows
-HEIGHTS = (11, 26)  # of the text that one level of the pyramid answers for
+HEIGHTS = (9.5, 23)  # of the text that one level of the pyramid answers for
 INSET = 0.12  # a window is positive from this many heights inside a word's ends
 UNIT = 10  # the pixels in which the network gives distances
+LEAST_MARGIN = 0.12  # by which a region's typical window must clear the threshold
 MOST_REGIONS = 1000
 
 
@@ -44,7 +45,7 @@ def by_window(output: Array) -> Array:
 @dataclass(frozen=True)
 class WindowDetector(Stored):
     network: Network
-    pixels: int = 600_000  # in the pyramid's largest level
+    pixels: int = 640_000  # in the pyramid's largest level
     threshold: float = 0.4
     expansion: int = 1  # windows this far to the side of a positive one count as positive
 
@@ -76,6 +77,8 @@ class WindowDetector(Stored):
         for blob, (left, top, wide, tall, _) in enumerate(extents[1:], 1):
             inside = np.s_[top : top + tall, left : left + wide]
             y, x = np.nonzero((blobs[inside] == blob) & positive[inside])
+            if len(x) == 1:
+                continue
             y, x = y + top, x + left
             weights = chance[y, x] / chance[y, x].sum()
             middle = (y + 0.5) * CELL
@@ -92,5 +95,6 @@ class WindowDetector(Stored):
             )
             # Text is at least as wide as a digit, and a blob far taller than its text is a texture.
             shaped = box[2] - box[0] > 0.3 * height(box) and tall * CELL < 2.5 * (lower - upper)
-            if shaped and len(x) > 1 and lower - upper > HEIGHTS[0] / 2:
-                yield Region(box, float(weights @ chance[y, x]))
+            score = float(weights @ chance[y, x])
+            if shaped and lower - upper > HEIGHTS[0] / 2 and score > self.threshold + LEAST_MARGIN:
+                yield Region(box, score)

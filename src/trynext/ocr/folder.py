@@ -82,7 +82,7 @@ class PhotoFolder:
             path = self.path / self.records[row]["image"]
             photo, labels = open_photo(path, kept_pixels), self.labels(row)
             for label in labels:
-                if not label.ignore and not shared_area(label.box, (0, 0, *photo.size)):
+                if not label.ignore and not shared_area(label.box, (0, 0, photo.size[0], photo.size[1])):
                     raise InputError(
                         f"The box of {label.text!r} lies outside {path}, which is"
                         f" {photo.size[0]} x {photo.size[1]}. Give boxes in pixels of the upright photo."

@@ -48,11 +48,10 @@ class Photo:
 def normalised(pixels: Array) -> Array:
     """Each pixel less the local mean, over the local deviation: shadows and faint print then look alike."""
     values = pixels.astype(np.float32)
-    values -= cv2.blur(values, CONTRAST_WINDOW)
+    values -= cv2.boxFilter(pixels, cv2.CV_32F, CONTRAST_WINDOW)
     variance = cv2.blur(cv2.transform(values * values, np.full((1, 3), 1 / 3)), CONTRAST_WINDOW)
     # The floor keeps the noise of a blank wall from being raised to the contrast of text.
-    gain = 1 / np.sqrt(variance + 25)
-    values *= cv2.merge([gain] * 3)
+    values *= cv2.cvtColor(cv2.pow(variance + 25, -0.5), cv2.COLOR_GRAY2RGB)
     return values
 
 

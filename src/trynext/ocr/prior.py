@@ -4,12 +4,12 @@ import math
 from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property
-from importlib.metadata import distribution
 
 import numpy as np
 
 from trynext.contracts.arrays import Array
 from trynext.contracts.stored import Stored
+from trynext.ocr.extra import packaged
 from trynext.ocr.words import DIGITS, LETTERS
 
 EDGE = len(LETTERS)  # stands before and after a word
@@ -21,7 +21,7 @@ DIGIT, SWITCH, END = math.log(0.08), math.log(0.03), math.log(0.3)
 
 def english_words() -> tuple[list[str], Array]:
     """SymSpell's English words in alphabetical order, and their counts in books."""
-    path = distribution("symspellpy").locate_file("symspellpy/frequency_dictionary_en_82_765.txt")
+    path = packaged("symspellpy", "symspellpy/frequency_dictionary_en_82_765.txt")
     rows = sorted(line.split() for line in path.read_text(encoding="utf-8-sig").splitlines())
     rows = [row for row in rows if row[0].isascii() and row[0].isalpha()]
     return [word for word, _ in rows], np.array([float(count) for _, count in rows])

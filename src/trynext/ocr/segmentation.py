@@ -21,7 +21,7 @@ UNIT = 4  # the pixels in which the network moves a word's top and foot
 USUAL_EDGES = np.array([ROWS - TEXT_ROWS, ROWS + TEXT_ROWS]) / 2
 GAP, INSIDE, EDGES = 0, 1, slice(2, 4)
 WORD_LEVELS = (0.5, 0.15, 0.85)
-LEAST_SCORE = 0.3
+LEAST_SCORE = 0.4
 SAME_PLACE = 0.15  # in heights
 
 
@@ -41,7 +41,7 @@ def _runs(inside: Array) -> dict[tuple[int, int], float]:
 
     A doubtful space is offered both ways, for the classifier to settle by what it reads.
     """
-    chances = {}
+    chances: dict[tuple[int, int], float] = {}
     for level in WORD_LEVELS:
         for start, end in np.flatnonzero(np.diff(inside > level, prepend=False, append=False)).reshape(-1, 2):
             if end - start > 1 and all(abs(start - a) > 2 or abs(end - b) > 2 for a, b in chances):

@@ -1,6 +1,7 @@
 """A ceiling analysis made outside a run, published as a run is: ceiling.json, a report and an MLflow run."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from trynext.diagnostics.ceiling_table import Ceiling, CeilingOutcome
 from trynext.pipeline.launch import prepare, track
 from trynext.pipeline.publishing import run_folder
 from trynext.pipeline.runner import Run
+from trynext.pipeline.table import stages_of
 from trynext.stages.files import write_json
 
 FILES = ("ceiling.json", "report.html", "tables")
@@ -22,7 +24,7 @@ def publish(run: Run, analyse: Callable[[], CeilingOutcome], out: Path) -> Ceili
         with run.timed("ceiling", "Analysing ceilings"):
             outcome = run.outcomes["ceiling"] = analyse()
         write_json(built / "ceiling.json", outcome.ceiling.record())
-        run.write_report(built)
+        run.compute(replace(stages_of(run.settings.task)[-1], inputs=("ceiling",)), built)  # the report
     track(run, out, out.resolve().name, {})
     return outcome.ceiling
 

@@ -26,7 +26,7 @@ SYNTHETIC = Finding(
 
 def run(job: Job) -> CeilingOutcome:
     synthesis, reader = job.inputs["ocr_synthesize"], job.inputs["ocr_train"].predictor
-    path, rows = job.settings.data.path, np.flatnonzero(synthesis.parts == CV)
+    path, rows = job.settings.data.path, np.flatnonzero(synthesis.parts == CV).tolist()
     if path is None:
         names, separate, unit = [f"scene {row}" for row in rows], True, np.arange(len(synthesis.parts))
         training = synthesis.scenes.first(len(rows))

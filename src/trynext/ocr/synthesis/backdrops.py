@@ -1,13 +1,11 @@
 """What lies behind and around artificial text: photos, textures, and patterns that resemble writing."""
 
-from importlib.metadata import distribution
-from pathlib import Path
-
 import cv2
 import numpy as np
 
 from trynext.contracts.arrays import Array
 from trynext.ocr.album import Album
+from trynext.ocr.extra import packaged
 from trynext.ocr.photo import Photo, open_photo
 
 # Public-domain and CC0 photos that scikit-image installs.
@@ -27,7 +25,7 @@ MOST_OWN_PHOTOS = 150
 
 def load_backdrops(own: Album) -> list[Photo]:
     """Stock photos, and the user's training photos with their words painted out."""
-    folder = Path(str(distribution("scikit-image").locate_file("skimage/data")))
+    folder = packaged("scikit-image", "skimage/data")
     photos = [open_photo(folder / name) for name in STOCK]
     for index in range(min(len(own), MOST_OWN_PHOTOS)):
         photo, words = own[index]

@@ -29,6 +29,6 @@ def exposed(rng: np.random.Generator, pixels: Array) -> Array:
         haze += np.outer(y * rng.uniform(60, 220), x).astype(np.float32)
     values = pixels * cv2.merge([light * np.float32(contrast)] * 3) + cv2.merge([haze] * 3)
     blur = rng.uniform(0.3, 1.5 if rng.random() < 0.25 else 0.7, 2)
-    values = cv2.GaussianBlur(values, (0, 0), blur[0], sigmaY=blur[1])
+    blurred = cv2.GaussianBlur(values, (0, 0), blur[0], sigmaY=blur[1])
     grain = (rng.random(light.shape, np.float32) - 0.5) * np.float32(rng.exponential(7))
-    return cv2.add(values, cv2.merge([grain] * 3), dtype=cv2.CV_8U)
+    return cv2.add(blurred, cv2.merge([grain] * 3), dtype=cv2.CV_8U)

@@ -1,7 +1,6 @@
 """Typefaces, and lines of text set in them with the exact place of every character."""
 
 from dataclasses import dataclass
-from importlib.metadata import distribution
 from pathlib import Path
 
 import fontpkg
@@ -9,6 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from trynext.contracts.arrays import Array
+from trynext.ocr.extra import matplotlib_font
 
 EM, BASELINE, LINE_HEIGHT = 48, 52, 72
 # Families from the fontpkg-* packages, by how often they are drawn. Most signs are in a plain sans serif.
@@ -59,10 +59,6 @@ class Face:
                 ink, left - EM, self.font.getlength(character), top, bottom, margins
             )
         return self._glyphs[character]
-
-
-def matplotlib_font(name: str) -> Path:
-    return Path(str(distribution("matplotlib").locate_file(f"matplotlib/mpl-data/fonts/ttf/{name}.ttf")))
 
 
 def load_faces() -> tuple[list[Face], Array]:

@@ -44,7 +44,7 @@ def synthesise(settings: Settings, progress: Progress) -> Synthesis:
     contact_sheet = Exhibit(
         "contact_sheet",
         "Artificial data",
-        f"The first of {counted(len(scenes), 'scene')}, which hold {sum(scenes.word_counts):,} words drawn"
+        f"A few of {counted(len(scenes), 'scene')}, which hold {sum(scenes.word_counts):,} words drawn"
         f" from {len(studio.faces)} typefaces. Each word's box and cuts are known exactly, and marked here.",
         {},
         Picture(

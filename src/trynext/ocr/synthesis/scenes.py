@@ -9,10 +9,11 @@ from trynext.contracts.arrays import Array
 from trynext.contracts.job import Progress, silent
 from trynext.numerics.threads import side_by_side
 from trynext.ocr.album import Album
+from trynext.ocr.extra import matplotlib_font
 from trynext.ocr.photo import Photo
 from trynext.ocr.synthesis import camera
 from trynext.ocr.synthesis.backdrops import backdrop, colour, load_backdrops, photo_patch, smooth_noise
-from trynext.ocr.synthesis.fonts import EM, Face, load_faces, matplotlib_font, set_line
+from trynext.ocr.synthesis.fonts import EM, Face, load_faces, set_line
 from trynext.ocr.synthesis.phrases import Phrases
 from trynext.ocr.words import Word
 
@@ -70,7 +71,7 @@ class Studio:
             rng.uniform(0.04, 0.5),
             rng.choice([0, 0.5]),
         )
-        margin = rng.integers(3, 16)
+        margin = int(rng.integers(3, 16))
         lines, y = [], margin
         for _ in range(rng.integers(1, 5)):
             texts = self._phrases.line(rng, case)

@@ -29,7 +29,8 @@ def _convolve(x: Any, matrix: Any, layer: Layer) -> Any:
 
 
 def apply(layers: Sequence[Layer], weights: Weights, x: Any) -> Any:
-    return forward(layers, weights, x, _convolve, jax.nn.relu)
+    rectify: Any = jax.nn.relu
+    return forward(layers, weights, x, _convolve, rectify)
 
 
 def _optimiser(rate: Any) -> optax.GradientTransformation:

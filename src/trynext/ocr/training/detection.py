@@ -17,7 +17,7 @@ from trynext.ocr.training.descent import Layers, apply, descend
 from trynext.ocr.words import height
 
 CROP = COLUMNS, ROWS = 144, 96
-NEAR_HEIGHTS = (7, 36)  # text a little outside a level's range is neither right nor wrong there
+NEAR_HEIGHTS = (6, 33)  # text a little outside a level's range is neither right nor wrong there
 HARD_SHARE = 16  # one window in this many is mined as a hard negative
 
 
@@ -54,7 +54,7 @@ def example(rng: np.random.Generator, labelled: Labelled) -> tuple[Array, Array,
         )[:, None]
         if word.ignore or not HEIGHTS[0] <= tall <= HEIGHTS[1]:
             weight[core] = 0
-    return distorted(rng, photo.view(*corner, tuple(zooms), CROP)), target, weight
+    return distorted(rng, photo.view(corner[0], corner[1], tuple(zooms), CROP)), target, weight
 
 
 def cost(network: Layers, weights: Weights, crops: Array, target: Array, weight: Array) -> Any:
