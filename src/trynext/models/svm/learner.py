@@ -22,6 +22,7 @@ KERNEL_ROWS, MOST_KERNEL_ROWS = 20_000, 50_000
 # On more rows than this it seldom adds to a network and trees, and loading its solver costs more than both.
 ALWAYS_TRIED_ROWS = 1000
 CALIBRATION_SHARE = 0.2
+ON_CV = {"calibration": "CV rows"}
 SCORED_ROWS = 1000  # of the training rows, for each candidate: a kernel predicts slowly
 WIDTHS = (0.5, 1.0, 2.0)  # the default sigmas, in units of the rows' spread about their mean
 
@@ -105,6 +106,10 @@ class SupportVectorMachine(CostlyLearner):
             found.append(Remedy("Narrow the kernel", {"svm.sigmas": times(best["sigma"], 0.1, 0.3)}))
         return found
 
+    def quick(self, params: Params) -> Params:
+        """So that every point of a learning curve is calibrated alike, on rows set aside."""
+        return {key: value for key, value in params.items() if key not in ON_CV}
+
     def work(self, train: Rows, grid: Sequence[Params]) -> float:
         m, classes, features = len(train), len(train.layout.classes), len(dense_names(train.layout))
         total = 0.0
@@ -134,11 +139,11 @@ class SupportVectorMachine(CostlyLearner):
 
     def trials(self, train: Rows, cv: Rows, grid: Sequence[Params]) -> Iterator[Trial]:
         for params, bare in zip(grid, self._models(train, grid), strict=True):
-            model, optimism, scores = bare, 0.0, bare.machine.scores(cv)
+            model, settled, optimism, scores = bare, params, 0.0, bare.machine.scores(cv)
             if train.layout.classes:  # by Akaike's argument, a fitted slope saves one row's nat
-                model, optimism = _calibrated(bare, scores, cv), 1 / len(cv)
+                model, settled, optimism = _calibrated(bare, scores, cv), params | ON_CV, 1 / len(cv)
             fitted = model.predict(train[:SCORED_ROWS])
-            yield Trial(params, params, model, fitted, model.predictions(scores), optimism)
+            yield Trial(params, settled, model, fitted, model.predictions(scores), optimism)
 
     def _models(self, train: Rows, grid: Sequence[Params]) -> Iterator[SvmModel]:
         """Each candidate before calibration."""
