@@ -25,7 +25,7 @@ def orders(m=3000, seed=0):
             "clock": 1e9 + clock,
             "colour": colour,
             "shop": [f"shop {number}" for number in shop],
-            "day": pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(400, size=m), "D"),
+            "day": pd.Timestamp("2024-01-01") + pd.to_timedelta(6 * shop + random.integers(40, size=m), "D"),
             "price": np.where(random.random(m) < 0.01, np.nan, 1e6 + signal + random.normal(0, 0.5, m)),
             "sold": np.where(signal + random.logistic(size=m) > 1, "yes", "no"),
         }

@@ -54,6 +54,33 @@ def test_a_split_by_time_trains_on_the_past(split):
     assert days[outcome.train.row].is_monotonic_decreasing
 
 
+def test_groups_that_follow_one_another_are_split_by_time(split):
+    frame = customers().assign(shop=np.arange(300) // 10, day=np.arange(300) // 10 + np.arange(300) % 3)
+    parts = split(frame, split__group="shop", split__time="day").parts
+    assert parts.tolist() == [TRAIN] * 180 + [CV] * 60 + [TEST] * 60
+
+
+@pytest.mark.parametrize("day", [np.arange(300), np.arange(300) // 30])
+def test_groups_that_span_the_same_time_are_refused(split, day):
+    frame = customers().assign(shop=np.arange(300) % 30, day=day)
+    with pytest.raises(InputError, match=r"same span of 'day'.*only split\.time"):
+        split(frame, split__group="shop", split__time="day")
+
+
+@pytest.mark.parametrize(("shops", "found"), [(3, [("shop",)]), (20, [])])
+def test_a_part_of_one_group_is_a_finding(split, shops, found):
+    frame = customers().assign(shop=np.arange(300) % shops)
+    assert flagged(split(frame, split__group="shop"), "few_groups") == found
+
+
+@pytest.mark.parametrize(("blanks", "found"), [(2, []), (30, [("left",)])])
+def test_many_blank_targets_are_a_finding_and_few_a_note(split, blanks, found):
+    frame = customers()
+    outcome = split(frame.assign(left=frame.left.where(frame.index >= blanks)))
+    assert flagged(outcome, "dropped_rows") == found
+    assert any(f"Dropped {blanks} rows" in note for note in outcome.notes) == (not found)
+
+
 def test_copies_stay_together_though_their_identifiers_differ(split):
     frame = pd.concat([customers(), customers()[:100]], ignore_index=True)
     outcome = split(frame.assign(ticket=[f"T{n}" for n in range(400)]))
@@ -83,7 +110,7 @@ def test_tiny_classes_stay_in_training_and_blank_targets_are_dropped(split):
     assert outcome.parts[100:].tolist() == [TRAIN] * 3 + [DROPPED] * 4
     notes = " ".join(outcome.notes)
     assert "'lone' and 'pair'" in notes
-    assert "4 rows" in notes
+    assert "4 rows" in outcome.findings[-1].message
 
 
 def test_the_positive_class_is_the_rarer_unless_named(split):

@@ -100,6 +100,16 @@ def test_a_stream_gives_the_model_and_scores_of_memory(files, tmp_path, target, 
             assert 0.6 < (interval.high - interval.low) / (exact.high - exact.low) < 1.7
 
 
+def test_a_tighter_solver_brings_a_streamed_logistic_fit_closer_to_memory(files, tmp_path):
+    ours, theirs = (
+        linear(files / "one.parquet", tmp_path, "sold", optimizer__tolerance=1e-13, **keys)["train"]
+        for keys in ({"engine": "stream"}, {"stream__sample_rows": 10**6})
+    )
+    table = read_table(files / "one.parquet", Read(), ours.predictor.formats)
+    found, exact = (t.predictor.predict(table).columns["probability_yes"] for t in (ours, theirs))
+    assert np.abs(found - exact).max() < 1e-6
+
+
 def test_scores_of_many_classes_are_those_of_all_rows(tmp_path):
     frame = FRAME.assign(sold=pd.qcut(FRAME.price, 4, list("abcd")))
     frame.to_csv(tmp_path / "t.csv", index=False)

@@ -13,6 +13,7 @@ from trynext.contracts.wording import counted, listed
 from trynext.features.encoder import Encoder
 from trynext.tasks.arranging import Arrangement
 
+FEW_DROPPED = 0.01  # a larger share of rows is a finding, not a note
 _SCORED = "The final scores cover all rows."
 _FITTED = "The final model is fitted on all training rows."
 _BEYOND_THE_SAMPLE = {
@@ -26,6 +27,7 @@ def sizes(settings: Settings, counts: Sequence[int]) -> str:
     split = settings.split
     how = "at random" if split.time is None else f"by {split.time!r}, oldest first"
     whole = "" if split.group is None else f", keeping each {split.group!r} whole"
+    whole += " and dating it from its first row" if whole and split.time is not None else ""
     return f"Rows were split {how}{whole}: {_by_part(counts)}."
 
 
@@ -42,9 +44,37 @@ def sample(task: str, counts: Sequence[int], drawn: Sequence[int]) -> Iterator[s
         )
 
 
-def dropped(settings: Settings, arranged: Arrangement) -> Iterator[str]:
+def _blanks(settings: Settings, arranged: Arrangement) -> Iterator[tuple[str, int, float]]:
+    """Each column whose blanks cost rows, with their count and their share of the table."""
     for name, count in ((settings.data.target, arranged.no_target), (settings.split.time, arranged.no_time)):
         if count:
+            yield str(name), count, count / len(arranged.parts)
+
+
+def many_dropped(settings: Settings, arranged: Arrangement) -> Iterator[Finding]:
+    for name, count, share in _blanks(settings, arranged):
+        if share > FEW_DROPPED:
+            message = (
+                f"Dropped {counted(count, 'row')} with a blank {name!r}, {share:.0%} of the table."
+                " The model and its scores may not hold for rows like them. If a blank means something,"
+                " such as zero, fill it in."
+            )
+            yield Finding("dropped_rows", (name,), message)
+
+
+def lone_groups(group: str | None, units: Sequence[int]) -> Iterator[Finding]:
+    lone = [name for name, part in (("CV", CV), ("test", TEST)) if units[part] == 1]
+    if group is not None and lone:
+        message = (
+            f"The {' and the '.join(lone)} rows come from a single {group!r}, so their scores may be far from"
+            " another's and have no meaningful interval. Add groups, or raise their share in split.fractions."
+        )
+        yield Finding("few_groups", (group,), message, urgent=True)
+
+
+def dropped(settings: Settings, arranged: Arrangement) -> Iterator[str]:
+    for name, count, share in _blanks(settings, arranged):
+        if share <= FEW_DROPPED:
             yield f"Dropped {counted(count, 'row')} with a blank {name!r}."
     if arranged.unwanted:
         yield f"Dropped {counted(arranged.unwanted, 'anomaly', 'anomalies')} that fell among training rows."

@@ -147,5 +147,10 @@ def split_table(
             *split_notes.unsplit_classes(() if novelty else target.classes, arranged.held_out),
             *split_notes.far_values(encoder, cv),
         ),
-        findings=(*split_notes.identifiers(identifiers), *split_notes.copies(arranged)),
+        findings=(
+            *split_notes.identifiers(identifiers),
+            *split_notes.copies(arranged),
+            *split_notes.many_dropped(settings, arranged),
+            *split_notes.lone_groups(split.group if split.time is None else None, arranged.units),
+        ),
     )

@@ -6,6 +6,7 @@ import numpy as np
 
 from trynext.contracts.arrays import Array
 from trynext.contracts.errors import InputError
+from trynext.contracts.outcomes import TEST, TRAIN
 from trynext.contracts.table import Column
 from trynext.numerics.partition import FEWEST_UNITS, cut_rows, hashed
 from trynext.numerics.runs import first_equal, run_starts, sorted_runs
@@ -13,6 +14,8 @@ from trynext.tasks.copies import cell_keys
 
 # Neighbours in time are not independent, so intervals count this many spans of time in place of rows.
 SPANS = 250
+# With groups, at most this share of training rows may be later than the middle test row. Chance gives half.
+MOST_OVERLAP = 0.25
 
 
 def _least_within(label: Array, unit: Array) -> Array:
@@ -50,6 +53,14 @@ def grouped(name: str, keys: Array, originals: Array) -> Array:
     return unit if count_units(unit) >= max(FEWEST_UNITS, count / 2) else groups
 
 
+def _groups_overlap(name: str) -> InputError:
+    return InputError(
+        f"The groups of split.group cover much the same span of {name!r}, so no split can both keep them"
+        " whole and test on later rows. Keep only split.time if the model will predict the future of these"
+        " groups, or only split.group if it will meet new ones."
+    )
+
+
 def cut_by_time(
     name: str, times: Array, groups: Array | None, fractions: Sequence[float]
 ) -> tuple[Array, Array, Array]:
@@ -57,12 +68,16 @@ def cut_by_time(
     moments = times if groups is None else _least_within(times, groups)
     order, sizes = map(np.concatenate, zip(*sorted_runs(len(moments), moments.__getitem__), strict=True))
     if len(sizes) < FEWEST_UNITS:
+        if groups is not None and len(np.unique(times)) >= FEWEST_UNITS:
+            raise _groups_overlap(name)
         raise InputError(
             f"split.time: {name!r} has {len(sizes)} distinct time(s), and the three parts need one each."
             " Choose a finer column."
         )
     parts, span = np.empty(len(order), np.int8), np.empty(len(order), np.int16)
     parts[order] = cut_rows(sizes, fractions)
+    if groups is not None and np.mean(times[parts == TRAIN] > np.median(times[parts == TEST])) > MOST_OVERLAP:
+        raise _groups_overlap(name)
     starts = run_starts(sizes)
     wanted = (-(-np.arange(SPANS) * len(order) // SPANS)).astype(starts.dtype)
     edges = np.append(starts, np.int32(len(order)))[np.searchsorted(starts, wanted)]
