@@ -3,11 +3,13 @@
     python -m benchmarks.truth [verdicts] [advice] [nothing] [forecast] [slices] [suspects] [traps]
 
 Thresholds were chosen on seeds below 100 and on the reference and demo tables. These seeds start at 1,000.
+The forecast's limit on noise was loosened after one look at all tables under seed 1,000, so it uses 1,001.
 """
 
 import sys
 from collections import Counter
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -158,22 +160,22 @@ def forecast_row(name, results):
 
 
 def forecast():
-    groups = {"reference": score_tables.reference() + score_tables.demos(), "unseen": score_tables.unseen()}
-    for model in ("auto", "straight-line"):
-        rows = []
-        for group, tables in groups.items():
-            pooled = []
-            for problem in tables:
-                settings, parts = problem.prepared(FIRST_SEED)
-                if len(parts.cv) < 250:  # a quarter of these would leave too few to select on
-                    continue
-                settings = settings if model == "auto" else straight_settings(settings, parts.train)
-                results = list(back_tests(settings, parts, 2 if model == "auto" else 4))
-                pooled += results
-                if not np.isnan(results)[:, 1].all():
-                    rows.append(forecast_row(problem.name, results))
-            rows.append(forecast_row(f"**all {group}**", pooled))
-        print_table(f"Forecasts at 4x, model {model}; gains and widths are shares of the loss", rows)
+    groups = {"reference": score_tables.reference() + score_tables.demos(), "further": score_tables.unseen()}
+    each, pooled = {}, {}
+    for (model, quarters), group in product({"auto": 2, "straight line": 4}.items(), groups):
+        for problem in groups[group]:
+            settings, parts = problem.prepared(FIRST_SEED + 1)
+            if len(parts.cv) < 250:  # a quarter of these would leave too few to select on
+                continue
+            settings = settings if model == "auto" else straight_settings(settings, parts.train)
+            results = list(back_tests(settings, parts, quarters))
+            pooled.setdefault(f"{group}, {model}", []).extend(results)
+            if not np.isnan(results)[:, 1].all():
+                each[f"{problem.name}, {model}"] = results
+    pooled["all"] = [result for results in pooled.values() for result in results]
+    for title, found in {"by table": each, "pooled": pooled}.items():
+        rows = [forecast_row(name, results) for name, results in found.items()]
+        print_table(f"Forecasts at 4x, {title}; gains and widths are shares of the loss", rows)
 
 
 def slices():

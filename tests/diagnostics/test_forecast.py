@@ -58,7 +58,7 @@ def test_no_gain_exceeds_the_loss():
         (curve_of(power_law, rows=8), "too few"),
         (curve_of(lambda size: 0.3 + size / 20_000), "rose"),
         (curve_of(lambda size: 0.6 if size < 2500 else 0.2), "do not predict"),
-        (curve_of(power_law, noise=0.06), "too noisy"),
+        (curve_of(power_law, noise=0.12), "too noisy"),
         (curve_of(lambda size: 0.0, noise=0), "zero"),
         (curve_of(lambda size: np.nan if size < 300 else 0.3), "cannot be scored"),
     ],

@@ -41,7 +41,7 @@ def curve_exhibit(
     if outlook:
         gains = [outlook.gain(factor) for factor in FACTORS]
         falls = np.array([[0, 0, 0], *([gain.value, gain.high, gain.low] for gain in gains)])
-        ahead = curve.cv[-1] * (1 - falls / outlook.loss)
+        ahead = curve.cv[-1] - falls
         lines["CV forecast"] = (
             curve.sizes[-1] * np.array([1, *FACTORS]),
             ahead[:, 0],

@@ -37,7 +37,7 @@ SURPRISE = 0.3
 # CV rows may lack, add this share of the CV score's own standard error.
 NOISE, RARE_ROWS = 1.5, 0.2
 # A forecast says nothing if noise alone moves it by more than this share of the loss.
-WIDEST_MARGIN = 0.35
+WIDEST_MARGIN = 0.7
 # The last point may miss the forecast from the earlier ones by this many times their joint margin.
 WORST_MISS = 2.0
 
@@ -82,9 +82,8 @@ class Outlook:
         return tuple(Forecast(factor, gain.value, gain.low, gain.high) for factor, gain in gains.items())
 
     def at_loss(self, loss: float) -> "Outlook":
-        """For a like model with this loss, whose gains are taken to be the same shares of it."""
-        scale = loss / self.loss
-        return replace(self, room=scale * self.room, noise=scale * self.noise, loss=loss)
+        """For a like model with this loss, which is taken to gain as much, but no more than it has."""
+        return replace(self, room=np.minimum(self.room, loss), loss=loss)
 
     def factors_needed(self, gain: float) -> Estimate:
         """How many times the rows would gain this much; infinite beyond `FARTHEST`."""
