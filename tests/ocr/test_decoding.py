@@ -4,7 +4,7 @@ import pytest
 from trynext.ocr.classification import CharacterClassifier
 from trynext.ocr.decoding import best_reading
 from trynext.ocr.prior import WordPrior
-from trynext.ocr.words import ALPHABET, NOT_A_CHARACTER, Segmented
+from trynext.ocr.words import ALPHABET, NOT_A_CHARACTER, Segmented, Word
 
 
 @pytest.fixture(scope="module")
@@ -50,3 +50,20 @@ def test_a_doubtful_case_follows_the_rest_of_the_word(prior):
 
 def test_marks_that_are_no_characters_give_no_word(prior):
     assert decoded(prior, {(0, 1): {}, (1, 2): {}}) is None
+
+
+def test_a_doubtful_word_stays_only_beside_a_sure_one(prior):
+    readings = {
+        (0, 0, 80, 20): ("Platform", 0.95),
+        (2, 0, 40, 20): ("Plat", 0.6),
+        (90, 1, 100, 20): ("7", 0.2),
+        (90, 60, 100, 80): ("1", 0.2),
+    }
+
+    class Scripted(CharacterClassifier):
+        def word(self, photo, offered):
+            text, confidence = readings[offered.box]
+            return Word(offered.box, text, confidence=confidence)
+
+    offered = [Segmented(box, np.array(box[::2]), np.ones(2)) for box in readings]
+    assert [word.text for word in Scripted(None, None, prior).classify(None, offered)] == ["Platform", "7"]

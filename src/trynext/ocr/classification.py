@@ -1,7 +1,7 @@
 """Character classification: a network names what lies between two cuts, or says that it is no character."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,12 +13,13 @@ from trynext.ocr.network import Layer, Network
 from trynext.ocr.photo import Photo, normalised
 from trynext.ocr.prior import WordPrior
 from trynext.ocr.strip import STRIDE, TEXT_ROWS, Strip
-from trynext.ocr.words import NOT_A_CHARACTER, Segmented, Word, area, height, shared_area
+from trynext.ocr.words import NOT_A_CHARACTER, Segmented, Word, area, height, shared_area, shared_height
 
 PROBES = np.array([0.1, 0.5, 0.9])  # where along a piece its features are taken
 WIDEST_PIECE = 2.2  # in heights of the word
 MOST_SKIPPED_CUTS = 4
 HOPELESS, SURE = 0.1, 0.7  # confidences
+NEIGHBOUR_ODDS = 4
 FURTHER_LOOKS = ((0.1, 1.25), (0.0, 0.75))  # padding above and below, in heights, and stretch
 
 
@@ -52,7 +53,7 @@ class CharacterClassifier(Stored):
     head: Network
     prior: WordPrior
     prior_weight: float = 0.7
-    least_confidence: float = 0.25
+    least_confidence: float = 0.35
 
     def classify(self, photo: Photo, segmented: Sequence[Segmented]) -> list[Word]:
         """The words that it is sure enough of. Of two readings of one place, the weightier stays."""
@@ -61,13 +62,13 @@ class CharacterClassifier(Stored):
             # Segmentation offers each place many times over; one sure reading of it is enough.
             settled = (word.box for word in words if word.confidence > SURE)
             if not any(shared_area(offered.box, box) > 0.8 * area(offered.box) for box in settled):
-                word = self.word(photo, offered)
-                if word and word.confidence >= self.least_confidence:
-                    words.append(word)
+                words += filter(None, [self.word(photo, offered)])
         kept: list[Word] = []
         for word in sorted(words, key=lambda word: -word.confidence * len(word.text) ** 0.5):
             if all(shared_area(word.box, k.box) <= 0.5 * min(area(word.box), area(k.box)) for k in kept):
-                kept.append(word)
+                word = _in_context(word, kept)
+                if word.confidence >= self.least_confidence:
+                    kept.append(word)
         return kept
 
     def word(self, photo: Photo, offered: Segmented) -> Word | None:
@@ -91,3 +92,14 @@ class CharacterClassifier(Stored):
         weights, widths = probes(strip.to_columns(word.cuts[pieces]), strip.columns)
         logits = self.head(np.hstack([(weights @ features).reshape(len(pieces), -1), widths])[None])[0]
         return softmax(logits)
+
+
+def _in_context(word: Word, others: Sequence[Word]) -> Word:
+    """A lone "I" or "7" is usually a scratch, but not when it stands next to a sure word of its size."""
+    for other in others:
+        tall = max(height(word.box), height(other.box))
+        gap = max(word.box[0] - other.box[2], other.box[0] - word.box[2])
+        if other.confidence > SURE and shared_height(word.box, other.box) > 0.65 * tall and 0 < gap < tall:
+            raised = NEIGHBOUR_ODDS * word.confidence
+            return replace(word, confidence=raised / (raised + 1 - word.confidence))
+    return word
