@@ -3,7 +3,7 @@ import pytest
 from sklearn import metrics as reference_metrics
 
 from trynext.numerics import scores
-from trynext.numerics.intervals import interval, share_interval, standard_error
+from trynext.numerics.intervals import interval, positive_interval, share_interval, standard_error
 from trynext.numerics.metrics import METRICS
 
 
@@ -54,3 +54,8 @@ def test_a_perfect_share_of_few_rows_is_not_certain():
     estimate = share_interval(scores.mean(np.ones(20)), np.arange(20), 20)
     assert 0.75 < estimate.low < 0.9
     assert estimate.high == 1
+
+
+def test_a_loss_from_one_group_has_no_bounds():
+    found = positive_interval(scores.mean(np.array([1.0, 2.0, 4.0])), np.zeros(3, int))
+    assert (found.low, found.high) == (0, np.inf)

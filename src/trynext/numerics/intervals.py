@@ -35,7 +35,8 @@ def positive_interval(score: Score, unit: Array) -> Estimate:
     """For a loss, whose sampling error is skewed upward: symmetric in its logarithm."""
     if score.value <= 0:
         return Estimate(score.value, score.value, score.value)
-    factor = math.exp(min((interval(score, unit).high - score.value) / score.value, 50))
+    spread = (interval(score, unit).high - score.value) / score.value
+    factor = math.inf if spread > math.log(1000) else math.exp(spread)  # too few units to bound it
     return Estimate(score.value, score.value / factor, score.value * factor)
 
 
