@@ -52,6 +52,7 @@ def best_reading(
     through = _best_through(pieces, gains, len(word.cuts))
     if through.max() < HOPELESS * word.chances[1:].sum():
         return None
+    # Only guesses that lie on a good path reach the prior, which is the slow part.
     ranked = np.sort(through, axis=None)[-math.ceil(GUESSES * (1 + word.chances[1:].sum())) :]
     worthwhile = np.argwhere((through >= max(ranked[0], ranked[-1] - MARGIN)) & (uncased > LEAST_CHANCE))
     ending_at: list[list[_Path]] = [[] for _ in word.cuts]
@@ -119,5 +120,6 @@ def _cased(characters: Array, chances: Array) -> str:
     rows = np.arange(len(characters))
     odds = np.log(chances[rows, capitals] + 1e-3) - np.log(chances[rows, characters] + 1e-3)
     patterns = [rows < 0, rows >= 0, rows == letter.argmax(), odds > 0]
+    # Mixed case must be e^3 times as likely as a regular one.
     upper = patterns[int(np.argmax(np.array(patterns) @ odds - [0, 0, 0, 3]))]
     return "".join(ALPHABET[index] for index in np.where(upper, capitals, characters))

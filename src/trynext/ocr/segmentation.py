@@ -20,8 +20,8 @@ STEP = STRIDE // 2  # pixels between answers
 UNIT = 4  # the pixels in which the network moves a word's top and foot
 USUAL_EDGES = np.array([ROWS - TEXT_ROWS, ROWS + TEXT_ROWS]) / 2
 GAP, INSIDE, EDGES = 0, 1, slice(2, 4)
-WORD_LEVELS = (0.5, 0.15, 0.85)
-LEAST_SCORE = 0.4
+WORD_LEVELS = (0.5, 0.15, 0.85)  # the chances of "inside a word" at which a region is parted
+LEAST_SCORE = 0.4  # of a word that is passed on
 SAME_PLACE = 0.15  # in heights
 
 
@@ -76,9 +76,8 @@ class GapSegmenter(Stored):
         x = strip.from_columns((np.arange(len(windows)) + 0.5) * STEP)
         inside = sigmoid(windows[:, INSIDE]) * (x > 0) * (x < photo.size[0])
         for (start, end), chance in _runs(inside).items():
-            left, right = strip.from_columns(np.array([start * STEP - 1, end * STEP + 1])).clip(
-                0, photo.size[0]
-            )
+            ends = np.array([start * STEP - 1, end * STEP + 1])
+            left, right = strip.from_columns(ends).clip(0, photo.size[0])
             edges = USUAL_EDGES + UNIT * windows[start:end, EDGES].mean(axis=0)
             top, bottom = (strip.top + edges / strip.zoom[1]).clip(0, photo.size[1])
             score = region.score * chance**0.5
