@@ -123,9 +123,7 @@ def dependence(rows: Neighbours, columns: list[Column], by_time: bool, by_group:
     likest = max(filter(None, grouped), key=lambda pair: pair[0], default=(0.0, None))[1]
     found = [finding for finding in (next(filter(None, dated), None), likest) if finding]
     if len(found) == 2:
-        either = (
-            " With split.time as well, few groups may be left to score on: prefer the key that fits your use."
-        )
+        either = " Set only one of split.time and split.group: the one that fits how the model will be used."
         found[1] = replace(found[1], message=found[1].message + either)
     yield from found
     if found or _sorted_by_target(rows.targets):

@@ -34,11 +34,15 @@ def _change(metric: Metric, before: float, after: float, verb: str) -> str:
 
 
 def _measured(case: Case, tried: Tried, gain: Estimate, remark: str = "") -> Advice:
-    changes = []
+    changes, directions = [], set()
     for metric in dict.fromkeys([case.metric, plain_metric(case.metric, case.train)]):
         before, after = (case.score(each, metric).value for each in (case.chosen, tried.finalist))
         changes.append(_change(metric, before, after, "goes"))
-    remedy, detail = tried.remedy, f"On CV rows, {', and '.join(changes)}."
+        directions.add(metric.loss(after) < metric.loss(before))
+    remedy, detail = (
+        tried.remedy,
+        f"On CV rows, {(', but ' if len(directions) > 1 else ', and ').join(changes)}.",
+    )
     if remedy.overrides.get("model") == "auto":
         detail = f"It chooses {family_name(tried.finalist.candidate)}. {detail}"
     overrides = spelled(remedy.overrides)
@@ -105,6 +109,13 @@ def _in_plain_terms(assessment: Assessment, gain: float) -> str:
     return ", and ".join(changes)
 
 
+def _with_forecast(step: Advice, gain: Estimate) -> Advice:
+    """An unsure forecast carries no gain, so that it never outranks a remedy that was shown to help."""
+    if gain.low > 0:
+        return replace(step, gain=gain.value, low=gain.low, high=gain.high)
+    return replace(step, detail=f"{step.detail} That forecast is rough, and a new run may show no gain.")
+
+
 def _collect(assessment: Assessment, by_time: bool) -> Iterator[Advice]:
     case, outlook = assessment.case, assessment.outlook
     if not assessment.wants_rows:
@@ -128,10 +139,7 @@ def _collect(assessment: Assessment, by_time: bool) -> Iterator[Advice]:
         action = f"Collect more rows: about {float(f'{4 * len(case.train):.2g}'):,.0f} to train on"
         detail = f"With four times the rows, {_in_plain_terms(assessment, gain.value)}."
         detail += " The curve grows by adding older rows." if by_time else ""
-        if gain.low > 0:
-            yield Advice(action, gain.value, gain.low, gain.high, detail=detail)
-        else:  # it must not outrank a remedy that was shown to help
-            yield Advice(action, detail=f"{detail} That forecast is rough, and a new run may show no gain.")
+        yield _with_forecast(Advice(action, detail=detail), gain)
 
 
 def more_rows(assessment: Assessment, split: EncodedSplit) -> Iterator[Advice]:
@@ -151,7 +159,8 @@ def more_rows(assessment: Assessment, split: EncodedSplit) -> Iterator[Advice]:
         }
         gain = assessment.outlook.gain(min(split.training_rows / len(split.train), factor))
         detail = f"The model has seen a sample. Forecast: {_in_plain_terms(assessment, gain.value)}."
-        yield Advice("Use more of the file's rows", gain.value, gain.low, gain.high, spelled(larger), detail)
+        step = Advice("Use more of the file's rows", overrides=spelled(larger), detail=detail)
+        yield _with_forecast(step, gain)
 
 
 def by_hand(

@@ -25,13 +25,19 @@ _DOUBTS = {
 }
 
 
+def _extent(assessment: Assessment) -> str:
+    evidence = assessment.evidence
+    best = max((rival.gain.value for rival in evidence.rivals), default=0.0)
+    return ", but only slightly" if best < 2 * evidence.margin else ""
+
+
 def headline(assessment: Assessment) -> str:
     judgement = assessment.judgement
     rows = f"more rows {'should' if assessment.forecast_is_sure else 'may'} help"
     reasons = {
         "high_bias": "the goal is beyond these columns"
         if judgement.bias_rival is None
-        else "the model underfits",
+        else "the model underfits" + _extent(assessment),
         "high_variance": "the model overfits" + (f", and {rows}" if judgement.rows_would_help else ""),
         "both": "it misses patterns and fits noise"
         if judgement.bias_rival is not None
