@@ -42,7 +42,7 @@ def headline(assessment: Assessment) -> str:
         "both": "it misses patterns and fits noise"
         if judgement.bias_rival is not None
         else f"{rows}, but not reach the goal",
-        "good_fit": "far ahead of the baseline, with some gain still to be had"
+        "good_fit": "no clear fault, though some gain is still to be had"
         if assessment.advised or assessment.wants_rows
         else "nothing that was tried helps enough to matter",
         "no_signal": "these columns do not predict the target",
