@@ -124,6 +124,7 @@ class SupportVectorMachine(CostlyLearner):
                 total += (
                     m**2 * pair * (hardness if classes else 2 * hardness**1.5) / max(classes / 2, 1) ** 0.3
                 )
+                total += 1e-6 * m * classes + 3e-5 * classes**2  # a machine for each pair of classes
         return total + 0.003 * len(grid)
 
     def fit(self, train: Rows, grid: Sequence[Params], sizes: Sequence[int]) -> list[list[Model]]:

@@ -86,7 +86,7 @@ class BoostedTrees(CostlyLearner):
     def work(self, train: Rows, grid: Sequence[Params]) -> float:
         outputs, features = TargetScale.of(train[:1]).outputs, float(_columns(train))
         leaf = 2e-6 + features * (5e-8 + 1e-9 * min(_bins(train), len(train) / 3))
-        distance = 15  # rate x rounds
+        distance = 15 * max(outputs / 8, 1) ** 0.6  # rate x rounds; many classes take longer
         if train.words is not None:
             distance = 60  # a tree takes in only a few words
             features += 4 * train.words.nnz / len(train)
