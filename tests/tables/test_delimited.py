@@ -204,6 +204,7 @@ def test_options_override_what_is_detected(tmp_path):
         (gzip.compress(CLEAN.encode())[:-12], "damaged or cut short"),
         (zipped("a.csv", "b.csv"), "'a.csv' and 'b.csv'"),
     ],
+    ids=lambda value: "bytes" if isinstance(value, bytes) else None,  # archives hold the time
 )
 def test_bad_files_are_refused_with_the_cause(tmp_path, content, message):
     with pytest.raises(InputError, match=message):
