@@ -10,19 +10,15 @@ import rapidocr
 
 PADDING = 0.2  # RapidOCR's boxes exceed the ink by about this share of their height, above and below
 
+# The models of its wheel, named so that it downloads nothing.
+MODELS = {"Det": "PP-OCRv6_det_small", "Rec": "PP-OCRv6_rec_small", "Cls": "ch_ppocr_mobile_v2.0_cls_mobile"}
+RUNTIME = {"intra_op_num_threads": 1, "inter_op_num_threads": 1, "enable_cpu_mem_arena": True}
+
+folder = Path(rapidocr.__file__).with_name("models")
+settings = {f"{stage}.model_path": f"{folder / name}.onnx" for stage, name in MODELS.items()}
+settings |= {f"EngineConfig.onnxruntime.{key}": value for key, value in RUNTIME.items()}
+engine = rapidocr.RapidOCR(params={"Global.log_level": "error", **settings})
 cv2.setNumThreads(1)
-models = Path(rapidocr.__file__).parent / "models"  # those of its wheel, so that it downloads nothing
-engine = rapidocr.RapidOCR(
-    params={
-        "Global.log_level": "error",
-        "Det.model_path": str(models / "PP-OCRv6_det_small.onnx"),
-        "Rec.model_path": str(models / "PP-OCRv6_rec_small.onnx"),
-        "Cls.model_path": str(models / "ch_ppocr_mobile_v2.0_cls_mobile.onnx"),
-        "EngineConfig.onnxruntime.intra_op_num_threads": 1,
-        "EngineConfig.onnxruntime.inter_op_num_threads": 1,
-        "EngineConfig.onnxruntime.enable_cpu_mem_arena": True,
-    }
-)
 
 
 def word(text, corners):
