@@ -1,4 +1,4 @@
-# For real use, best with labelled photos of your own. docs/ocr.md explains every key.
+# Larger networks and a longer training, for labelled photos of your own. docs/ocr.md explains every key.
 scenes: 14000 # artificial photos to train on, of about ten words each
 held_out_scenes: 150 # for CV, and again for the test, when no photos are given
 
