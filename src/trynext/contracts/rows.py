@@ -66,13 +66,14 @@ class Rows(Stored):
     y: Array  # [m] float64, or int64 indices into layout.classes; zeros where there is no target
     row: Array  # [m] position among the file's data rows
     unit: Array  # [m] rows that share a unit (a group, copies, a span of time) are not independent
+    texts: Array | None = None  # [m, vocabularies] as written, for a user's own vectoriser
 
     def __len__(self) -> int:
         return len(self.y)
 
     def __getitem__(self, index: Array | slice) -> "Rows":
-        words = None if self.words is None else self.words[index]
-        parts = self.y[index], self.row[index], self.unit[index]
+        words, texts = (None if each is None else each[index] for each in (self.words, self.texts))
+        parts = self.y[index], self.row[index], self.unit[index], texts
         return Rows(self.layout, self.numbers[index], self.codes[index], words, *parts)
 
     def with_target(self, y: Array) -> "Rows":

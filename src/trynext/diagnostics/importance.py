@@ -24,10 +24,12 @@ def _shuffled(rows: Rows, columns: Sequence[str], order: Array) -> Rows:
     layout, m = rows.layout, len(rows)
     copies = rows[np.tile(np.arange(m), len(columns))]
     texts = []
-    blocks = (
+    blocks = [
         (copies.numbers, rows.numbers[order], [number.column for number in layout.numbers]),
         (copies.codes, rows.codes[order], [category.column for category in layout.categories]),
-    )
+    ]
+    if copies.texts is not None and rows.texts is not None:
+        blocks.append((copies.texts, rows.texts[order], [v.column for v in layout.vocabularies]))
     for k, column in enumerate(columns):
         for block, disordered, sources in blocks:
             own = [j for j, source in enumerate(sources) if source == column]

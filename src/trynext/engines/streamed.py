@@ -66,7 +66,7 @@ class _Encoded(Forgetful):
 
     def _block(self, places: Array, rows: Rows) -> _Block:
         layout = rows.layout  # it can outweigh the rows, so it is not written with each block
-        arrays = self.keep((rows.numbers, rows.codes, rows.words, rows.y, rows.row, rows.unit))
+        arrays = self.keep((rows.numbers, rows.codes, rows.words, rows.y, rows.row, rows.unit, rows.texts))
         return _Block(int(places[0]), int(places[-1]), self.keep(places), lambda: Rows(layout, *arrays()))
 
 
@@ -119,7 +119,7 @@ def concatenated(chunks: Sequence[Rows]) -> Rows:
         from scipy.sparse import vstack
 
         words = vstack([chunk.words for chunk in chunks], format="csr")
-    names = "numbers", "codes", "y", "row", "unit"
+    names = ["numbers", "codes", "y", "row", "unit", *(() if chunks[0].texts is None else ["texts"])]
     arrays = {name: np.concatenate([getattr(chunk, name) for chunk in chunks]) for name in names}
     return Rows(chunks[0].layout, words=words, **arrays)
 

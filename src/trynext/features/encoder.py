@@ -85,14 +85,15 @@ class Encoder(Stored):
         codes = np.empty((m, len(layout.categories)), np.int32)
         for j, category in enumerate(layout.categories):
             codes[:, j] = _codes(derived(table, category.name, category.column).as_labels(), category)
-        words = None
+        words = texts = None
         if layout.vocabularies:
             from scipy.sparse import hstack
 
             words = hstack([weigh_words(table[v.column], v) for v in layout.vocabularies], format="csr")
+            texts = np.array([table[v.column].texts() for v in layout.vocabularies], object).T
         row = np.arange(m) if row is None else row
         y = np.zeros(m) if y is None else y
-        return Rows(layout, numbers, codes, words, y, row, row if unit is None else unit)
+        return Rows(layout, numbers, codes, words, y, row, row if unit is None else unit, texts)
 
     def oddities(self, rows: Rows) -> dict[str, int]:
         """How many rows hold values that training gave no experience of."""

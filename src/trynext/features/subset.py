@@ -24,5 +24,10 @@ def without_columns(rows: Rows, columns: Collection[str]) -> Rows:
         vocabularies=tuple(compress(layout.vocabularies, texts)),
     )
     return replace(
-        rows, layout=layout, numbers=rows.numbers[:, numbers], codes=rows.codes[:, categories], words=words
+        rows,
+        layout=layout,
+        numbers=rows.numbers[:, numbers],
+        codes=rows.codes[:, categories],
+        words=words,
+        texts=None if rows.texts is None else rows.texts[:, texts],
     )

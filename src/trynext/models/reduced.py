@@ -19,7 +19,7 @@ from trynext.models.search import CostlyLearner, Trial
 
 
 def _without_words(rows: Rows) -> Rows:
-    return replace(rows, words=None, layout=replace(rows.layout, vocabularies=()))
+    return replace(rows, words=None, texts=None, layout=replace(rows.layout, vocabularies=()))
 
 
 @dataclass(frozen=True)

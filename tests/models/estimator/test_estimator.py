@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from made_up import mixed_rows, settings_for
 from sklearn.compose import make_column_transformer
@@ -8,6 +9,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
+import trynext
 from trynext.contracts.errors import InputError
 from trynext.models.families import build
 from trynext.saved import codec
@@ -50,11 +52,22 @@ def test_a_pipeline_that_picks_columns_gets_them_by_name():
     assert pipeline[-1].coef_[0] == pytest.approx(1 / 5, abs=0.03)  # in the user's units
 
 
-def test_a_pipeline_may_vectorise_a_text_column():
-    rows = mixed_rows(200, classes=2, text=True)
-    columns = make_column_transformer((CountVectorizer(), "note"))
-    learner = build(settings_for(), {"estimator": make_pipeline(columns, LogisticRegression())})
-    assert np.mean(learner.fit_one(rows[:150], {}).predict(rows[150:]).argmax(axis=1) == rows.y[150:]) > 0.85
+@pytest.mark.parametrize("engine", ["memory", "stream"])
+def test_a_pipeline_gets_free_text_as_written(engine, tmp_path):
+    """Only the order of two words tells the classes apart."""
+    random = np.random.default_rng(0)
+    news = random.random(300) < 0.5
+    fillers = random.choice([a + b for a in "pqrstuvw" for b in "aeiou"], (300, 4))
+    notes = [
+        " ".join([*words, "man bites dog" if y else "dog bites man"])
+        for words, y in zip(fillers, news, strict=True)
+    ]
+    frame = pd.DataFrame({"note": notes, "noise": random.normal(size=300), "news": news})
+    pairs = make_column_transformer((CountVectorizer(ngram_range=(2, 2)), "note"))
+    keys = {"engine": engine, "stream": {"sample_rows": 200}, "diagnose": {"effort": 0.1}}
+    result = trynext.diagnose(frame, "news", make_pipeline(pairs, LogisticRegression()), out=tmp_path, **keys)
+    assert result.metrics["test"]["accuracy"] == 1
+    assert pd.read_csv(tmp_path / "tables/importance.csv").iloc[0, 0] == "note"
 
 
 @pytest.mark.parametrize(

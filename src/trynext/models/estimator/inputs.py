@@ -1,11 +1,9 @@
 """Rows in the form that a user's estimator expects."""
 
-from itertools import pairwise
 from typing import Any, Literal
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
 from trynext.contracts.rows import Rows
 from trynext.features.joined import every_feature
 from trynext.features.space import Space
@@ -40,17 +38,6 @@ def _frame(rows: Rows) -> Any:
         for category, codes in zip(layout.categories, rows.codes.T, strict=True)
     }
     numbers = {number.name: values for number, values in zip(layout.numbers, rows.numbers.T, strict=True)}
-    columns |= _texts(rows)
+    if rows.texts is not None:
+        columns |= {vocabulary.column: rows.texts[:, j] for j, vocabulary in enumerate(layout.vocabularies)}
     return pd.DataFrame(numbers | {name: values for name, values in columns.items() if name not in numbers})
-
-
-def _texts(rows: Rows) -> dict[str, Array]:
-    """Each free text as the words of the vocabulary that it holds. Their order and counts are gone."""
-    texts, first = {}, 0
-    for vocabulary in rows.layout.vocabularies:
-        assert rows.words is not None
-        words, held = np.array(vocabulary.words, object), rows.words[:, first : first + len(vocabulary.words)]
-        cells = [" ".join(words[held.indices[start:stop]]) for start, stop in pairwise(held.indptr)]
-        texts[vocabulary.column] = np.array(cells, object)
-        first += len(words)
-    return texts
