@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
+from threading import Thread
 from typing import NoReturn
 
 import msgspec
@@ -91,6 +92,8 @@ class Run:
             with self.timed(stage.name, stage.doing):
                 outcome = self.compute(stage, out) if store is None else self._shared(stage, out, store)
             self.outcomes[stage.name] = outcome
+            if report and stage is stages[0]:  # Matplotlib loads while the models are fitted
+                Thread(target=import_module, args=["trynext.report.canvas"]).start()
         if report:
             self.write_report(out)
 

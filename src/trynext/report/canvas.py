@@ -41,7 +41,7 @@ _STYLE: dict[Any, Any] = {
     "ytick.labelcolor": "#56606b",
 }
 _SUFFIXES = ((1e9, "G"), (1e6, "M"), (1e3, "k"))
-# Matplotlib's settings are global, and the warm-up draws in another thread.
+# Matplotlib's settings are global, and callers may draw in several threads.
 _drawing = threading.Lock()
 
 

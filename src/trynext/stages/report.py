@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from trynext.contracts.exhibit import Exhibit, Lines
 from trynext.contracts.job import Job
 from trynext.contracts.outcomes import Outcome
 from trynext.contracts.settings import Settings
@@ -47,9 +46,3 @@ def run(job: Job) -> Outcome:
     for name, table in (tables | _plots(tables)).items():
         write_table(job.out / "tables" / f"{name}.csv", table)
     return Outcome()
-
-
-def warm_up() -> None:
-    """Load fonts and compile the templates, for a thread to do while models are being fitted."""
-    line = Exhibit("line", "", "", {"x": [0, 1]}, Lines(x="x", y="x"))
-    render({"curves": Outcome(exhibits=(line,))}, "")

@@ -64,7 +64,10 @@ def _linear(train: Rows, y: Array, cost: float, seed: int) -> LinearMachine:
 def _kernel(classes: bool, x: Array, y: Array, kernel: Kernel, matrix: Array | None, cost: float) -> Machine:
     import sklearn
 
-    options = kernel.for_libsvm(x.shape[1]) if matrix is None else {"kernel": "precomputed"}
+    # Shrinking saves kernel evaluations. With none left to make, its reordering only costs.
+    options = (
+        kernel.for_libsvm(x.shape[1]) if matrix is None else {"kernel": "precomputed", "shrinking": False}
+    )
     options |= {"C": cost, "max_iter": 100_000 + 100 * len(y), "cache_size": 150}
     solver = _svm().SVC(**options) if classes else _svm().SVR(epsilon=TUBE, **options)
     with sklearn.config_context(assume_finite=True):
