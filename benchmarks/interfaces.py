@@ -1,6 +1,6 @@
 """Each way of using trynext, as a whole process, on generated tables of several shapes.
 
-    python -m benchmarks.interfaces [commands | shapes]
+python -m benchmarks.interfaces [commands | shapes]
 """
 
 import os
@@ -29,12 +29,16 @@ def table(rows, columns=10, classes=0, text=False):
         drawn = rng.choice(words, (rows, 15))
         frame["note"] = [" ".join(line) for line in drawn]
         y += np.isin(drawn, words[:60]).sum(axis=1)
-    return frame.assign(y=pd.qcut(y, classes, labels=[f"c{k}" for k in range(classes)]) if classes else y.round(4))
+    return frame.assign(
+        y=pd.qcut(y, classes, labels=[f"c{k}" for k in range(classes)]) if classes else y.round(4)
+    )
 
 
 def seconds(line, folder, repeats=1):
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    return timed(lambda: subprocess.run(line.split(), cwd=folder, env=ENVIRONMENT, check=True, **quiet), repeats)[0]
+    return timed(
+        lambda: subprocess.run(line.split(), cwd=folder, env=ENVIRONMENT, check=True, **quiet), repeats
+    )[0]
 
 
 def commands(folder):
@@ -47,14 +51,28 @@ def commands(folder):
     sweep = "trynext run small.csv --target y model=logistic -m split.seed=range(20)"
     results = [
         ("trynext --help", 0.3, seconds("trynext --help", folder, 3)),
-        ("predict, 100 rows, model=auto", 1, seconds("trynext predict auto hundred.csv --out p.csv", folder, 3)),
-        ("predict, a million rows, linear", 5, seconds("trynext predict linear million.csv --out p.csv", folder)),
+        (
+            "predict, 100 rows, model=auto",
+            1,
+            seconds("trynext predict auto hundred.csv --out p.csv", folder, 3),
+        ),
+        (
+            "predict, a million rows, linear",
+            5,
+            seconds("trynext predict linear million.csv --out p.csv", folder),
+        ),
         ("each of 20 jobs of a sweep, with MLflow", 1.5, seconds(sweep, folder) / 20),
         ("dvc repro, 5,000 rows", "", seconds("dvc repro", folder / "project")),
         ("dvc repro with nothing to do", 2, seconds("dvc repro", folder / "project", 3)),
-        ("diagnose(), 5,000 rows", "", timed_process([sys.executable, "-c", DIAGNOSE, "train.csv"], folder)[0]),
+        (
+            "diagnose(), 5,000 rows",
+            "",
+            timed_process([sys.executable, "-c", DIAGNOSE, "train.csv"], folder)[0],
+        ),
     ]
-    print_table("Commands", [dict(zip(("what", "target (s)", "seconds"), row, strict=True)) for row in results])
+    print_table(
+        "Commands", [dict(zip(("what", "target (s)", "seconds"), row, strict=True)) for row in results]
+    )
 
 
 def shapes(folder):
@@ -74,7 +92,9 @@ def shapes(folder):
         command = [BIN / "trynext", "run", "table.csv", *words.split(), "--out", number]
         run, memory = timed_process(command, folder)
         predict = seconds(f"trynext predict {number} table.csv --out p.csv", folder)
-        results.append({"table": name, "run (s)": run, "peak MB": round(memory), "predict all rows (s)": predict})
+        results.append(
+            {"table": name, "run (s)": run, "peak MB": round(memory), "predict all rows (s)": predict}
+        )
     print_table("Shapes", results)
 
 

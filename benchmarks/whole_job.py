@@ -1,6 +1,6 @@
 """From a file to a finished report, as whole processes: trynext with MLflow, beside skore and mljar-supervised.
 
-    python -m benchmarks.whole_job [ROWS ...]
+python -m benchmarks.whole_job [ROWS ...]
 """
 
 import sys
@@ -81,7 +81,9 @@ def main():
         "mljar": (peer_python("mljar", "mljar-supervised"), MLJAR),
     }
     for rows in map(int, sys.argv[1:] or (5_000, 50_000)):
-        print_table(f"The whole job, {rows:,} rows", [measure(make, rows, peers) for make in (census, friedman)])
+        print_table(
+            f"The whole job, {rows:,} rows", [measure(make, rows, peers) for make in (census, friedman)]
+        )
 
 
 if __name__ == "__main__":

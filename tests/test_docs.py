@@ -25,7 +25,9 @@ def run_shell(cli, block):
         subprocess.run(["bash", "-euc", block], env={**os.environ, "PATH": path}, check=True)
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if BLOCK.search(p.read_text())], ids=lambda page: page.stem)
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if BLOCK.search(p.read_text())], ids=lambda page: page.stem
+)
 def test_the_commands_run(page, cli, tmp_path):
     (tmp_path / "data").symlink_to(ROOT / "data")
     names = {"__name__": "example"}

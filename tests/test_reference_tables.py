@@ -24,7 +24,15 @@ TRAPS = {
 
 @pytest.mark.parametrize("name", TARGETS)
 def test_a_real_table_runs_with_defaults(cli, tmp_path, reference, name):
-    cli("run", reference / "tables" / f"{name}.csv", "--target", TARGETS[name], "--out", ".", "track.enabled=false")
+    cli(
+        "run",
+        reference / "tables" / f"{name}.csv",
+        "--target",
+        TARGETS[name],
+        "--out",
+        ".",
+        "track.enabled=false",
+    )
     test = json.loads((tmp_path / "metrics.json").read_text())["test"]
     assert test["r2"] > 0.75 if "r2" in test else test["roc_auc"] > 0.8
 

@@ -27,7 +27,10 @@ def analyse(failures, names=OCR, **options):
 
 def drawn(seed, count, rates):
     rng = np.random.default_rng(seed)
-    return [[name for name, fails in zip(OCR, row, strict=True) if fails] for row in rng.random((count, 3)) < rates]
+    return [
+        [name for name, fails in zip(OCR, row, strict=True) if fails]
+        for row in rng.random((count, 3)) < rates
+    ]
 
 
 def test_the_courses_table():
@@ -92,20 +95,32 @@ def test_a_branching_pipeline_runs_each_stage_once_for_each_upstream_choice():
     }
     photos = ["fine"] * 60 + ["face"] * 6 + ["eyes"] * 30 + ["nose"] * 3 + ["mouth"]
     result = ceiling_analysis(stages, ((photo, True) for photo in photos))
-    assert {row.perfect: round(row.gain, 2) for row in result.rows[1:]} == {"face": 0.06, "eyes": 0.3, "nose": 0.03, "mouth": 0.01}
+    assert {row.perfect: round(row.gain, 2) for row in result.rows[1:]} == {
+        "face": 0.06,
+        "eyes": 0.3,
+        "nose": 0.03,
+        "mouth": 0.01,
+    }
     assert result.next == ("eyes",)
     assert calls == {"eyes": 200, "nose": 200, "mouth": 200}
 
 
 def test_a_stage_that_changes_its_input_spoils_no_other_row():
-    stages = {"list": (lambda x: [0, x], lambda truth, x: [0, x]), "pop": (list.pop, lambda truth, items: items.pop())}
+    stages = {
+        "list": (lambda x: [0, x], lambda truth, x: [0, x]),
+        "pop": (list.pop, lambda truth, items: items.pop()),
+    }
     assert [row.value for row in ceiling_analysis(stages, [(1, 1), (2, 2)]).rows] == [1, 1, 1]
 
 
 def test_a_loss_gains_by_falling_and_a_metric_pools():
     stages = {"guess": (lambda x: x + 3 * (x % 2), lambda truth, x: truth)}
     result = ceiling_analysis(
-        stages, [(x, x) for x in range(40)], lambda y, truth: (y - truth) ** 2, metric=lambda means: means[0] ** 0.5, higher_is_better=False
+        stages,
+        [(x, x) for x in range(40)],
+        lambda y, truth: (y - truth) ** 2,
+        metric=lambda means: means[0] ** 0.5,
+        higher_is_better=False,
     )
     assert result.rows[1].low < result.rows[1].gain == pytest.approx(4.5**0.5)
 
