@@ -1,4 +1,4 @@
-"""From a file to a finished report, as whole processes: trynext with MLflow, beside skore and mljar-supervised.
+"""From a file to a finished report, as whole processes: trynext with MLflow, beside skore and mljar.
 
 python -m benchmarks.whole_job [ROWS ...]
 """
@@ -17,10 +17,9 @@ import sys, pandas as pd, skore, skrub
 from sklearn import ensemble, linear_model
 x = pd.read_csv(sys.argv[1])
 y = x.pop(sys.argv[2])
-if y.nunique() == 2:
-    models = linear_model.LogisticRegression, ensemble.RandomForestClassifier, ensemble.HistGradientBoostingClassifier
-else:
-    models = linear_model.Ridge, ensemble.RandomForestRegressor, ensemble.HistGradientBoostingRegressor
+classes = y.nunique() == 2
+line, kind = (linear_model.LogisticRegression, "Classifier") if classes else (linear_model.Ridge, "Regressor")
+models = line, *(getattr(ensemble, name + kind) for name in ("RandomForest", "HistGradientBoosting"))
 pipelines = [skrub.tabular_pipeline(m(n_jobs=-1) if "Forest" in m.__name__ else m()) for m in models]
 comparison = skore.evaluate(pipelines, x, y)
 print(comparison.metrics.summarize().frame(), list(comparison.reports_.values())[-1].checks.summarize())

@@ -93,7 +93,7 @@ def test_experiments_and_a_remote(project, tmp_path):
     change = json.loads(project("dvc", "metrics", "diff", "--json", "HEAD", "blind"))
     assert change["reports/metrics.json"]["cv.log_loss"]["diff"] > 0
     (curve,) = json.loads(project("dvc", "plots", "show", "--json"))["data"]["Learning curve"]
-    assert {point["field"] for point in json.loads(curve["content"])["data"]["values"]} == {"train", "CV"}
+    assert {point["field"] for point in curve["content"]["data"]["values"]} == {"train", "CV"}
 
 
 def test_init_overwrites_nothing(project, cli):
