@@ -49,7 +49,7 @@ select:
   blend: true                  # Whether model=auto may choose a weighted blend of its finalists.
   effort: 1.0                  # Multiplies the work that model=auto may do.
   widen: true                  # Whether to extend a grid whose best value is at its edge.
-  refit: false                 # Whether to fit the saved model again on all rows, after scoring.
+  refit: false                 # Supervised and ratings: fit the saved model again on all rows.
 
 curves:
   points: null                 # Sizes on the learning curve; null is 5 to 8, by cost.

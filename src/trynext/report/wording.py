@@ -61,7 +61,8 @@ def settings_of(candidate: Candidate) -> str:
     if members := candidate.params.get("members"):  # a blend
         families = Counter(member["model"] for member in members)
         return ", ".join(name if count == 1 else f"{count} of {name}" for name, count in families.items())
-    return ", ".join(f"{name.replace('_', ' ')} {cell(value)}" for name, value in candidate.params.items())
+    shown = {name: value for name, value in candidate.params.items() if name != "calibration"}  # no choice
+    return ", ".join(f"{name.replace('_', ' ')} {cell(value)}" for name, value in shown.items())
 
 
 def gain(advice: Advice, metric: str) -> str:

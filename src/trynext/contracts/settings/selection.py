@@ -26,4 +26,4 @@ class Select(Section, frozen=True):
     blend: Annotated[bool, about("Whether model=auto may choose a weighted blend of its finalists.")] = True
     effort: Annotated[float, about("Multiplies the work that model=auto may do.", gt=0)] = 1.0
     widen: Annotated[bool, about("Whether to extend a grid whose best value is at its edge.")] = True
-    refit: Annotated[bool, about("Whether to fit the saved model again on all rows, after scoring.")] = False
+    refit: Annotated[bool, about("Supervised and ratings: fit the saved model again on all rows.")] = False
