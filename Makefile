@@ -30,7 +30,7 @@ lint: setup
 	.venv/bin/lint-imports
 
 bench: setup
-	for name in $(BENCHMARKS); do .venv/bin/python -m benchmarks.$$name || exit; done
+	status=0; for name in $(BENCHMARKS); do .venv/bin/python -m benchmarks.$$name || status=1; done; exit $$status
 
 # After a change to the stage table or to the settings.
 project-files: setup
