@@ -19,6 +19,11 @@ FILES = {
 }
 
 
+def run_words(folder):
+    data = write_customers(folder / "c.csv")
+    return "run", data, "--target", "left", "--out", "run", "model=logistic", *QUICK
+
+
 def test_a_run_writes_its_folder_and_predict_gives_its_test_score(cli, tmp_path):
     data = write_customers(tmp_path / "c.csv")
     assert "run/report.html" in cli("run", data, "--target", "left", "--out", "run", *QUICK).out
@@ -41,16 +46,7 @@ def test_a_run_writes_its_folder_and_predict_gives_its_test_score(cli, tmp_path)
 
 
 def test_predict_copies_the_columns_asked_for(cli, tmp_path):
-    cli(
-        "run",
-        write_customers(tmp_path / "c.csv"),
-        "--target",
-        "left",
-        "--out",
-        "run",
-        "model=logistic",
-        *QUICK,
-    )
+    cli(*run_words(tmp_path))
     (tmp_path / "new.csv").write_text(
         "age,visits,plan,id\n30.5,2,NA,007\n40,3,plus,7\n50,4,plus,Ab\n50,4,plus,ab\n"
     )
@@ -82,16 +78,7 @@ def test_test_rows_influence_no_choice(cli, tmp_path):
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_a_stopped_run_leaves_no_result_and_blocks_no_later_run(cli, tmp_path, stop):
-    words = [
-        "run",
-        write_customers(tmp_path / "c.csv"),
-        "--target",
-        "left",
-        "--out",
-        "run",
-        "model=logistic",
-        *QUICK,
-    ]
+    words = run_words(tmp_path)
     with subprocess.Popen(
         [sys.executable, "-m", "trynext", *words],
         stderr=subprocess.PIPE,
@@ -107,16 +94,7 @@ def test_a_stopped_run_leaves_no_result_and_blocks_no_later_run(cli, tmp_path, s
 
 
 def test_a_full_disk_loses_neither_a_run_nor_predictions(cli, tmp_path):
-    run = (
-        "run",
-        write_customers(tmp_path / "c.csv"),
-        "--target",
-        "left",
-        "--out",
-        "run",
-        "model=logistic",
-        *QUICK,
-    )
+    run = run_words(tmp_path)
     predict = "predict", "run", "c.csv", "--out", "p.csv"
     cli(*run)
     cli(*predict)
