@@ -1,18 +1,21 @@
 """Each way of using trynext, as a whole process, on generated tables of several shapes.
 
-python -m benchmarks.interfaces [commands | shapes]
+python -m benchmarks.interfaces [commands | serving | shapes]
 """
 
 import os
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from urllib.request import Request, urlopen
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.harness import print_table, timed, timed_process
+from tests.browsing import server
 
 BIN = Path(sys.executable).parent
 ENVIRONMENT = {**os.environ, "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}", "DVC_NO_ANALYTICS": "1"}
@@ -75,6 +78,26 @@ def commands(folder):
     )
 
 
+def serving(folder):
+    table(5000).to_csv(folder / "train.csv", index=False)
+    seconds("trynext run train.csv --target y", folder)
+    (logged,) = folder.rglob("MLmodel")
+    command = [BIN / "mlflow", "models", "serve", "-m", logged.parent, "--env-manager", "local"]
+    results = []
+    with server(
+        [*command, "--host", "127.0.0.1"], folder, PATH=ENVIRONMENT["PATH"], MLFLOW_DISABLE_TELEMETRY="true"
+    ) as address:
+
+        def ask(body):
+            with urlopen(Request(f"{address}/invocations", body, {"Content-Type": "text/csv"})) as answer:
+                return answer.read()
+
+        for rows in (1, 100, 10_000):
+            body = table(rows).to_csv(index=False).encode()
+            results.append({"rows in a request": rows, "seconds": timed(partial(ask, body), 5)[0]})
+    print_table("mlflow models serve, model=auto", results)
+
+
 def shapes(folder):
     jobs = {
         "500 rows": (table(500, classes=2), "--target y"),
@@ -99,7 +122,7 @@ def shapes(folder):
 
 
 def main():
-    for part in (commands, shapes):
+    for part in (commands, serving, shapes):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             with TemporaryDirectory() as folder:
                 part(Path(folder))
