@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 from trynext.contracts.errors import InputError
-from trynext.contracts.wording import counted
+from trynext.contracts.wording import counted, input_heading
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -50,10 +50,7 @@ def run(arguments: Namespace) -> None:
             for note in chunk.notes:
                 print(note, file=sys.stderr)
             predictions = predictor.predict(chunk)
-            copies = {
-                f"{name} (input)" if name in predictions.columns else name: chunk[name]
-                for name in arguments.copied
-            }
+            copies = {input_heading(name, predictions.columns): chunk[name] for name in arguments.copied}
             write({**copies, **predictions.columns})
             rows += len(chunk)
             oddities.update(predictions.oddities)

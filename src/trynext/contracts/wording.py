@@ -1,6 +1,6 @@
 """Pieces of the sentences that users read."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 
 def counted(count: int, one: str, many: str | None = None) -> str:
@@ -14,3 +14,8 @@ def listed(names: Sequence[str], most: int = 8) -> str:
     if len(names) > most:
         shown.append(f"{len(names) - most:,} more")
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def input_heading(name: str, taken: Container[str]) -> str:
+    """The heading of a user's column that stands beside columns of ours."""
+    return f"{name} (input)" if name in taken else name

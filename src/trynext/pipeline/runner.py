@@ -87,7 +87,7 @@ class Run:
 
     def all_stages(self, out: Path, store: Path | None = None, report: bool = True) -> None:
         """With a `store`, the jobs of a sweep share the stages on whose settings they agree."""
-        stages = stages_of(self.settings.task)[:-1]
+        *stages, last = stages_of(self.settings.task)
         for stage in stages:
             with self.timed(stage.name, stage.doing):
                 outcome = self.compute(stage, out) if store is None else self._shared(stage, out, store)
@@ -95,9 +95,5 @@ class Run:
             if report and stage is stages[0]:  # Matplotlib loads while the models are fitted
                 Thread(target=import_module, args=["trynext.report.canvas"]).start()
         if report:
-            self.write_report(out)
-
-    def write_report(self, out: Path) -> None:
-        stage = stages_of(self.settings.task)[-1]
-        with self.timed(stage.name, stage.doing):
-            self.compute(stage, out)
+            with self.timed(last.name, last.doing):
+                self.compute(last, out)

@@ -4,7 +4,7 @@ The CV rows are cut into stratified folds. For each, boosted trees learn from th
 other folds, and are judged beside the Gaussian on that fold. Test rows play no part.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from trynext.contracts.exhibit import Bars, Exhibit
 from trynext.contracts.outcomes import Estimate
 from trynext.contracts.rows import Rows
 from trynext.contracts.settings import Settings
+from trynext.engines.streamed import concatenated
 from trynext.models.trees.learner import BoostedTrees
 from trynext.numerics.intervals import share_interval
 from trynext.numerics.partition import assign_parts, fair_order
@@ -33,11 +34,7 @@ class Contest:
 
 
 def _training_rows(train: Rows, cv: Rows, seed: int) -> Rows:
-    columns: dict = {
-        name: np.concatenate([getattr(cv, name), getattr(train, name)])
-        for name in ("numbers", "codes", "y", "row", "unit")
-    }
-    rows = replace(train, **columns)
+    rows = concatenated([cv, train])
     rows = rows[np.concatenate([np.flatnonzero(rows.y == k)[:MOST_ROWS] for k in (0, 1)])]
     return rows[fair_order(rows.unit, rows.y, seed)]
 

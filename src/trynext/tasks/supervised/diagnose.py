@@ -10,6 +10,7 @@ from trynext.contracts.exhibit import Exhibit
 from trynext.contracts.job import Job
 from trynext.contracts.numerals import number
 from trynext.contracts.outcomes import Diagnosis
+from trynext.contracts.wording import input_heading
 from trynext.diagnostics import forecast
 from trynext.diagnostics.association import strengths
 from trynext.diagnostics.importance import importance
@@ -56,7 +57,7 @@ def _suspects(assessment: Assessment, split: EncodedSplit, columns: list[str]) -
         return {"row": []}
     found = suspects(assessment.unseen.rows, assessment.unseen.predictions)
     cells = split.cells(np.asarray(found["row"])).columns
-    return found | {f"{name} (input)" if name in found else name: cells[name].texts() for name in columns}
+    return found | {input_heading(name, found): cells[name].texts() for name in columns}
 
 
 def _notes(assessment: Assessment, split: EncodedSplit) -> Iterator[str]:

@@ -6,6 +6,7 @@ from trynext.contracts.arrays import Array
 from trynext.contracts.exhibit import Exhibit
 from trynext.contracts.job import Job
 from trynext.contracts.outcomes import Outcome
+from trynext.contracts.wording import input_heading
 from trynext.numerics.metrics import decide
 from trynext.numerics.scores import cross_entropy
 from trynext.tasks.encoded import EncodedSplit
@@ -49,7 +50,7 @@ def worst_rows(split: EncodedSplit, predicted: Array, threshold: float) -> Exhib
     cells = split.cells(cv.row[worst])
     for name, column in cells.columns.items():
         if split.target is None or name != split.target.name:
-            table[f"{name} (input)" if name in table else name] = column.texts()
+            table[input_heading(name, table)] = column.texts()
     caption = (
         f"These {len(worst)} of {len(cv):,} CV rows make up {losses[worst].sum() / (losses.sum() or 1):.0%} "
         f"of the {'log loss' if classes else 'squared error'}. Read them for wrong labels, and for what a "
