@@ -8,9 +8,10 @@ from made_up import settings_for, unscaled
 from scipy.io import loadmat
 
 from trynext.models.network.cost import Examples, network_cost
-from trynext.models.network.layers import Architecture, as_columns, sigmoid, sigmoid_gradient
+from trynext.models.network.layers import Architecture, as_columns, sigmoid_gradient
 from trynext.models.svm.kernels import Gaussian
 from trynext.models.svm.learner import SupportVectorMachine
+from trynext.numerics.probabilities import sigmoid
 
 DIGITS = Architecture((400, 25, 10), hidden="sigmoid", output="sigmoid")
 STEPS = [0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30]

@@ -8,6 +8,14 @@ from trynext.contracts.arrays import Array
 CERTAIN = 40.0
 
 
+def sigmoid(z: Array, out: Array | None = None) -> Array:
+    """1 / (1 + exp(-z)), as (1 + tanh(z/2)) / 2, which cannot overflow."""
+    out = np.tanh(0.5 * z, out=out)
+    out += 1
+    out *= 0.5
+    return out
+
+
 def softmax(scores: Array, axis: int = -1) -> Array:
     """exp(z) / sum(exp(z)) along an axis."""
     weights = np.exp(np.maximum(scores - scores.max(axis=axis, keepdims=True), -CERTAIN))

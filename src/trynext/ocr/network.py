@@ -94,7 +94,3 @@ def initial_weights(layers: Sequence[Layer], inputs: int, rng: np.random.Generat
         weights.append((matrix.astype(np.float32), np.zeros(layer.outputs, np.float32)))
         inputs = layer.outputs
     return weights
-
-
-def sigmoid(logits: Array) -> Array:
-    return 0.5 + 0.5 * np.tanh(logits / 2)

@@ -11,7 +11,8 @@ import numpy as np
 
 from trynext.contracts.arrays import Array
 from trynext.contracts.stored import Stored
-from trynext.ocr.network import Layer, Network, sigmoid
+from trynext.numerics.probabilities import sigmoid
+from trynext.ocr.network import Layer, Network
 from trynext.ocr.photo import Photo, normalised
 from trynext.ocr.strip import ROWS, STRIDE, TEXT_ROWS, Strip
 from trynext.ocr.words import Box, Region, Segmented, area, height, shared_area

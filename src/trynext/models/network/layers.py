@@ -12,15 +12,7 @@ import numpy as np
 
 from trynext.contracts.arrays import Array
 from trynext.contracts.stored import Stored
-from trynext.numerics.probabilities import softmax
-
-
-def sigmoid(z: Array, out: Array | None = None) -> Array:
-    """1 / (1 + exp(-z)), as (1 + tanh(z/2)) / 2, which cannot overflow."""
-    out = np.tanh(0.5 * z, out=out)
-    out += 1
-    out *= 0.5
-    return out
+from trynext.numerics.probabilities import sigmoid, softmax
 
 
 def sigmoid_gradient(activation: Array) -> Array:
