@@ -14,7 +14,6 @@ from trynext.contracts.errors import InputError
 from trynext.contracts.outcomes import Advice, Diagnosis, Finding, Forecast, Predictor, Slice
 from trynext.contracts.settings import Settings
 from trynext.contracts.settings.reading import Read
-from trynext.contracts.wording import counted
 from trynext.saved.folder import load_model
 
 if TYPE_CHECKING:
@@ -27,23 +26,23 @@ class Model:
 
     predictor: Any
 
-    def predict(self, data: "pd.DataFrame | str | os.PathLike[str]") -> "pd.DataFrame":
-        """What `trynext predict` writes, for a DataFrame or a file."""
-        import pandas as pd
+    def predict(
+        self, data: "pd.DataFrame | str | os.PathLike[str]", *, read: Mapping[str, Any] | None = None
+    ) -> "pd.DataFrame":
+        """What `trynext predict` writes, for a DataFrame or a file. Its notes are warnings.
 
-        from trynext.tables.frames import from_frame
-        from trynext.tables.reading import read_table
+        `read` holds the keys of that section, as in `read={"percent": "fraction"}`.
+        """
+        from trynext.pipeline.applying import predict_frame
 
         if not isinstance(self.predictor, Predictor):
             raise InputError("This model reads photos. Use its `read`.")
-        if isinstance(data, str | os.PathLike):
-            table, index = read_table(Path(data), Read(), self.predictor.formats), None
-        else:
-            table, index = from_frame(data, self.predictor.formats), getattr(data, "index", None)
-        predictions = self.predictor.predict(table)
-        for oddity, count in predictions.oddities.items():
-            warnings.warn(f"{counted(count, 'row')} {oddity}.", stacklevel=2)
-        return pd.DataFrame(predictions.columns, index=index)
+        options = _settings({"read": dict(read)}, "auto", None, ()).read if read else Read()
+        notes: list[str] = []
+        answers = predict_frame(self.predictor, data, options, notes.append)
+        for note in notes:
+            warnings.warn(note, stacklevel=2)
+        return answers
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -146,6 +145,7 @@ def diagnose(
     `keys` are those of params.yaml, as in `metric="f1", split={"group": "patient"}`, and `overrides`
     are KEY=VALUE strings, such as a piece of advice gives. Nothing is written unless `out` names a folder.
     """
+    from trynext.models.estimator.inputs import text_columns
     from trynext.pipeline.checks import check_columns
     from trynext.pipeline.launch import launch
     from trynext.pipeline.runner import Run
@@ -159,8 +159,12 @@ def diagnose(
     settings = _settings(named, model, grid, [overrides] if isinstance(overrides, str) else overrides)
     if settings.task == "ocr":
         raise InputError("task=ocr needs a folder of photos. Use `trynext run FOLDER task=ocr`.")
-    table = from_frame(frame, options=settings.read)
-    check_columns(settings, list(table.columns))
+    if out is not None and not isinstance(model, str):
+        from trynext.models.estimator.model import check_loadable
+
+        check_loadable(model, grid)
+    table = from_frame(frame, as_text=text_columns(model, frame, settings), options=settings.read)
+    settings = check_columns(settings, list(table.columns))
     run = Run(settings, table=table)
     if out is None:
         with TemporaryDirectory() as scratch:

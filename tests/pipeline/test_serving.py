@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import sys
@@ -10,7 +11,9 @@ import pandas as pd
 import pytest
 from browsing import server
 
+import trynext
 from trynext.cli.main import main
+from trynext.pipeline.serving import signature_of
 
 NEW_ROWS = """\
 extra,when,"size (m²), €",region,code
@@ -85,8 +88,16 @@ def post(folder, registered):
         yield send
 
 
-def test_csv_is_answered_as_predict_answers(post, expected):
-    assert post(NEW_ROWS) == expected
+def test_csv_is_answered_as_predict_answers(post, cli, folder):
+    rows = NEW_ROWS.replace(",NA,", ",EU,").replace(",None,", ",EU,").replace("1.5,,", "1.5,EU,")
+    Path("new.csv").write_text(rows, encoding="utf-8")
+    cli("predict", folder / "run", "new.csv", "--out", "out.parquet")
+    assert post(rows) == pd.read_parquet("out.parquet").to_dict("records")
+
+
+def test_columns_of_strings_get_an_answer_for_each_row(post, expected, folder):
+    frame = pd.read_csv(folder / "new.csv", dtype=str, na_filter=False)
+    assert post({"inputs": frame.to_dict("list")}) == expected
 
 
 @pytest.mark.parametrize("form", ["dataframe_records", "dataframe_split", "instances", "inputs"])
@@ -102,7 +113,16 @@ def test_one_row_of_blanks_is_answered(post, expected):
     assert post({"dataframe_records": [row]}) == [pytest.approx(expected[5])]
 
 
-@pytest.mark.parametrize(("body", "named"), [("region,code\nEU,7\n", "when"), ("", "CSV")])
+@pytest.mark.parametrize(
+    ("body", "named"),
+    [
+        ("region,code\nEU,7\n", "when"),
+        ("", "CSV"),
+        (NEW_ROWS + "h,25/12/2021,1,EU,7,more\n", "CSV"),
+        (NEW_ROWS, "could be"),
+    ],
+    ids=["missing column", "empty", "long row", "NA or blank"],
+)
 def test_a_bad_request_is_refused_with_the_cause(post, body, named):
     with pytest.raises(urllib.error.HTTPError) as refusal:
         post(body)
@@ -111,8 +131,8 @@ def test_a_bad_request_is_refused_with_the_cause(post, body, named):
 
 def test_the_example_is_a_request_that_gives_the_answers_to_the_first_rows(post, registered, folder):
     example = json.loads((registered[1] / "serving_input_example.json").read_bytes())
-    first_rows = "".join((folder / "train.csv").read_text(encoding="utf-8").splitlines(keepends=True)[:4])
-    assert post(example) == post(first_rows)
+    first_rows = pd.read_csv(folder / "train.csv", dtype=str, na_filter=False).head(3)
+    assert post(example) == post({"dataframe_records": first_rows.to_dict("records")})
 
 
 def test_the_model_names_its_columns_and_requirements_and_holds_no_code(registered):
@@ -123,3 +143,57 @@ def test_the_model_names_its_columns_and_requirements_and_holds_no_code(register
     assert set(signature.outputs.input_names()) == {"prediction", "probability_NA", "probability_no"}
     assert f"numpy=={np.__version__}" in (registered[1] / "requirements.txt").read_text().splitlines()
     assert not [path for path in registered[1].rglob("*") if path.suffix in (".py", ".pkl")]
+
+
+def served(frame, folder, **types):
+    """The pyfunc of a model of `y`, with some `types` of its signature replaced."""
+    import mlflow.pyfunc
+    from mlflow.models import ModelSignature
+    from mlflow.types.schema import AnyType, ColSpec, Schema
+
+    result = trynext.diagnose(frame, "y", "logistic", out=folder / "run", select={"degrees": [1]})
+    columns = signature_of(result.outcomes)
+    schemas = (
+        Schema(
+            [ColSpec(AnyType() if types.get(n, t) == "any" else types.get(n, t), n) for n, t in side.items()]
+        )
+        for side in (columns.inputs, columns.outputs)
+    )
+    mlflow.pyfunc.save_model(
+        folder / "logged",
+        loader_module="trynext.pipeline.serving",
+        data_path=str(folder / "run/model"),
+        signature=ModelSignature(*schemas),
+        input_example=pd.DataFrame(columns.example),
+        pip_requirements=[],
+    )
+    return mlflow.pyfunc.load_model(str(folder / "logged"))
+
+
+@pytest.fixture
+def sales():
+    rng = np.random.default_rng(0)
+    c, share = rng.choice(["a", "NA"], 80), rng.integers(10, 60, 80)
+    y = np.where((c == "NA") + (share - 35) / 100 > rng.normal(0.5, 0.2, 80), 1, -1)
+    return pd.DataFrame({"c": c, "share": [f"{each}%" for each in share], "y": y})
+
+
+def test_the_served_model_shares_the_types_and_refusals_of_python(sales, tmp_path):
+    from mlflow.exceptions import MlflowException
+
+    model = served(sales, tmp_path)
+    assert model.predict({"c": ["a", "a"], "share": ["30%", "31%"]}).prediction.tolist() == [-1, -1]
+    assert model.predict(pd.read_csv(io.StringIO("c,share\nNA,30%\n"))).prediction.tolist() == [1]
+    for bad in (
+        {"c": "a", "share": 0.3},
+        {"c": ["a", "a"], "share": ["30%"]},
+        {"c": ["a", "a"], "share": "30%"},
+    ):
+        with pytest.raises(MlflowException) as refusal:
+            model.predict(bad)
+        assert refusal.value.get_http_status_code() == 400
+
+
+def test_a_model_whose_signature_promises_strings_gives_them(sales, tmp_path):
+    model = served(sales, tmp_path, prediction="string")
+    assert model.predict({"c": "a", "share": "30%"}).prediction.tolist() == ["-1"]

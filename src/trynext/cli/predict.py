@@ -1,12 +1,11 @@
 """`trynext predict`: a saved model applied to a table, a chunk at a time."""
 
-import sys
 from argparse import ArgumentParser, Namespace
-from collections import Counter
 from pathlib import Path
 
+from trynext.cli.output import note, write_chunks
 from trynext.contracts.errors import InputError
-from trynext.contracts.wording import counted, input_heading
+from trynext.contracts.wording import counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -27,12 +26,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from trynext.contracts.outcomes import Predictor
-    from trynext.contracts.table import ColumnFormat
+    from trynext.pipeline.applying import model_folder, predict_chunks
     from trynext.pipeline.project import importable_project
     from trynext.pipeline.read_options import read_options
     from trynext.saved.folder import load_model
-    from trynext.tables.reading import read_chunks
-    from trynext.tables.writing import table_writer
+    from trynext.tables.overwriting import refuse_overwrite
+    from trynext.tables.writing import is_parquet
 
     if arguments.trust:
         importable_project()
@@ -40,23 +39,9 @@ def run(arguments: Namespace) -> None:
     if not isinstance(predictor, Predictor):
         raise InputError(f"The model in {arguments.run} reads photos. Use `trynext read`.")
     source, out = Path(arguments.file), Path(arguments.out)
-    if source.exists() and out.exists() and out.samefile(source):
-        raise InputError(f"--out {out} would overwrite the input. Choose another file.")
-    formats = {name: ColumnFormat(name, "string") for name in arguments.copied}
-    formats |= {format.name: format for format in predictor.formats}
-    rows, oddities = 0, Counter[str]()
-    with table_writer(out) as write:
-        for chunk in read_chunks(source, read_options(arguments.options), list(formats.values())):
-            for note in chunk.notes:
-                print(note, file=sys.stderr)
-            predictions = predictor.predict(chunk)
-            copies = {input_heading(name, predictions.columns): chunk[name] for name in arguments.copied}
-            write({**copies, **predictions.columns})
-            rows += len(chunk)
-            oddities.update(predictions.oddities)
-        if rows == 0:
-            raise InputError(f"{source} has no rows to predict for.")
-    for oddity, count in oddities.items():
-        print(f"{counted(count, 'row')} {oddity}.", file=sys.stderr)
+    refuse_overwrite([out], [source, model_folder(arguments.run)])
+    options = read_options(arguments.options)
+    chunks = predict_chunks(predictor, source, options, note, typed=is_parquet(out), copied=arguments.copied)
+    rows = write_chunks(out, chunks)
     if arguments.out != "-":
-        print(f"Wrote {counted(rows, 'prediction')} to {out}.", file=sys.stderr)
+        note(f"Wrote {counted(rows, 'prediction')} to {out}.")

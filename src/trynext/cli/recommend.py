@@ -4,6 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from trynext.cli.output import note, write_chunks
 from trynext.contracts.errors import InputError
 
 
@@ -17,20 +18,18 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def _show(listing: dict[str, list]) -> None:
     """A table on a terminal, and CSV for a program."""
-    rows = [
-        [f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row]
-        for row in zip(*listing.values(), strict=True)
-    ]
+    texts = {
+        name: [f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells]
+        for name, cells in listing.items()
+    }
     if not sys.stdout.isatty():
-        import csv
-
-        csv.writer(sys.stdout, lineterminator="\n").writerows([list(listing), *rows])
+        write_chunks(Path("-"), [texts])
         return
     from rich.console import Console
     from rich.table import Table
 
     table = Table(*listing, box=None)
-    for row in rows:
+    for row in zip(*texts.values(), strict=True):
         table.add_row(*row)
     Console(markup=False, emoji=False, highlight=False).print(table)
 
@@ -48,7 +47,5 @@ def run(arguments: Namespace) -> None:
         _show(predictor.similar(arguments.like, arguments.top))
         return
     if not predictor.knows(arguments.user):
-        print(
-            f"User {arguments.user!r} has no training ratings, so this list is not personal.", file=sys.stderr
-        )
+        note(f"User {arguments.user!r} has no training ratings, so this list is not personal.")
     _show(predictor.recommend(arguments.user, arguments.top))

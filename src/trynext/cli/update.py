@@ -27,10 +27,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def _check(arguments: Namespace) -> None:
+    from trynext.pipeline.applying import model_folder
+    from trynext.tables.overwriting import refuse_overwrite
+
     original = arguments.run.resolve()
     original = original.parent if (original / "model.json").is_file() else original
     if arguments.out.resolve().is_relative_to(original):
         raise InputError(f"--out {arguments.out} would change the original run. Choose a folder outside it.")
+    written = [arguments.out / name for name in ("model", "metrics.json", "running_cost.csv")]
+    refuse_overwrite(written, [Path(arguments.file), model_folder(arguments.run)])
     if arguments.rate is not None and not 0 < arguments.rate <= 1:
         raise InputError(f"--rate is {arguments.rate:g}. Give a share above 0 and up to 1, such as 0.01.")
     if not 0 < arguments.checkpoint < 1e9:

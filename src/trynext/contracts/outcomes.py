@@ -4,8 +4,11 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from trynext.contracts.arrays import Array
 from trynext.contracts.exhibit import Exhibit
+from trynext.contracts.origin import Value
 from trynext.contracts.stored import Stored
 from trynext.contracts.table import ColumnFormat, Table
 
@@ -80,6 +83,26 @@ class Predictor(Stored, ABC):
 
     @abstractmethod
     def predict(self, table: Table) -> Predictions: ...
+
+    @property
+    @abstractmethod
+    def levels(self) -> dict[str, tuple[str, ...]]:
+        """The values that it knows in each column of categories or ids."""
+
+    @property
+    def labels(self) -> dict[str, Value]:
+        """Each class in the target's own type, by its spelling."""
+        return {}
+
+    def typed(self, columns: dict[str, Array]) -> dict[str, Array]:
+        """The columns of `predict`, with classes in the target's own type."""
+        if not (labels := self.labels):
+            return columns
+        values = list(labels.values())
+        is_numeric = all(type(value) is type(values[0]) is not str for value in values)
+        place = {spelling: k for k, spelling in enumerate(labels)}
+        chosen = [place[spelling] for spelling in columns["prediction"]]
+        return columns | {"prediction": np.array(values, None if is_numeric else object)[chosen]}
 
 
 @dataclass(frozen=True, kw_only=True)

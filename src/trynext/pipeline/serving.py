@@ -3,27 +3,33 @@
 import base64
 import io
 import json
+import logging
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
-
 from trynext.contracts.errors import InputError
 from trynext.contracts.outcomes import Outcome, Predictor, Training
+from trynext.contracts.settings.reading import Read
 from trynext.contracts.table import Column, Table
 from trynext.pipeline.tracking_messages import Served
 from trynext.report.digest import last
 from trynext.saved.folder import load_model
 
 EXAMPLE_ROWS = 3
+_LOG = logging.getLogger("trynext")
 _OUTPUT_TYPES = {"f": "double", "i": "long", "b": "boolean"}
 
 
 def _cells(column: Column) -> list[Any]:
+    if column.kind == "string":
+        return column.texts()
     cells = column.values.tolist() if column.kind == "number" else column.texts()
+    if column.format.unit == "%":
+        cells = [f"{cell:.10g}%" for cell in cells]
     return [None if blank else cell for cell, blank in zip(cells, column.blank, strict=True)]
 
 
@@ -45,60 +51,49 @@ def signature_of(outcomes: Mapping[str, Outcome]) -> Served | None:
 
 
 def table_signature(predictor: Predictor, table: Table) -> Served:
-    """Inputs may be of any type, as in a file: MLflow would refuse `7` for a double, or make "7.0" of it."""
+    """Inputs may be of any type, as in a file, unless MLflow would then lose some of their values."""
+    from trynext.pipeline.served_inputs import csv_losses
+
     example = table.take(slice(EXAMPLE_ROWS))
     names = [form.name for form in predictor.formats]
-    answers = predictor.predict(example).columns
+    strings = {name for name, loss in csv_losses(predictor).items() if loss.needs_string_type}
+    answers = predictor.typed(predictor.predict(example).columns)
     return Served(
-        inputs=dict.fromkeys(names, "any"),
+        inputs={name: "string" if name in strings else "any" for name in names},
         outputs={name: _OUTPUT_TYPES.get(values.dtype.kind, "string") for name, values in answers.items()},
         example={name: _cells(example[name]) for name in names},
     )
 
 
-def _keep_csv_as_text(names: list[str]) -> None:
-    """Have MLflow's server hand over the cells of a CSV request for these columns as they were sent.
-
-    Its own parser makes a blank of the category `NA` and 7 of the code `007` before any model sees
-    them, and has no option against that.
-    """
-    import pandas as pd
-    from mlflow.pyfunc import scoring_server
-
-    theirs = scoring_server.parse_csv_input
-
-    def parse(csv_input: Any, schema: Any = None) -> Any:
-        if schema is None or schema.input_names() != names:
-            return theirs(csv_input, schema)
-        try:
-            return pd.read_csv(csv_input, dtype=str, na_filter=False, index_col=False)
-        except ValueError as error:
-            raise _refusal(f"The request is not CSV: {error}") from error
-
-    scoring_server.parse_csv_input = parse
-
-
-def _refusal(message: str) -> Exception:
+@contextmanager
+def _bad_input_as_400() -> Iterator[None]:
     from mlflow.exceptions import MlflowException
 
-    return MlflowException.invalid_parameter_value(message)
+    try:
+        yield
+    except InputError as error:
+        raise MlflowException.invalid_parameter_value(str(error)) from error
+
+
+def _strings(schema: Any) -> set[str]:
+    return {column["name"] for column in schema.to_dict() if column["type"] == "string"}
 
 
 class TableModel:
-    def __init__(self, predictor: Predictor) -> None:
-        self.predictor = predictor
-        _keep_csv_as_text([form.name for form in predictor.formats])
+    def __init__(self, predictor: Predictor, signature: Any) -> None:
+        from trynext.pipeline.served_inputs import csv_losses
+
+        self.predictor, self.losses = predictor, csv_losses(predictor)
+        self.strings = _strings(signature.inputs)
+        self.typed = "prediction" not in _strings(signature.outputs)
 
     def predict(self, frame: Any, params: Any = None) -> Any:
-        import pandas as pd
+        from trynext.pipeline.applying import predict_frame
+        from trynext.pipeline.served_inputs import restored
 
-        from trynext.tables.frames import from_frame
-
-        try:
-            answers = self.predictor.predict(from_frame(frame, self.predictor.formats)).columns
-        except InputError as error:
-            raise _refusal(str(error)) from error
-        return pd.DataFrame({name: np.asarray(values) for name, values in answers.items()}, index=frame.index)
+        with _bad_input_as_400():
+            frame = restored(frame, self.losses, self.strings)
+            return predict_frame(self.predictor, frame, Read(), _LOG.warning, typed=self.typed)
 
 
 class PhotoModel:
@@ -114,14 +109,22 @@ class PhotoModel:
                 file.write_bytes(base64.b64decode(photo))
                 words = self.reader.read(file)
             except (TypeError, ValueError) as error:
-                raise _refusal(f"Give each photo as the base64 of an image file. {error}") from error
+                raise InputError(f"Give each photo as the base64 of an image file. {error}") from error
         return json.dumps([word.to_json() | {"conf": round(word.confidence, 3)} for word in words])
 
     def predict(self, frame: Any, params: Any = None) -> Any:
-        return frame["photo"].map(self._words).to_frame("words")
+        from trynext.pipeline.served_inputs import as_rows
+
+        with _bad_input_as_400():
+            return as_rows(frame)["photo"].map(self._words).to_frame("words")
 
 
 def _load_pyfunc(path: str) -> TableModel | PhotoModel:
     """MLflow calls this by name. A model that holds the user's own code opens only on their word."""
     model = load_model(Path(path), trust=os.environ.get("TRYNEXT_TRUST_MODEL") == "1")
-    return TableModel(model) if isinstance(model, Predictor) else PhotoModel(model)
+    if not isinstance(model, Predictor):
+        return PhotoModel(model)
+    from mlflow.models import Model
+
+    logged = next(folder for folder in Path(path).absolute().parents if (folder / "MLmodel").is_file())
+    return TableModel(model, Model.load(logged).signature)

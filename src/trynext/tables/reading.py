@@ -10,9 +10,9 @@ import pyarrow as pa
 
 from trynext.contracts.errors import InputError
 from trynext.contracts.settings.reading import Read
-from trynext.contracts.table import ColumnFormat, Table
+from trynext.contracts.table import Column, ColumnFormat, Table
 from trynext.tables import arrow
-from trynext.tables.cells import Cells, Size, join
+from trynext.tables.cells import Cells, Size, as_text, join
 from trynext.tables.columns import apply_formats, infer_columns
 from trynext.tables.conventions import check_same_order
 from trynext.tables.delimited import DelimitedFile
@@ -35,15 +35,28 @@ def _has_names(part: Part, options: Read) -> bool:
     return part.file.has_header or bool(options.names)
 
 
+def copy_of(name: str) -> str:
+    """The key of a column that is read as spelled, beside the same column as a model reads it."""
+    return f"\0{name}"
+
+
 def cells_for(
-    part: Part, formats: Sequence[ColumnFormat], options: Read, lenient: bool = False
+    part: Part,
+    formats: Sequence[ColumnFormat],
+    options: Read,
+    lenient: bool = False,
+    copied: Sequence[str] = (),
 ) -> Iterator[Cells]:
-    """The columns that `formats` describe, under the names that they had in training."""
+    """The columns that `formats` describe, under the names that they had in training, and `copied` ones."""
+    has_names = _has_names(part, options)
     # A model that uses no column still answers once for each row.
-    found = locate(formats, part.names, _has_names(part, options)) if formats else {"": part.names[0]}
+    found = locate(formats, part.names, has_names) if formats else {"": part.names[0]}
     # Arrow's own number parser would take the 1.234 of a file with decimal commas for a decimal.
     points = "comma" not in {options.decimal, *(format.convention for format in formats)}
     numeric = {format.name for format in formats if points and format.kind == "number"}
+    for name in copied:
+        there = found if name in found else locate([ColumnFormat(name, "string")], part.names, has_names)
+        found[copy_of(name)] = there[name]
     for cells in part.cells({there: name in numeric for name, there in found.items()}, lenient):
         yield replace(cells, columns={name: cells.columns[there] for name, there in found.items()})
 
@@ -101,17 +114,27 @@ def read_table(
     return apply_formats(replace(cells, notes=parts[0].file.notes + cells.notes), formats, options, "refuse")
 
 
+def _as_spelled(name: str, cells: Cells) -> Column:
+    texts, codes = arrow.distinct(as_text(cells.columns[name]))
+    return Column(ColumnFormat(name, "string"), codes, tuple(texts.to_pylist()))
+
+
 def read_chunks(
-    path: str | Path, options: Read, formats: Sequence[ColumnFormat], lenient: bool = False
+    path: str | Path,
+    options: Read,
+    formats: Sequence[ColumnFormat],
+    lenient: bool = False,
+    copied: Sequence[str] = (),
 ) -> Iterator[Table]:
     """The columns of `formats`, a few at a time or, from a pipe, as they arrive. Each note is given once.
 
     With `lenient`, malformed rows are left out and counted in `Table.skipped`, so a chunk may have no rows.
+    Otherwise `copied` columns may be asked for, which are found under `copy_of` their names.
     """
     first_row, given = 0, set[str]()
     for part in open_parts(path, options, formats):
         used = list(formats) or [ColumnFormat("", "string")]
-        for index, cells in enumerate(cells_for(part, formats, options, lenient)):
+        for index, cells in enumerate(cells_for(part, formats, options, lenient, copied)):
             table = apply_formats(cells, used, options, "skip" if lenient else "refuse", first_row)
             earlier, used = used, [column.format for column in table.columns.values()]
             if index and not lenient:
@@ -121,4 +144,5 @@ def read_chunks(
                 given.update(notes)
             first_row += len(cells) + cells.skipped
             if len(table) or table.skipped:
-                yield replace(table, notes=notes)
+                copies = {key: _as_spelled(key, cells) for key in map(copy_of, copied)}
+                yield replace(table, columns=table.columns | copies, notes=notes)

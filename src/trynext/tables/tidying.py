@@ -13,7 +13,8 @@ from trynext.tables.cells import as_text
 from trynext.tables.header import Header, is_figure
 from trynext.tables.numbers import read_numbers
 
-_SUMMARY = re.compile(r"(?i)((grand |sub)?total[es]?|sum|average|mean|summe|gesamt|totaal|合[計计]|итого):?")
+_TOTAL = re.compile(r"(?i)((grand |sub)?total[es]?|sum|summe|gesamt|totaal|合[計计]|итого):?")
+_MEAN = re.compile(r"(?i)(average|mean):?")
 _MOST_ROWS_BELOW = 10
 
 
@@ -40,24 +41,46 @@ def _numbers(column: pa.Array) -> Iterable[Array]:
     return read_numbers(pc.utf8_trim_whitespace(as_text(column))).readings.values()
 
 
+def _dwarfs(column: pa.Array) -> bool:
+    """Whether the last cell is far larger than those just above it, as a sum is."""
+    nearest = _numbers(column.slice(max(0, len(column) - 50)))
+    return any(abs(values[-1]) / 3 > np.abs(np.nan_to_num(values[:-1])).max() > 0 for values in nearest)
+
+
 def _is_sum(column: pa.Array) -> bool:
     """Whether the last cell is the sum of the others, to within their rounding."""
-    # A sum dwarfs its terms. That spares reading them all, and a value that only happens to equal it.
-    nearest = _numbers(column.slice(max(0, len(column) - 50)))
-    if not any(abs(values[-1]) / 3 > np.abs(np.nan_to_num(values[:-1])).max() > 0 for values in nearest):
-        return False
     return any(np.isclose(np.nansum(values[:-1]), values[-1], 1e-4, 0) for values in _numbers(column))
 
 
+def _is_mean(column: pa.Array, cell: str) -> bool:
+    """Whether the last cell is the mean of the others, to its last digit."""
+    decimals = re.search(r"[.,](\d+)\D*$", cell)
+    rounding = 0.5 / 10 ** len(decimals[1][:9] if decimals else "")
+    above = ((values[:-1][~np.isnan(values[:-1])], values[-1]) for values in _numbers(column))
+    return any(len(terms) > 1 and abs(terms.mean() - last) <= rounding for terms, last in above)
+
+
 def _is_summary(columns: list[pa.Array], row: list[str], index: int) -> bool:
-    """Whether a row has a label such as "Total" that no other has or, in any language, holds the sums."""
-    figures = [j for j, cell in enumerate(row) if is_figure(cell)]
-    words = [j for j, cell in enumerate(row) if cell and not is_figure(cell)]
+    """Whether a row is labelled a total, is labelled a mean and is one or, in any language, holds sums."""
+    figures = {j: columns[j].slice(0, index + 1) for j, cell in enumerate(row) if is_figure(cell)}
+    words = [j for j, cell in enumerate(row) if cell and j not in figures]
     if not figures or len(words) > 1:
         return False
-    if words and words[0] < figures[0] and _SUMMARY.fullmatch(row[words[0]]):
-        return len(_rows_holding([columns[words[0]]], [row[words[0]]])) == 1
-    return any(_is_sum(columns[j].slice(0, index + 1)) for j in figures[-3:])
+    label = row[words[0]] if words and words[0] < min(figures) else ""
+    if _TOTAL.fullmatch(label):
+        is_summary = True
+    elif _MEAN.fullmatch(label):
+        follows_total = _TOTAL.fullmatch(_row(columns, index - 1)[words[0]])
+        is_summary = bool(follows_total) or all(_is_mean(cells, row[j]) for j, cells in figures.items())
+    else:
+        # One figure that fills a row with others may be a sum by chance.
+        has_room_for_label = len(figures) < len(row) and (not words or bool(label))
+        is_summary = (
+            (has_room_for_label or len(figures) > 1)
+            and any(map(_dwarfs, list(figures.values())[-3:]))
+            and all(_is_sum(cells) or _is_mean(cells, row[j]) for j, cells in figures.items())
+        )
+    return is_summary and all(len(_rows_holding([columns[j]], [row[j]])) == 1 for j in words)
 
 
 def _is_footnote(row: list[str], first: list[str], follows_gap: bool) -> bool:
@@ -68,14 +91,14 @@ def _is_footnote(row: list[str], first: list[str], follows_gap: bool) -> bool:
     return sum(map(bool, first)) > 1 and (follows_gap or is_figure(first[filled[0]]))
 
 
-def _end_of_table(columns: list[pa.Array], is_data: Array) -> int:
-    """The first of the rows of totals and footnotes, which may be none."""
+def _end_of_table(columns: list[pa.Array], is_data: Array, totals: bool) -> int:
+    """The first of the rows of footnotes and `totals`, which may be none."""
     rows, end = np.flatnonzero(is_data), len(is_data)
     first = _row(columns, int(rows[0]))
     last_gap = int(np.flatnonzero(~is_data[: rows[-1]]).max(initial=-1))
     for index in rows[:0:-1][:_MOST_ROWS_BELOW].tolist():
         row, follows_gap = _row(columns, index), 0 <= last_gap < index <= last_gap + _MOST_ROWS_BELOW
-        if not (_is_footnote(row, first, follows_gap) or _is_summary(columns, row, index)):
+        if not (_is_footnote(row, first, follows_gap) or (totals and _is_summary(columns, row, index))):
             break
         end = index
     return end
@@ -86,9 +109,19 @@ def data_rows(columns: list[pa.Array], header: Header, is_end: bool) -> tuple[li
     is_data, notes = np.ones(len(columns[0]), bool), []
     if len(columns) > 1:
         is_data[_rows_holding(columns, [""] * len(columns))] = False
-        if is_end and is_data.any() and (end := _end_of_table(columns, is_data)) < len(is_data):
+        end = len(is_data)
+        if (
+            is_end
+            and is_data.any()
+            and (end := _end_of_table(columns, is_data, not header.every_row)) < len(is_data)
+        ):
             is_data[end:] = False
-            notes.append("Totals or text below the table are left out.")
+            start = ", ".join(filter(None, _row(columns, end)))[:60]
+            remedy = "" if header.every_row else " If totals are data, set read.every_row=true."
+            notes.append(f"Totals or text below the table are left out, from {start!r}.{remedy}")
+            end = int(np.flatnonzero(is_data)[-1])
+        if header.every_row:
+            is_data[:end] = True
     if not is_data[: np.count_nonzero(is_data)].all():
         notes.append("Rows with no value in any column are left out, and row numbers do not count them.")
     if len(columns) > 1 and not all(map(is_figure, header.row)):

@@ -23,19 +23,27 @@ from trynext.tables.cells import as_text
 Columns = Mapping[str, Column | Array | Sequence[Any]]
 STANDARD_OUTPUT = "-"
 _OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".json", ".jsonl", ".mat", ".zip", ".bz2", ".xz", ".zst")
-_NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
+# A number, or an id such as -A1 or -x_9-b, which can call nothing.
+_HARMLESS = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?|-[\w.-]*")
 # After a sign, a spreadsheet acts on a call, a link to another program or sheet, a cell, or arithmetic.
 _FORMULA = re.compile(r"[=@].|[-+].*([(|!=@]|\b[A-Za-z]{1,3}\$?\d+\b|[\w\"%] *[-+*/^&] *[\w\"])", re.DOTALL)
 
 
-def inert(text: str) -> str:
-    """The text, behind an apostrophe if a spreadsheet would run it as a formula."""
+def is_formula(text: str) -> bool:
+    """Whether a spreadsheet would run the text."""
     bare = text.lstrip()
-    return "'" + text if _FORMULA.match(bare) and not _NUMBER.fullmatch(bare) else text
+    return bool(_FORMULA.match(bare)) and not _HARMLESS.fullmatch(bare)
+
+
+def count_formulas(columns: Columns) -> int:
+    """How many cells CSV gives a leading apostrophe."""
+    texts = (array for array in map(_array, columns.values()) if array.type == arrow.TEXT)
+    signed = (array.filter(arrow.from_numpy(arrow.matches(array, r"^\s*[-+=@]"))) for array in texts)
+    return sum(is_formula(text) for array in signed for text in array.to_pylist())
 
 
 def _field(text: str, separator: str) -> str:
-    text = inert(text)
+    text = "'" + text if is_formula(text) else text
     # A semicolon is quoted too: where a spreadsheet splits at those, a formula could follow one.
     needs_quotes = separator in text or re.search('["\r\n;]', text)
     return '"' + text.replace('"', '""') + '"' if needs_quotes else text
@@ -121,6 +129,10 @@ def _whole_file(path: Path) -> Iterator[Any]:
         partial.unlink(missing_ok=True)
 
 
+def is_parquet(path: str | Path) -> bool:
+    return Path(path).suffix.lower() in (".parquet", ".pq")
+
+
 @contextmanager
 def table_writer(path: str | Path) -> Iterator[Callable[[Columns], None]]:
     """Gives a function to call with each chunk. The suffix chooses Parquet, TSV or gzip; otherwise CSV."""
@@ -132,7 +144,7 @@ def table_writer(path: str | Path) -> Iterator[Callable[[Columns], None]]:
         file: Any = sys.stdout.buffer if is_output else stack.enter_context(_whole_file(Path(path)))
         if name.endswith(".gz"):
             file = stack.enter_context(gzip.GzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0))
-        if name.endswith((".parquet", ".pq")):
+        if is_parquet(path):
             yield _parquet_writer(file, stack)
         else:
             yield _csv_writer(file, "\t" if name.removesuffix(".gz").endswith(".tsv") else ",")

@@ -4,22 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trynext.contracts.outcomes import Predictions, Predictor
-from trynext.contracts.table import ColumnFormat, Table
+from trynext.contracts.outcomes import Predictions
+from trynext.contracts.table import Table
 from trynext.features.encoder import Encoder
 from trynext.models.anomaly.density import Density
 from trynext.tasks.anomaly.reasons import reasons
+from trynext.tasks.encoded_predictor import EncodedPredictor
 
 
 @dataclass(frozen=True)
-class AnomalyPredictor(Predictor):
+class AnomalyPredictor(EncodedPredictor):
     encoder: Encoder
     density: Density
     log_epsilon: float
-
-    @property
-    def formats(self) -> tuple[ColumnFormat, ...]:
-        return self.encoder.formats
 
     def predict(self, table: Table) -> Predictions:
         """The user's labels, or 1 for an anomaly and 0 for the rest; -log p(x); why a row is flagged."""

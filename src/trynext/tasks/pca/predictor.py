@@ -6,22 +6,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from trynext.contracts.arrays import Array
-from trynext.contracts.outcomes import Predictions, Predictor
-from trynext.contracts.table import ColumnFormat, Table
+from trynext.contracts.outcomes import Predictions
+from trynext.contracts.table import Table
 from trynext.features.encoder import Encoder
 from trynext.features.space import Space
 from trynext.models.pca import Components
+from trynext.tasks.encoded_predictor import EncodedPredictor
 
 
 @dataclass(frozen=True)
-class PcaPredictor(Predictor):
+class PcaPredictor(EncodedPredictor):
     encoder: Encoder
     space: Space
     components: Components
-
-    @property
-    def formats(self) -> tuple[ColumnFormat, ...]:
-        return self.encoder.formats
 
     def predict(self, table: Table) -> Predictions:
         rows = self.encoder.encode(table)

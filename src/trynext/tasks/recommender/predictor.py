@@ -42,6 +42,10 @@ class RatingsPredictor(Predictor):
     def formats(self) -> tuple[ColumnFormat, ...]:
         return self.names.formats
 
+    @property
+    def levels(self) -> dict[str, tuple[str, ...]]:
+        return {self.formats[0].name: self.names.users, self.formats[1].name: self.names.items}
+
     def predict(self, table: Table) -> Predictions:
         user = _indices(table[self.formats[0].name], self._users)
         item = _indices(table[self.formats[1].name], self._items)

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from functools import partial
 
+import numpy as np
+
 from trynext.contracts.errors import InputError
 from trynext.contracts.exhibit import Exhibit, Guide, Lines
 from trynext.contracts.job import Job
@@ -21,6 +23,8 @@ from trynext.tasks.recommender.search import explore
 from trynext.tasks.unsupervised import families_for, metric_among
 
 LEANS = (0.0, 0.1, 0.2, 0.4, 0.8, 1.6)
+# The learners multiply ratings in single precision.
+LARGEST_RATING = float(np.finfo(np.float32).max) ** 0.5
 
 
 def _ranker(settings: Settings, evidence: Evidence, factors: Factors, audience: Audience) -> Ranker:
@@ -69,6 +73,11 @@ def run(job: Job) -> RatingsSelection:
     split: RatingsSplit = job.inputs["split"]
     settings = job.settings
     metric = METRICS[metric_among(settings, "recommender", ["rmse", "mae"])]
+    if (largest := max(np.abs(part.value).max() for part in (split.train, split.cv))) > LARGEST_RATING:
+        raise InputError(
+            f"The ratings reach {largest:.3g}, and the limit is {LARGEST_RATING:.2g}. If that stands for a"
+            " blank, add it to read.missing; otherwise rescale the column."
+        )
     evidence, families = Evidence(split.train, split.features), families_for(settings, "recommender")
     scored = thinned(split.train), split.cv
     candidates: list[Candidate] = []

@@ -6,14 +6,17 @@ import numpy as np
 
 from trynext.contracts.arrays import Array
 from trynext.contracts.learner import Model
-from trynext.contracts.outcomes import Predictions, Predictor
+from trynext.contracts.origin import Value
+from trynext.contracts.outcomes import Predictions
 from trynext.contracts.table import ColumnFormat, Table
 from trynext.features.encoder import Encoder
 from trynext.numerics.metrics import decide
+from trynext.tables.origins import typed_values
+from trynext.tasks.encoded_predictor import EncodedPredictor
 
 
 @dataclass(frozen=True)
-class SupervisedPredictor(Predictor):
+class SupervisedPredictor(EncodedPredictor):
     encoder: Encoder
     model: Model
     target: ColumnFormat
@@ -21,7 +24,14 @@ class SupervisedPredictor(Predictor):
 
     @property
     def formats(self) -> tuple[ColumnFormat, ...]:
-        return self.encoder.formats
+        """An estimator that picks its own columns may read one that the encoder leaves out."""
+        encoded = {format.name for format in self.encoder.formats}
+        return *self.encoder.formats, *(f for f in self.model.source_formats() if f.name not in encoded)
+
+    @property
+    def labels(self) -> dict[str, Value]:
+        classes = self.encoder.layout.classes
+        return super().labels or dict(zip(classes, typed_values(self.target, classes), strict=True))
 
     def predict(self, table: Table) -> Predictions:
         rows = self.encoder.encode(table)
