@@ -14,9 +14,10 @@ Result = TypeVar("Result")
 
 
 def cores() -> int:
-    """The threads that this process may keep busy. Launchers and schedulers set OMP_NUM_THREADS."""
+    """The threads that this process may keep busy: its CPU affinity, or OMP_NUM_THREADS if that is less."""
     asked = os.environ.get("OMP_NUM_THREADS", "")
-    return max(int(asked), 1) if asked.isdecimal() else os.cpu_count() or 1
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(min(int(asked), allowed), 1) if asked.isdecimal() else allowed
 
 
 def side_by_side(job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
