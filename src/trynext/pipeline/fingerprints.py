@@ -11,6 +11,7 @@ from typing import Any
 
 from trynext.contracts.settings import Settings, kind_of
 from trynext.pipeline.checks import data_files
+from trynext.tables.folders import files_below, table_files
 
 PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(rb"from (trynext[\w.]*) import (\([^)]*\)|.*)")
@@ -37,8 +38,16 @@ def files_under(path: Path) -> list[Path]:
 
 
 def _data_paths(settings: Settings) -> Iterator[tuple[str, Path]]:
+    """Of a folder of tables, only the parts: a log or a run folder beside them is not data."""
     for key, name in data_files(settings).items():
-        yield from ((str(key / file.relative_to(name)), file) for file in files_under(Path(name)))
+        path = Path(name)
+        if not path.is_dir():
+            files = files_under(path)
+        elif settings.task == "ocr":
+            files = sorted(files_below(path))
+        else:
+            files = [path / file for file in table_files(path)[0]]
+        yield from ((str(key / file.relative_to(path)), file) for file in files)
 
 
 def data_hash(settings: Settings, memo: dict[str, str] | None = None) -> str:
@@ -71,7 +80,7 @@ def _read(source: Path) -> tuple[str, list[str]]:
 
 @cache
 def _resources(folder: Path) -> str:
-    beside = (path for path in folder.iterdir() if not path.is_symlink() and not _is_code(path))
+    beside = (path for path in folder.iterdir() if not _is_code(path))
     return digest([_file_hash(file, ()) for path in sorted(beside) for file in files_under(path)])
 
 

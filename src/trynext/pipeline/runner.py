@@ -13,14 +13,18 @@ from typing import NoReturn
 import msgspec
 from filelock import FileLock
 
+from trynext.contracts.errors import InputError
 from trynext.contracts.job import Job
 from trynext.contracts.outcomes import Outcome
 from trynext.contracts.settings import Settings
 from trynext.contracts.table import Table
+from trynext.pipeline.checks import data_files
 from trynext.pipeline.display import Display
 from trynext.pipeline.fingerprints import data_hash, digest
 from trynext.pipeline.table import Stage, declared, stages_of
 from trynext.saved import codec
+
+_CHANGED = "The table changed after the {} began. Run again, and leave it alone meanwhile."
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +55,8 @@ class Run:
     display: Display = field(default_factory=Display)
     outcomes: dict[str, Outcome] = field(default_factory=dict)
     timings: dict[str, float] = field(default_factory=dict)
+    data: str | None = None  # the hash of the data that the run began with
+    hashes: dict[str, str] = field(default_factory=dict)  # the memo of `data_hash`
 
     @contextmanager
     def timed(self, name: str, doing: str) -> Iterator[None]:
@@ -66,11 +72,30 @@ class Run:
             settings = msgspec.structs.replace(settings, families=settings.candidates)
         inputs = {name: self.outcomes[name] for name in stage.inputs}
         job = Job(settings, inputs, out, self.display.progress, self.table, self.command, self.links)
-        return import_module(f"trynext.stages.{stage.name}").run(job)
+        try:
+            return import_module(f"trynext.stages.{stage.name}").run(job)
+        finally:  # a change may also be why the stage failed
+            if self.data and self._reads_files(stage) and self.data != data_hash(self.settings, self.hashes):
+                raise InputError(_CHANGED.format("run"))
+
+    def _reads_files(self, stage: Stage) -> bool:
+        """A table that is not streamed is read by the split alone."""
+        whole = getattr(self.outcomes.get("split"), "whole", None)
+        streamed = whole is not None and whole.table is None and stage.name != "report"
+        return self.table is None and (stage.name == "split" or streamed)
+
+    def _check_sweep_data(self, store: Path) -> None:
+        """Every job that names the same files must find in them what the first one did."""
+        first = store / f"data-{digest(data_files(self.settings))}"
+        with FileLock(first.with_suffix(".lock")):
+            if not first.exists():
+                first.write_text(str(self.data))
+            if first.read_text() != self.data:
+                raise InputError(_CHANGED.format("sweep"))
 
     def _shared(self, stage: Stage, out: Path, store: Path) -> Outcome:
         """The stage's outcome from the store, computed by the first job that needs it."""
-        key = digest([declared(stage, self.settings), data_hash(self.settings)])
+        key = digest([declared(stage, self.settings), self.data])
         entry = store / f"{stage.name}-{key}"
         with FileLock(entry.with_suffix(".lock")):
             if entry.exists():
@@ -88,6 +113,9 @@ class Run:
     def all_stages(self, out: Path, store: Path | None = None, report: bool = True) -> None:
         """With a `store`, the jobs of a sweep share the stages on whose settings they agree."""
         *stages, last = stages_of(self.settings.task)
+        self.data = data_hash(self.settings, self.hashes)
+        if store is not None:
+            self._check_sweep_data(store)
         for stage in stages:
             with self.timed(stage.name, stage.doing):
                 outcome = self.compute(stage, out) if store is None else self._shared(stage, out, store)
