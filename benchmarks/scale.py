@@ -92,7 +92,7 @@ def _fit_on_dask(kind, path, workers, scratch):
     opened = open_pieces(path, Read(), piece_bytes=int(stream.piece_mb * 2**20))
     head = next(opened.pieces[0].read(opened.formats))
     encoder = learn_encoder(head, [f"x{j}" for j in range(COLUMNS)], classes)
-    encode = partial(encode_chunk, encoder, Target(head["y"].format, classes))
+    encode = partial(encode_chunk, encoder, Target(head["y"].format, classes), ())
     room = 2 * stream.keep_mb * 2**20 / workers  # the same in all, so that only cores differ
     with clustered(Dask(workers=workers), room, name="dask", scratch=str(scratch)) as engine:
         engine.client.run(_warm, (encode, opened.pieces[0], LEARNERS))

@@ -15,6 +15,7 @@ from trynext.contracts.arrays import Array
 from trynext.contracts.rows import Layout, Rows
 from trynext.contracts.source import Chunk, Prepared, Source, Sum
 from trynext.contracts.table import Table
+from trynext.contracts.table_view import join_views
 from trynext.engines.engine import Engine, total
 from trynext.engines.memory import CHUNK_ROWS, in_memory
 from trynext.engines.scan import Reader, Scan
@@ -66,7 +67,8 @@ class _Encoded(Forgetful):
 
     def _block(self, places: Array, rows: Rows) -> _Block:
         layout = rows.layout  # it can outweigh the rows, so it is not written with each block
-        arrays = self.keep((rows.numbers, rows.codes, rows.words, rows.y, rows.row, rows.unit, rows.texts))
+        source = rows.source and rows.source.copy()
+        arrays = self.keep((rows.numbers, rows.codes, rows.words, rows.y, rows.row, rows.unit, source))
         return _Block(int(places[0]), int(places[-1]), self.keep(places), lambda: Rows(layout, *arrays()))
 
 
@@ -119,9 +121,11 @@ def concatenated(chunks: Sequence[Rows]) -> Rows:
         from scipy.sparse import vstack
 
         words = vstack([chunk.words for chunk in chunks], format="csr")
-    names = ["numbers", "codes", "y", "row", "unit", *(() if chunks[0].texts is None else ["texts"])]
+    names = ["numbers", "codes", "y", "row", "unit"]
     arrays = {name: np.concatenate([getattr(chunk, name) for chunk in chunks]) for name in names}
-    return Rows(chunks[0].layout, words=words, **arrays)
+    return Rows(
+        chunks[0].layout, words=words, source=join_views([chunk.source for chunk in chunks]), **arrays
+    )
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from trynext.contracts.arrays import Array
-from trynext.numerics.runs import counts_of, run_starts, sorted_runs
+from trynext.numerics.runs import batches, counts_of, run_starts, sorted_runs
 
 # A class with fewer units than this cannot give one to each part, and stays in training.
 FEWEST_UNITS = 3
+# A test part chosen by hash alone may miss its size by this share of it. Beyond that, units are moved.
+TEST_SLACK = 1 / 3
 
 
 def hashed(keys: Array, seed: int) -> Array:
@@ -19,6 +21,11 @@ def hashed(keys: Array, seed: int) -> Array:
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return z ^ (z >> np.uint64(31))
+
+
+def uniform(keys: Array, seed: int) -> Array:
+    """A number from 0 to 1 for each key, in the order of `hashed`."""
+    return hashed(keys, seed) / 2.0**64
 
 
 def _by_stratum(values: Array, stratum: Array) -> list[Array]:
@@ -67,11 +74,32 @@ def cut(sizes: Array, fractions: Sequence[float]) -> Array:
     return cut_rows(sizes, fractions)[run_starts(sizes)]
 
 
-def assign_parts(unit: Array, strata: Array, fractions: Sequence[float], seed: int) -> Array:
-    """Each row's part: units in hashed order, cut at quantiles of rows within each stratum."""
-    parts = np.empty(len(unit), np.int8)
+def hashed_share(unit: Array, due: float, seed: int) -> float:
+    """The share of rows whose unit hashes into the top `due` of the range, kept near `due`."""
+    above = sum(np.count_nonzero(uniform(unit[batch], seed) >= 1 - due) for batch in batches(len(unit)))
+    slack = TEST_SLACK * min(due, 1 - due)
+    return float(np.clip(above / len(unit), due - slack, due + slack))
+
+
+def assign_parts(
+    unit: Array, strata: Array, fractions: Sequence[float], seed: int, stable: bool = False
+) -> Array:
+    """Each row's part: units in hashed order, cut at quantiles of rows within each stratum.
+
+    With `stable` the test part begins at a fixed hash, so no other row decides whether a unit is in it.
+    """
+    parts, counts = np.empty(len(unit), np.int8), counts_of(strata, int(strata.max()) + 1)
     for rows, sizes in _sequences(unit, strata, seed):
-        parts[rows] = cut_rows(sizes, fractions)
+        train, cv, test = fractions
+        if not stable:
+            parts[rows] = cut_rows(sizes, fractions)
+        elif (counts_of(strata[rows], len(counts)) <= TEST_SLACK * test * counts).all():
+            # A few groups that lack the rarer classes cannot unbalance a part.
+            parts[rows] = np.digitize(uniform(unit[rows], seed), [train, 1 - test])
+        else:
+            test = hashed_share(unit[rows], test, seed)
+            rest = (1 - test) / (train + cv)
+            parts[rows] = cut_rows(sizes, (rest * train, rest * cv, test))
     return parts
 
 

@@ -12,13 +12,13 @@ MOST_ROWS = 2**31 - 1  # rows are numbered in 32 bits
 Key = Callable[[Array | slice], Array]
 
 
-def _batches(count: int) -> Iterator[slice]:
+def batches(count: int) -> Iterator[slice]:
     return (slice(start, start + BATCH_ROWS) for start in range(0, count, BATCH_ROWS))
 
 
 def counts_of(values: Array, length: int) -> Array:
     """`np.bincount`, which would first copy small integers into large ones."""
-    counts = (np.bincount(values[batch], minlength=length) for batch in _batches(len(values)))
+    counts = (np.bincount(values[batch], minlength=length) for batch in batches(len(values)))
     return sum(counts, np.zeros(length, np.int64))
 
 
@@ -30,7 +30,7 @@ def _ranges_of_keys(count: int, key: Key) -> Iterator[Array]:
     ranges = min(-(-count // BATCH_ROWS), 256)
     probes = np.sort(key(np.linspace(0, count - 1, 64 * ranges).astype(np.int64)))
     which = np.empty(count, np.uint8)
-    for batch in _batches(count):
+    for batch in batches(count):
         which[batch] = np.searchsorted(probes[64::64], key(batch))
     for number in range(ranges):
         yield np.flatnonzero(which == number)
@@ -53,6 +53,13 @@ def sorted_runs(count: int, key: Key) -> Iterator[tuple[Array, Array]]:
 
 def run_starts(sizes: Array) -> Array:
     return np.cumsum(sizes, dtype=sizes.dtype) - sizes
+
+
+def least_within(label: Array, unit: Array) -> Array:
+    """For each row, the least label in its unit. Units are numbered by a row of theirs."""
+    least = label.copy()
+    np.minimum.at(least, unit, label)
+    return least[unit]
 
 
 def first_equal(keys: Array) -> Array:

@@ -14,6 +14,7 @@ from trynext.contracts.arrays import Array
 from trynext.contracts.errors import InputError
 from trynext.contracts.settings.data import Split
 from trynext.numerics.partition import FEWEST_UNITS, assign_parts, cut
+from trynext.numerics.runs import least_within
 from trynext.ocr.album import Labelled
 from trynext.ocr.photo import KEPT_PIXELS, open_photo
 from trynext.ocr.words import Box, Word, area, shared_area
@@ -89,12 +90,20 @@ class PhotoFolder:
                     )
             yield photo, labels
 
-    def units(self, group: str | None = None) -> Array:
-        """A number for each photo, shared by those of one group and by copies of one file."""
-        unit = np.arange(len(self.records))
-        contents = [
+    def _contents(self) -> list[bytes]:
+        return [
             hashlib.sha256((self.path / record["image"]).read_bytes()).digest() for record in self.records
         ]
+
+    def _hashes(self, group: str | None) -> Array:
+        """64 bits for each photo, from its group or else its content, and never from its place."""
+        names = [str(value).encode() for value in self._values(group, "split.group")] if group else []
+        digests = [hashlib.sha256(name).digest() for name in names] or self._contents()
+        return np.frombuffer(b"".join(digest[:8] for digest in digests), "<u8")
+
+    def units(self, group: str | None = None) -> Array:
+        """A number for each photo, shared by those of one group and by copies of one file."""
+        unit, contents = np.arange(len(self.records)), self._contents()
         for values in [contents, map(str, self._values(group, "split.group"))] if group else [contents]:
             first: dict[Any, int] = {}
             for row, value in enumerate(values):
@@ -110,7 +119,8 @@ class PhotoFolder:
                 f"{self.path} has too few distinct photos or groups to split. Give {FEWEST_UNITS} or more."
             )
         if split.time is None:
-            return assign_parts(unit, np.zeros(len(unit), int), split.fractions, split.seed)
+            hashes = least_within(self._hashes(split.group), unit)
+            return assign_parts(hashes, np.zeros(len(unit), int), split.fractions, split.seed, stable=True)
         latest = np.zeros(len(keys), int)
         np.maximum.at(
             latest, index, np.unique(self._values(split.time, "split.time"), return_inverse=True)[1]

@@ -14,15 +14,25 @@ from trynext.contracts.settings.data import Split
 from trynext.contracts.table import Table
 from trynext.engines.scan import Scan
 from trynext.numerics.partition import fair_order, hashed
-from trynext.numerics.runs import counts_of
+from trynext.numerics.runs import counts_of, least_within
 from trynext.tasks.copies import Chance, chance_of_repeats, original_rows, row_keys
+from trynext.tasks.membership import Membership, remembered
 from trynext.tasks.target import Target
-from trynext.tasks.units import count_units, cut_by_time, group_keys, grouped
+from trynext.tasks.units import count_units, cut_by_time, group_keys, grouped, value_keys
 
-# (unit, strata, fractions, seed) -> each row's part
-Assign = Callable[[Array, Array, Sequence[float], int], Array]
+# (unit, strata, fractions, seed, stable) -> each row's part
+Assign = Callable[[Array, Array, Sequence[float], int, bool], Array]
 # Each chunk of a streamed file may have remarks of its own.
 MOST_LATE_NOTES = 5
+
+
+@dataclass(frozen=True)
+class RowIdentity:
+    """The columns that tell one row from another."""
+
+    identifier: str | None  # its value, if there is no group, decides a row's part
+    compared: Sequence[str]  # rows that agree in these are copies
+    content: Sequence[str]  # these and the dropped ones, by which a later run knows a row
 
 
 @dataclass(frozen=True)
@@ -41,6 +51,7 @@ class Arrangement:
     copies: int
     digest: int  # of the usable rows
     notes: tuple[str, ...]  # on how the table was read
+    membership: Membership
 
 
 class _Outline(NamedTuple):
@@ -48,6 +59,7 @@ class _Outline(NamedTuple):
     no_target: int
     arrays: dict[str, Array]  # what the split needs of each usable row
     notes: tuple[str, ...]
+    remembered: list[tuple[Array, Array]]  # some of the file's rows, and the hashes of their content
 
 
 def usable_rows(split: Split, target: Target, table: Table) -> tuple[Array, Array, Array]:
@@ -56,23 +68,30 @@ def usable_rows(split: Split, target: Target, table: Table) -> tuple[Array, Arra
     return y, known, known if split.time is None else known & ~table[split.time].blank
 
 
-def _outline(split: Split, target: Target, compared: Sequence[str], table: Table, row: Array) -> _Outline:
+def _outline(
+    split: Split, target: Target, identity: RowIdentity, rows: int, table: Table, row: Array
+) -> _Outline:
     y, known, usable = usable_rows(split, target, table)
     answer = y if target.classes else hashed((y + 0.0).view(np.uint64), 0)
-    arrays = {"key": row_keys(table, compared), "answer": answer.astype(np.int16)}
+    arrays = {"key": row_keys(table, identity.compared), "answer": answer.astype(np.int16)}
+    content = arrays["key"] if identity.content == identity.compared else row_keys(table, identity.content)
     if split.group is not None:
-        arrays["group"] = group_keys(table[split.group], row)
+        arrays["name"] = group_keys(table[split.group], row)
+    elif identity.identifier is not None and split.time is None:
+        arrays["name"] = value_keys(table[identity.identifier], row)
     if split.time is not None:
         arrays["time"] = table[split.time].values
     arrays = {name: values[usable] for name, values in arrays.items()}
-    return _Outline(usable, int(np.count_nonzero(~known)), arrays, table.notes)
+    some = usable & remembered(content, rows)
+    return _Outline(usable, int(np.count_nonzero(~known)), arrays, table.notes, [(row[some], content[some])])
 
 
-def _outlines(scan: Scan, split: Split, target: Target, compared: Sequence[str]) -> _Outline:
+def _outlines(scan: Scan, split: Split, target: Target, identity: RowIdentity) -> _Outline:
     usable, no_target, arrays, notes = np.empty(len(scan), bool), 0, {}, dict.fromkeys(scan.notes)
     seen = kept = 0
-    for mask, lacking, found, remarks in scan.map(
-        "Splitting", partial(_outline, split, target, compared), None
+    contents = []
+    for mask, lacking, found, remarks, some in scan.map(
+        "Splitting", partial(_outline, split, target, identity, len(scan)), None
     ):
         count = int(np.count_nonzero(mask))
         notes |= dict.fromkeys(remarks if len(notes) < len(scan.notes) + MOST_LATE_NOTES else ())
@@ -82,7 +101,9 @@ def _outlines(scan: Scan, split: Split, target: Target, compared: Sequence[str])
             arrays[name][kept : kept + count] = values
         usable[seen : seen + len(mask)] = mask
         seen, kept, no_target = seen + len(mask), kept + count, no_target + lacking
-    return _Outline(usable, no_target, {name: values[:kept] for name, values in arrays.items()}, tuple(notes))
+        contents += some
+    arrays = {name: values[:kept] for name, values in arrays.items()}
+    return _Outline(usable, no_target, arrays, tuple(notes), contents)
 
 
 def _spread(values: Array, usable: Array, fill: int) -> Array:
@@ -106,10 +127,12 @@ def _expected(scan: Scan, sample: Table, compared: Sequence[str], usable: Array,
     return np.concatenate(list(found))
 
 
-def _at_random(split: Split, unit: Array, strata: Array, assign: Assign) -> Array:
-    parts = assign(unit, strata, split.fractions, split.seed)
-    if split.group is not None and not counts_of(parts, DROPPED + 1)[:DROPPED].all():
-        return assign(unit, np.zeros_like(strata), split.fractions, split.seed)  # too few groups to stratify
+def _at_random(split: Split, unit: Array, names: Array | None, strata: Array, assign: Assign) -> Array:
+    """A unit is hashed by the least of its rows' `names` or, without any, by its place in the table."""
+    keys, stable = (unit, False) if names is None else (least_within(names, unit), True)
+    parts = assign(keys, strata, split.fractions, split.seed, stable)
+    if split.group is not None and not counts_of(parts, DROPPED + 1)[:DROPPED].all():  # too few to stratify
+        return assign(keys, np.zeros_like(strata), split.fractions, split.seed, stable)
     return parts
 
 
@@ -118,22 +141,22 @@ def arrange(
     split: Split,
     target: Target,
     sample: Table,
-    compared: Sequence[str],
+    identity: RowIdentity,
     assign: Assign,
     novelty: bool,
 ) -> Arrangement:
-    """Rows are copies if they agree in the `compared` columns. `sample` holds usable rows."""
-    usable, no_target, arrays, notes = _outlines(scan, split, target, compared)
+    """`sample` holds usable rows."""
+    usable, no_target, arrays, notes, contents = _outlines(scan, split, target, identity)
     scan.engine.progress("Splitting")
     digest = crc32(arrays["answer"].data, crc32(arrays["key"].data))
-    expected = partial(_expected, scan, sample, compared, usable)
+    expected = partial(_expected, scan, sample, identity.compared, usable)
     unit = original_rows(arrays.pop("key"), arrays["answer"], expected)
     count, copies = len(unit), len(unit) - count_units(unit)
     strata = arrays.pop("answer") if target.classes else np.zeros_like(arrays.pop("answer"), np.int8)
     if split.group is not None:
-        unit = grouped(split.group, arrays.pop("group"), unit)
+        unit = grouped(split.group, arrays["name"], unit)
     if split.time is None:
-        parts, newest_first = _at_random(split, unit, strata, assign), None
+        parts, newest_first = _at_random(split, unit, arrays.pop("name", None), strata, assign), None
     else:
         groups = None if split.group is None else unit
         parts, unit, newest_first = cut_by_time(split.time, arrays.pop("time"), groups, split.fractions)
@@ -154,8 +177,10 @@ def arrange(
         place[order] = np.arange(sum(sizes), sum(sizes) + len(order), dtype=np.int32)
         sizes.append(len(order))
         units.append(1 + int(np.count_nonzero(np.diff(unit[order]))))
+    file_parts = _spread(parts, usable, DROPPED)
+    row, content = map(np.concatenate, zip(*contents, strict=True))
     return Arrangement(
-        parts=_spread(parts, usable, DROPPED),
+        parts=file_parts,
         place=_spread(place, usable, -1),
         unit=_spread(unit, usable, -1),
         sizes=tuple(sizes),
@@ -167,4 +192,5 @@ def arrange(
         copies=copies,
         digest=digest,
         notes=notes,
+        membership=Membership.of(content, file_parts[row]),
     )

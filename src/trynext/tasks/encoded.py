@@ -10,6 +10,7 @@ from trynext.contracts.rows import Rows
 from trynext.contracts.stored import Stored
 from trynext.contracts.table import ColumnFormat, Table
 from trynext.features.encoder import Encoder
+from trynext.tasks.membership import Membership
 from trynext.tasks.target import Target
 
 
@@ -25,13 +26,14 @@ class Whole(Stored):
     target: Target
     digest: int  # so that a change outside the sample changes this outcome, and later stages run again
     table: Table | None  # unless it is read from its files
+    formats: tuple[ColumnFormat, ...] = ()  # as the first scan settled them
 
 
 @dataclass(frozen=True, kw_only=True)
 class EncodedSplit(Split):
     """Of a large table, `table`, `train`, `cv` and `test` hold a random sample, and `whole` the rest."""
 
-    table: Table  # every column as it was read; look rows up with `cells`
+    table: Table  # every column but those of data.drop; look rows up with `cells`
     encoder: Encoder
     target: ColumnFormat | None
     train: Rows
@@ -40,6 +42,8 @@ class EncodedSplit(Split):
     by_time: bool
     sampled: Array | None = None  # the file's rows that `table` holds, ascending, unless it holds all
     whole: Whole | None = None
+    by_place: bool = False  # whether rows were hashed by their place, for want of an identifier
+    membership: Membership | None = None
 
     def cells(self, row: Array) -> Table:
         """The cells of those rows of the file that `Rows.row` names."""

@@ -1,6 +1,5 @@
 """The working sample: the rows that selection and diagnostics see. A small table is its own sample."""
 
-from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -8,9 +7,10 @@ import numpy as np
 from trynext.contracts.arrays import Array
 from trynext.contracts.settings import Settings
 from trynext.contracts.settings.data import Split
-from trynext.contracts.table import Column, Table
+from trynext.contracts.table import Table
+from trynext.contracts.table_view import compact, join_tables
 from trynext.engines.scan import Scan
-from trynext.numerics.partition import hashed
+from trynext.numerics.partition import uniform
 from trynext.tasks.arranging import usable_rows
 from trynext.tasks.target import Target
 
@@ -18,32 +18,11 @@ from trynext.tasks.target import Target
 FEWEST_OF_A_CLASS = 20
 
 
-def _compact(column: Column) -> Column:
-    """Without the levels that only other rows hold."""
-    if column.kind != "string":
-        return column
-    used, codes = np.unique(np.append(column.values, -1), return_inverse=True)
-    levels = tuple(column.levels[code] for code in used[1:].tolist())
-    return Column(column.format, (codes[:-1] - 1).astype(np.int32), levels)
-
-
-def _joined(chunks: Sequence[Table]) -> Table:
-    columns = {}
-    for name, first in chunks[0].columns.items():
-        code: dict[str, int] = {}
-        values = []
-        for column in (chunk[name] for chunk in chunks):
-            codes = np.array([*(code.setdefault(level, len(code)) for level in column.levels), -1], np.int32)
-            values.append(codes[column.values] if column.kind == "string" else column.values)
-        columns[name] = Column(first.format, np.concatenate(values), tuple(code))
-    return Table(columns)
-
-
 def _drawn(split: Split, target: Target, shares: Array, table: Table, row: Array) -> tuple[Table, Array]:
     y, _, usable = usable_rows(split, target, table)
-    chance = hashed(row, split.seed + 2) / 2.0**64
+    chance = uniform(row, split.seed + 2)
     drawn = np.flatnonzero(usable & (chance <= shares[y if target.classes else 0]))
-    return Table({name: _compact(column.take(drawn)) for name, column in table.columns.items()}), row[drawn]
+    return Table({name: compact(column.take(drawn)) for name, column in table.columns.items()}), row[drawn]
 
 
 def working_sample(scan: Scan, settings: Settings, target: Target) -> tuple[Table, Array | None]:
@@ -54,4 +33,4 @@ def working_sample(scan: Scan, settings: Settings, target: Target) -> tuple[Tabl
     counts = np.array(target.counts or [len(scan)])
     shares = np.maximum(limit / counts.sum(), FEWEST_OF_A_CLASS / counts)
     drawn = list(scan.map("Sampling", partial(_drawn, settings.split, target, shares), None))
-    return _joined([table for table, _ in drawn]), np.concatenate([row for _, row in drawn])
+    return join_tables([table for table, _ in drawn]), np.concatenate([row for _, row in drawn])

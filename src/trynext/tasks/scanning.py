@@ -1,7 +1,8 @@
 """Opening the user's table on the engine that the settings ask for, or that its size calls for."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any, TypeVar
 from trynext.contracts.errors import InputError
 from trynext.contracts.job import Job
 from trynext.contracts.settings import Settings
-from trynext.contracts.table import Table
+from trynext.contracts.table import ColumnFormat, Table
 from trynext.engines.engine import Engine, threaded
 from trynext.engines.scan import Scan, held, scan_of
 from trynext.numerics.threads import cores
@@ -34,6 +35,17 @@ def _opened(read: Callable[..., Opened], settings: Settings) -> Opened:
         if not settings.data.drop:
             raise
     return read(path, settings.read, as_text=as_text | (set(settings.data.drop) - {split.time}))
+
+
+def without_dropped(table: Table, drop: Collection[str]) -> Table:
+    """The table as later stages may see it."""
+    columns = {name: column for name, column in table.columns.items() if name not in drop}
+    return replace(table, columns=columns, notes=notes_without(table.notes, drop))
+
+
+def notes_without(notes: Iterable[str], drop: Collection[str]) -> tuple[str, ...]:
+    """A note on how a column was read may quote its cells."""
+    return tuple(note for note in notes if not any(repr(name) in note for name in drop))
 
 
 def table_of(job: Job) -> Table:
@@ -78,8 +90,14 @@ def open_engine(job: Job, name: str) -> AbstractContextManager[Engine]:
 
 
 @contextmanager
-def open_scan(job: Job, name: str, table: Table | None, starts: tuple[int, ...] | None) -> Iterator[Scan]:
-    """Of `table`, or else of the user's files. `starts` come from an earlier scan, and spare a count."""
+def open_scan(
+    job: Job,
+    name: str,
+    table: Table | None,
+    starts: tuple[int, ...] | None,
+    formats: tuple[ColumnFormat, ...] = (),
+) -> Iterator[Scan]:
+    """Of `table`, or else of the user's files. `starts` and `formats` come from an earlier scan."""
     settings = job.settings
     piece_bytes = int(settings.stream.piece_mb * MB)
     if table is not None and name == "memory" and 8 * len(table) * len(table.columns) <= piece_bytes:
@@ -92,7 +110,7 @@ def open_scan(job: Job, name: str, table: Table | None, starts: tuple[int, ...] 
 
         found = _opened(partial(open_pieces, piece_bytes=piece_bytes), settings)
         with open_engine(job, name) as engine:
-            yield scan_of(engine, found.pieces, tuple(found.formats), starts, notes=tuple(found.notes))
+            yield scan_of(engine, found.pieces, formats or found.formats, starts, notes=tuple(found.notes))
 
 
 def open_table(job: Job) -> AbstractContextManager[Scan]:

@@ -13,26 +13,39 @@ from trynext.contracts.outcomes import CV, TEST, TRAIN
 from trynext.contracts.rows import Number
 from trynext.contracts.settings import Settings
 from trynext.contracts.table import Table
+from trynext.contracts.table_view import TableView
 from trynext.engines.scan import Scan
 from trynext.features.encoder import Encoder, learn_encoder
 from trynext.features.identifiers import is_identifier
 from trynext.features.scaling import Moments, moments, rescaled
 from trynext.numerics.partition import assign_parts
 from trynext.numerics.runs import MOST_ROWS
+from trynext.tables.origins import typed_values
 from trynext.tasks import split_notes
-from trynext.tasks.arranging import Arrangement, Assign, arrange, usable_rows
-from trynext.tasks.copies import row_keys
+from trynext.tasks.arranging import Arrangement, Assign, RowIdentity, arrange, usable_rows
+from trynext.tasks.copies import distinct_rows
 from trynext.tasks.encoded import EncodedSplit, Whole
 from trynext.tasks.sampling import working_sample
+from trynext.tasks.scanning import notes_without, without_dropped
 from trynext.tasks.target import NO_TARGET, Target
 
 
 def _identifiers(table: Table, names: Sequence[str], row: Array) -> list[str]:
     """Those of `names` that are identifiers, unless no other column would be left."""
-    _, distinct = np.unique(row_keys(table, list(table.columns)), return_index=True)
-    distinct.sort()
+    distinct = distinct_rows(table, list(table.columns))
     found = [name for name in names if is_identifier(table[name].take(distinct), row[distinct])]
     return found if len(found) < len(names) else [name for name in found if table[name].kind == "string"]
+
+
+def _identity(table: Table, names: Sequence[str], row: Array, drop: Sequence[str]) -> RowIdentity:
+    """A dropped identifier still decides the parts, so that dropping it moves no row."""
+    found = _identifiers(table, names, row)
+    content = [name for name in names if name not in found]
+    # An exported index, which is numbered afresh each time, is a number and comes first.
+    texts = [name for name in found if table[name].kind == "string"]
+    identifier = next(iter(texts or found[::-1]), None)
+    compared = [name for name in content if name not in drop]
+    return RowIdentity(identifier, compared or content, content)
 
 
 def _require_enough(rows: int, names: Sequence[str]) -> None:
@@ -95,13 +108,13 @@ def split_table(
     kept, y = table if usable.all() else table.take(usable), y[usable]
     _require_enough(len(row), names)
 
-    # Copies are found without regard to data.drop, so that dropping a column never moves the test rows.
-    labels = _identifiers(kept, names, row)
-    compared = [name for name in names if name not in labels]
-    arranged = arrange(scan, split, target, kept, compared, assign, novelty)
+    identity = _identity(kept, names, row, data.drop)
+    arranged = arrange(scan, split, target, kept, identity, assign, novelty)
     members = _members(arranged, row)
 
-    tables = [kept.take(rows) for rows in members]
+    # Nothing that is handed on holds a cell of a dropped column.
+    table, as_read = without_dropped(table, data.drop), [kept.take(rows) for rows in members]
+    tables = [without_dropped(cells, data.drop) for cells in as_read]
     wanted = [name for name in names if name not in data.drop]
     identifiers = _identifiers(tables[TRAIN], wanted, row[members[TRAIN]])
     identifiers = [name for name in identifiers if name not in data.keep]
@@ -115,15 +128,29 @@ def split_table(
         )
     if len(members[TRAIN]) < arranged.sizes[TRAIN]:
         encoder = _scaled_by_all(encoder, scan, arranged.parts)
+    if target.format is not None:
+        labels = tuple(typed_values(target.format, target.classes))
+        encoder = replace(encoder, layout=replace(encoder.layout, labels=labels))
+    source = TableView(table, np.flatnonzero(usable)).select(wanted)
     train, cv, test = (
-        encoder.encode(cells, y[rows], row[rows], arranged.unit[row[rows]].astype(np.int64))
+        replace(
+            encoder.encode(cells, y[rows], row[rows], arranged.unit[row[rows]].astype(np.int64)),
+            source=source[rows],
+        )
         for cells, rows in zip(tables, members, strict=True)
     )
     whole = None
     if sampled is not None or scan.engine.name != "memory":
-        counts = arranged.sizes, arranged.units
         whole = Whole(
-            scan.engine.name, *counts, arranged.place, scan.starts, target, arranged.digest, scan.table
+            engine=scan.engine.name,
+            sizes=arranged.sizes,
+            units=arranged.units,
+            place=arranged.place,
+            starts=scan.starts,
+            target=target,
+            digest=arranged.digest,
+            table=None if scan.table is None else without_dropped(scan.table, data.drop),
+            formats=tuple(column for column in scan.formats if column.name not in data.drop),
         )
     return EncodedSplit(
         task=task,
@@ -137,11 +164,13 @@ def split_table(
         by_time=split.time is not None,
         sampled=sampled,
         whole=whole,
-        exhibits=(split_notes.column_types(settings, tables[TRAIN], encoder, identifiers),),
+        by_place=(identity.identifier, split.group, split.time) == (None, None, None),
+        membership=arranged.membership,
+        exhibits=(split_notes.column_types(settings, as_read[TRAIN], encoder, identifiers),),
         notes=(
             split_notes.sizes(settings, arranged.sizes),
             *split_notes.sample(task, arranged.sizes, [len(rows) for rows in members]),
-            *arranged.notes,
+            *notes_without(arranged.notes, data.drop),
             *target.notes,
             *split_notes.dropped(settings, arranged),
             *split_notes.unsplit_classes(() if novelty else target.classes, arranged.held_out),
@@ -152,5 +181,6 @@ def split_table(
             *split_notes.copies(arranged),
             *split_notes.many_dropped(settings, arranged),
             *split_notes.lone_groups(split.group if split.time is None else None, arranged.units),
+            *split_notes.doubtful_columns(settings, tables[TRAIN], encoder),
         ),
     )

@@ -9,7 +9,7 @@ from trynext.contracts.errors import InputError
 from trynext.contracts.outcomes import TEST, TRAIN
 from trynext.contracts.table import Column
 from trynext.numerics.partition import FEWEST_UNITS, cut_rows, hashed
-from trynext.numerics.runs import first_equal, run_starts, sorted_runs
+from trynext.numerics.runs import first_equal, least_within, run_starts, sorted_runs
 from trynext.tasks.copies import cell_keys
 
 # Neighbours in time are not independent, so intervals count this many spans of time in place of rows.
@@ -18,21 +18,19 @@ SPANS = 250
 MOST_OVERLAP = 0.25
 
 
-def _least_within(label: Array, unit: Array) -> Array:
-    """For each row, the least label in its unit. Units are numbered by a row of theirs."""
-    least = label.copy()
-    np.minimum.at(least, unit, label)
-    return least[unit]
-
-
 def count_units(unit: Array) -> int:
     """Of units that are numbered by their first row."""
     return int(np.count_nonzero(unit == np.arange(len(unit), dtype=unit.dtype)))
 
 
+def value_keys(column: Column, row: Array) -> Array:
+    """64 bits for each group or identifier, from its value. A blank is a group of one."""
+    return np.where(column.blank, hashed(row, 0), cell_keys(column))
+
+
 def group_keys(group: Column, row: Array) -> Array:
-    """A blank is a group of one."""
-    return np.where(group.blank, hashed(row, 0), cell_keys(group))
+    """From the spelling, as a file's groups are read as text and a DataFrame's may be numbers."""
+    return value_keys(group.as_labels(), row)
 
 
 def grouped(name: str, keys: Array, originals: Array) -> Array:
@@ -47,7 +45,7 @@ def grouped(name: str, keys: Array, originals: Array) -> Array:
     if count_units(originals) == len(originals):
         return groups
     unit = groups
-    while not np.array_equal(unit, joined := _least_within(_least_within(unit, originals), groups)):
+    while not np.array_equal(unit, joined := least_within(least_within(unit, originals), groups)):
         unit = joined
     # Chains of shared rows can join most groups into one, which no split could use.
     return unit if count_units(unit) >= max(FEWEST_UNITS, count / 2) else groups
@@ -65,7 +63,7 @@ def cut_by_time(
     name: str, times: Array, groups: Array | None, fractions: Sequence[float]
 ) -> tuple[Array, Array, Array]:
     """Each row's part and unit, and the rows from newest to oldest. A group dates from its first row."""
-    moments = times if groups is None else _least_within(times, groups)
+    moments = times if groups is None else least_within(times, groups)
     order, sizes = map(np.concatenate, zip(*sorted_runs(len(moments), moments.__getitem__), strict=True))
     if len(sizes) < FEWEST_UNITS:
         if groups is not None and len(np.unique(times)) >= FEWEST_UNITS:

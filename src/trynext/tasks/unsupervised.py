@@ -63,7 +63,7 @@ def with_features(
 
     def narrowed(rows: Rows) -> Rows:
         kept = replace(rows, layout=layout, numbers=rows.numbers[:, numbers], codes=rows.codes[:, categories])
-        return kept if words else replace(kept, words=None, texts=None)
+        return kept if words else replace(kept, words=None)
 
     formats = tuple(format for format in split.encoder.formats if format.name in columns_of(layout))
     train, cv, test = map(narrowed, (split.train, split.cv, split.test))

@@ -11,7 +11,7 @@ from trynext.contracts.job import Job
 from trynext.contracts.outcomes import CV, TEST
 from trynext.contracts.rows import Category
 from trynext.contracts.wording import listed
-from trynext.numerics.partition import assign_parts, hashed
+from trynext.numerics.partition import assign_parts, hashed, hashed_share
 from trynext.tasks import target
 from trynext.tasks.anomaly.outcomes import AnomalySplit
 from trynext.tasks.encoded import EncodedSplit
@@ -20,18 +20,20 @@ from trynext.tasks.splitting import split_table
 from trynext.tasks.unsupervised import with_features
 
 
-def course_parts(unit: Array, strata: Array, fractions: Sequence[float], seed: int) -> Array:
+def course_parts(unit: Array, strata: Array, fractions: Sequence[float], seed: int, stable: bool) -> Array:
     """Normal units are cut as usual. Units with an anomaly are shared between CV and test."""
     units, anomalies = np.unique(unit[strata == 1], return_counts=True)
     strange = np.isin(unit, units)
     # Where most groups hold an anomaly, setting them all aside would leave too little to train on.
     if not len(units) or np.mean(strange[strata == 0]) > fractions[CV]:
-        return assign_parts(unit, strata, fractions, seed)
+        return assign_parts(unit, strata, fractions, seed, stable)
     parts = np.empty(len(unit), np.int8)
-    parts[~strange] = assign_parts(unit[~strange], strata[~strange], fractions, seed)
+    parts[~strange] = assign_parts(unit[~strange], strata[~strange], fractions, seed, stable)
     order = np.argsort(hashed(units, seed))
     middles = (np.cumsum(anomalies[order]) - anomalies[order] / 2) / anomalies.sum()
-    in_cv = np.searchsorted(middles, fractions[CV] / (fractions[CV] + fractions[TEST]), side="right")
+    due = fractions[TEST] / (fractions[CV] + fractions[TEST])
+    test = hashed_share(unit[strata == 1], due, seed) if stable else due
+    in_cv = np.searchsorted(middles, 1 - test, side="right")
     in_cv = np.maximum(np.minimum(in_cv, len(units) - 1), 1)
     parts[strange] = np.where(np.isin(unit[strange], units[order[:in_cv]]), CV, TEST)
     return parts

@@ -21,6 +21,7 @@ from trynext.features.space import Space
 from trynext.models.pca import principal_components
 from trynext.tables.names import name_key
 from trynext.tables.reading import column_names, read_table
+from trynext.tasks.scanning import notes_without
 from trynext.tasks.recommender.ids import Index
 
 # More features than this are reduced to their principal components.
@@ -74,7 +75,9 @@ def _matrix(columns: list[Column]) -> Array | None:
     return x / np.sqrt((x**2).sum(axis=1).mean())
 
 
-def read_catalogue(path: Path, read: Read, ids_as: ColumnFormat, rated: tuple[str, ...]) -> Catalogue:
+def read_catalogue(
+    path: Path, read: Read, ids_as: ColumnFormat, rated: tuple[str, ...], drop: tuple[str, ...] = ()
+) -> Catalogue:
     """Ids are in the column that is named as in the ratings, or else in the first."""
     names = column_names(path, read)
     alike = [name for name in names if name_key(name) == name_key(ids_as.name) and ids_as.place is None]
@@ -90,7 +93,7 @@ def read_catalogue(path: Path, read: Read, ids_as: ColumnFormat, rated: tuple[st
         )
     items = tuple(dict.fromkeys([*rated, *(item for item in ids if item and known[item] < 0)]))
     row = np.array([row_of[item] for item in items])
-    others = [name for name in table.columns if name != key]
+    others = [name for name in table.columns if name not in (key, *drop)]
     title = _title_column(table, others)
     titles = () if title is None else tuple(np.array([*table[title].texts(), ""], object)[row])
     usable = [n for n in others if n != title and not is_identifier(table[n], np.arange(len(table)))]
@@ -101,4 +104,5 @@ def read_catalogue(path: Path, read: Read, ids_as: ColumnFormat, rated: tuple[st
         f" {'no titles' if title is None else f'titles in {title!r}'}"
         f" and {counted(0 if x is None else x.shape[1], 'feature')}."
     )
-    return Catalogue(items, titles, features, (note, *(f"data.items: {each}" for each in table.notes)))
+    remarks = (f"data.items: {each}" for each in notes_without(table.notes, drop))
+    return Catalogue(items, titles, features, (note, *remarks))

@@ -9,6 +9,7 @@ from trynext.contracts.table import ColumnFormat, Table
 from trynext.diagnostics.curve import Curve
 from trynext.models.recommender.ranking import Ranker
 from trynext.models.recommender.ratings import Ratings
+from trynext.tasks.membership import Membership
 
 # Choices and intervals that need no more are made on this many ratings of a part.
 SCORED_RATINGS = 300_000
@@ -37,6 +38,7 @@ class RatingsSplit(Split):
     test: Ratings  # for the train stage alone
     features: Array | None  # [items, n] from `data.items`
     by_time: bool
+    membership: Membership | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,12 +13,15 @@ from trynext.contracts.table import Column, Table
 from trynext.contracts.wording import counted
 from trynext.models.recommender.ratings import Ratings
 from trynext.numerics.partition import assign_parts, fair_order
-from trynext.numerics.runs import first_equal
+from trynext.numerics.runs import first_equal, least_within
 from trynext.tables.reading import column_names, read_table
 from trynext.tasks import split_notes
+from trynext.tasks.copies import row_keys
+from trynext.tasks.membership import Membership, remembered
 from trynext.tasks.recommender.catalogue import read_catalogue
 from trynext.tasks.recommender.columns import rating_columns
 from trynext.tasks.recommender.outcomes import Names, RatingsSplit
+from trynext.tasks.scanning import notes_without
 from trynext.tasks.units import count_units, cut_by_time, group_keys, grouped
 
 FEWEST_RATINGS = 10
@@ -57,16 +60,22 @@ def _usable(table: Table, rating: Column, needed: list[Column], split: Split) ->
     return usable
 
 
-def _arrange(table: Table, split: Split, user: Array, pair: Array) -> tuple[Array, Array, list[Array]]:
-    """Each rating's part and its unit for intervals, and each part's ratings in a fair order."""
+def _arrange(
+    table: Table, split: Split, user: Array, pair: Array, names: Array
+) -> tuple[Array, Array, list[Array]]:
+    """Each rating's part and its unit for intervals, and each part's ratings in a fair order.
+
+    `names` stand for the user and item as they are spelled, and are hashed unless there is a group.
+    """
     groups = None
     if split.group is not None:
-        groups = grouped(split.group, group_keys(table[split.group], np.arange(len(pair))), pair)
+        names = group_keys(table[split.group], np.arange(len(pair)))
+        groups = grouped(split.group, names, pair)
     if split.time is not None:
         parts, unit, order = cut_by_time(split.time, table[split.time].values, groups, split.fractions)
     else:
         whole, strata = pair if groups is None else groups, np.zeros(len(pair), np.int8)
-        parts = assign_parts(whole, strata, split.fractions, split.seed)
+        parts = assign_parts(least_within(names, whole), strata, split.fractions, split.seed, stable=True)
         unit, order = user if groups is None else groups, fair_order(whole, strata, split.seed + 1)
     members = [order[parts[order] == part] for part in (TRAIN, CV, TEST)]
     if min(map(len, members)) == 0:
@@ -78,19 +87,29 @@ def run(job: Job) -> RatingsSplit:
     settings = job.settings
     table, (user_column, item_column, rating_column) = _read(job)
     users, items = table[user_column].as_labels(), table[item_column].as_labels()
+    if needed := [name for name in (user_column, item_column, rating_column) if name in settings.data.drop]:
+        raise InputError(
+            f"{needed[0]!r} holds the users, items or ratings, so it cannot be in data.drop. Take it out, or"
+            " name other columns with data.user, data.item and data.target."
+        )
     usable = _usable(table, table[rating_column], [users, items], settings.split)
     if not usable.all():
         table, users, items = table.take(usable), users.take(usable), items.take(usable)
-    notes = [*table.notes]
+    notes = [*notes_without(table.notes, settings.data.drop)]
     names, features = Names((users.format, items.format), users.levels, items.levels), None
     if settings.data.items is not None:
         read = settings.read.for_other_file()
-        catalogue = read_catalogue(Path(settings.data.items), read, items.format, items.levels)
+        catalogue = read_catalogue(
+            Path(settings.data.items), read, items.format, items.levels, settings.data.drop
+        )
         names = Names((users.format, items.format), users.levels, catalogue.items, catalogue.titles)
         features, notes = catalogue.features, [*notes, *catalogue.notes]
 
     pair = first_equal(users.values.astype(np.int64) * len(names.items) + items.values)
-    part, unit, members = _arrange(table, settings.split, users.values, pair)
+    pairs = Table({user_column: users, item_column: items})
+    content = row_keys(pairs, list(pairs.columns))
+    part, unit, members = _arrange(table, settings.split, users.values, pair, content)
+    some = remembered(content, len(content))
     ratings = Ratings(
         len(names.users), len(names.items), users.values, items.values, table[rating_column].values, unit
     )
@@ -111,12 +130,13 @@ def run(job: Job) -> RatingsSplit:
         task="recommender",
         parts=parts,
         names=names,
-        table=Table({user_column: users, item_column: items}).take(np.arange(FEWEST_RATINGS)),
+        table=pairs.take(np.arange(FEWEST_RATINGS)),
         train=ratings[members[TRAIN]],
         cv=ratings[members[CV]],
         test=ratings[members[TEST]],
         features=features,
         by_time=settings.split.time is not None,
+        membership=Membership.of(content[some], part[some]),
         notes=(shape, split_notes.sizes(settings, [len(rows) for rows in members]), *notes),
         findings=tuple(findings),
     )
