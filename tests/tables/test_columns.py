@@ -32,12 +32,14 @@ def x(tmp_path, cells, **options):
         (["36 months", "60 months"], [36, 60]),
         (["\u22121.5", "2.5-", "(3)", "\uff14"], [-1.5, -2.5, -3, 4]),
         (["2024-01-31", "2024-02-01T10:30:00", "NA"], ["2024-01-31", "2024-02-01T10:30:00", None]),
-        (["2024-01-31T00:30+05:30", "2024-01-31 10:00"], ["2024-01-30T19:00:00", "2024-01-31T10:00:00"]),
+        (["2024-01-31T00:30+05:30", "2024-01-31 10:00"], ["2024-01-31T00:30:00", "2024-01-31T10:00:00"]),
         (["31/01/2024", "01/02/2024"], ["2024-01-31", "2024-02-01"]),
         (["1/31/24 12:05 AM", "1/2/99 1:00 PM"], ["2024-01-31T00:05:00", "1999-01-02T13:00:00"]),
         (["01.02.2024", "2024/2/3", "2024年2月4日"], ["2024-02-01", "2024-02-03", "2024-02-04"]),
         (["4-Feb-1971", "March 3rd, 2020", "Mon, 1 Jan 2024"], ["1971-02-04", "2020-03-03", "2024-01-01"]),
         (["2024-01", "Feb 2024", "03/2024"], ["2024-01-01", "2024-02-01", "2024-03-01"]),
+        (["1749-01", "02/1749", "1749M03", "1749 Apr"], [f"1749-0{month}-01" for month in "1234"]),
+        (["2024Q1", "2024-Q2", "Q4 2024"], ["2024-01-01", "2024-04-01", "2024-10-01"]),
         (["1/22/48", "1/2/35"], ["1948-01-22", "2035-01-02"]),
     ],
 )
@@ -63,7 +65,11 @@ def test_numbers_and_dates_as_people_write_them(tmp_path, cells, expected):
         ["0-10", "10-20"],
         ["1.2.10", "1.3.11"],
         ["10.0.0.1", "10.0.0.2"],
-        ["12:30", "13:45"],
+        ["16:9", "4:3"],
+        ["2D", "3D", "5M"],
+        ["<=50K", ">50K"],
+        ["<10", "10", "20", ">20"],
+        ["1234-56", "1234-78"],
         ["30/02/2024", "31/04/2024"],
         ["a", "A", "b"],
         ["AA", "Aa", "aa"],
@@ -161,10 +167,13 @@ def test_percent_signs_in_only_one_file_do_not_change_the_scale(tmp_path, traine
     assert plain(read(tmp_path, content, like=like, percent="whole"))["x"] == [whole] * 5
 
 
-def test_one_small_value_without_its_percent_sign_is_answered_with_a_note(tmp_path):
-    table = read(tmp_path, with_column(["0.5"]), like=read(tmp_path, with_column(["12%"])))
-    assert plain(table)["x"] == [0.5]
-    assert "read.percent" in table.notes[0]
+@pytest.mark.parametrize(
+    ("trained", "later"),
+    [("30%", ["0.30"]), ("5%", ["0.6"]), ("30%", ["25%", "40%", "0.3"]), ("0.12", ["0.5%"])],
+)
+def test_one_doubtful_percentage_is_refused_as_many_are(tmp_path, trained, later):
+    with pytest.raises(InputError, match=r"read.percent"):
+        read(tmp_path, with_column(later), like=read(tmp_path, with_column([trained])))
 
 
 def test_other_columns_settle_ambiguity(tmp_path):
@@ -190,6 +199,11 @@ def test_other_columns_settle_ambiguity(tmp_path):
         ("k,x\na,01234\na,90210\n", "k,x\na,1234.0\n", "01234"),
         ("k,x\na,2020-01-01\n", "k,x\na,43831.5\n", "2020-01-01T12:00:00"),
         ("k,x\na,12%\n", "k,x\na,15\n", 15),
+        ("k,x\na,12%\n", "k,x\na,0\n", 0),
+        ("k,x\na,5 kg\n", "k,x\na,6kg\n", 6),
+        ("k,x\n01/13/2020,13/01/2020\n", "k,x\n01/14/2020,01/02/2020\n", "2020-02-01"),
+        ("k,x\na,14:05:10\n", "k,x\na,9:30\n", "09:30:00"),
+        ("k,x\na,45:10\n", "k,x\na,9:30\n", "00:09:30"),
         ("k,x\na,12\n", "k,x\na,15%\n", 15),
         ("k,x\na,007\n", "k,x\na,012\n", "012"),
         ("k,x\na,Yes\na,No\n", "k,x\na, yes\n", "Yes"),
@@ -213,6 +227,10 @@ def test_a_later_file_is_read_as_training_was(tmp_path, trained, later, expected
         ("k,x\na,0.5\n", "k;x\na;1,234\n", "read.decimal"),
         ("k,x\n0.5,1500\n", "k;x\n1;1.234\n", "read.decimal"),
         ("k,x\na,5 kg\n", "k,x\na,11 lb\n", "'lb', but was in 'kg'"),
+        ("k,x\na,5\n", "k,x\na,11 million\n", "no unit"),
+        ("k,x\na,5\n", "k,x\na,<2\n", "not a number"),
+        ("k,x\na,14:05\n", "k,x\na,1405\n", "not a time"),
+        ("k,x\na,1:23:45\n", "k,x\na,14:05\n", "read.clock"),
         ("k,height\na,1\n", "k,heigth\na,1\n", "no column 'height'.*Did you mean 'heigth'"),
         ("a,b\n1,2\n", "1,2\n3,4\n", "no columns 'a' and 'b'.*read.names"),
         ("1,2\n3,4\n", "1,2,3\n4,5,6\n", "3 columns, where training had 2"),

@@ -1,14 +1,17 @@
 """A user's table after reading: typed columns, before anything is learned from them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
 from trynext.contracts.arrays import Array
+from trynext.contracts.origin import Origin
 from trynext.contracts.stored import Stored
 
-Kind = Literal["number", "date", "string"]
+# A "time" is a time of day or a duration.
+Kind = Literal["number", "date", "time", "string"]
 
 
 @dataclass(frozen=True)
@@ -17,10 +20,12 @@ class ColumnFormat(Stored):
 
     name: str
     kind: Kind
-    # What the file showed its habit to be, if anything: the decimal mark ("point" or "comma") or the order
-    # of dates ("day_first", "month_first" or "year_first"). It settles later cells that are ambiguous.
+    # What the file showed its habit to be, if anything: the decimal mark ("point" or "comma"), the order
+    # of dates ("day_first", "month_first" or "year_first") or what the 14 of 14:05 counts ("hours" or
+    # "minutes"). It settles later cells that are ambiguous.
     convention: str = ""
     # Numbers: whether thousands were marked, and the currency, percent sign or unit beside them.
+    # Times have the unit "s" if they were typed durations, which a bare number of seconds may stand for.
     grouped: bool = False
     unit: str = ""
     # Numbers that may be class labels: the user's spelling, where it is not the shortest one.
@@ -34,10 +39,29 @@ class ColumnFormat(Stored):
     place: tuple[int, int] | None = None
     # Numbers: the usual size of those that are not 0. A later file on another scale shows against it.
     typical: float = field(default=0.0, compare=False)
+    # Percentages: the greatest size, or 0 if it is not known.
+    largest: float = field(default=0.0, compare=False)
+    # Numbers: whether some were bounds, such as <2.3.
+    bounded: bool = False
+    # Numbers: whether they were read from text and are so few that one word would make them categories.
+    few_values: bool = field(default=False, compare=False)
+    # Dates: the offsets from UTC that were written, in seconds, commonest first. With None, hours are UTC's.
+    offsets: tuple[float, ...] | None = field(default=None, compare=False)
+    # Strings that are mostly numbers, dates or times: that kind, and a cell that is not of it.
+    nearly: tuple[Kind, str] | None = field(default=None, compare=False)
+    # Of a DataFrame's column: its own name and type, so that values can be given back in them.
+    origin: Origin | None = field(default=None, compare=False)
 
 
 def shortest_spelling(number: float) -> str:
     return repr(number + 0.0).removesuffix(".0")
+
+
+def spelled_time(seconds: float) -> str:
+    """Such as 01:23:45, 36:00:00 or -00:00:01.5."""
+    minutes, rest = divmod(round(abs(seconds), 6), 60)
+    spelled = f"{'-' * (seconds < 0)}{minutes // 60:02.0f}:{minutes % 60:02.0f}:{rest:09.6f}"
+    return spelled.rstrip("0").removesuffix(".")
 
 
 def typical_size(values: Array) -> float:
@@ -48,7 +72,7 @@ def typical_size(values: Array) -> float:
 
 @dataclass(frozen=True)
 class Column(Stored):
-    """Numbers and dates (seconds since 1970) are float64 with NaN for a blank.
+    """Numbers, dates (seconds since 1970, in UTC) and times (seconds) are float64 with NaN for a blank.
 
     Strings are int32 indices into `levels`, with -1 for a blank.
     """
@@ -56,6 +80,9 @@ class Column(Stored):
     format: ColumnFormat
     values: Array
     levels: tuple[str, ...] = ()
+    # For each number, -1 if it was written as <x and 1 if as >x. For each date, its offset from UTC in
+    # seconds. None stands for zeros.
+    qualifiers: Array | None = None
 
     @property
     def name(self) -> str:
@@ -69,22 +96,32 @@ class Column(Stored):
     def blank(self) -> Array:
         return self.values < 0 if self.kind == "string" else np.isnan(self.values)
 
+    @property
+    def filled_qualifiers(self) -> Array:
+        return np.zeros(len(self.values)) if self.qualifiers is None else self.qualifiers
+
+    @property
+    def local(self) -> Array:
+        """The values, with dates as the clock showed them."""
+        return self.values + self.filled_qualifiers if self.kind == "date" else self.values
+
     def take(self, rows: Array | slice) -> "Column":
-        return replace(self, values=self.values[rows])
+        qualifiers = None if self.qualifiers is None else self.qualifiers[rows]
+        return replace(self, values=self.values[rows], qualifiers=qualifiers)
 
     def as_labels(self) -> "Column":
         """The column as strings in the user's spelling, for classes, groups and ids."""
         if self.kind == "string":
             return self
         present = ~self.blank
-        distinct, inverse = np.unique(self.values[present], return_inverse=True)
+        distinct, inverse = np.unique(self.local[present], return_inverse=True)
         codes = np.full(len(self.values), -1, np.int32)
         codes[present] = inverse
         if self.kind == "date":
             levels = [str(day).removesuffix("T00:00:00") for day in distinct.astype("datetime64[s]")]
         else:
-            spellings = self.format.spellings
-            levels = [spellings.get(number) or shortest_spelling(number) for number in distinct.tolist()]
+            spell = spelled_time if self.kind == "time" else shortest_spelling
+            levels = [self.format.spellings.get(number) or spell(number) for number in distinct.tolist()]
         return Column(ColumnFormat(self.name, "string"), codes, tuple(levels))
 
     def texts(self) -> list[str]:
@@ -92,6 +129,12 @@ class Column(Stored):
         labels = self.as_labels()
         levels = (*labels.levels, "")
         return [levels[code] for code in labels.values.tolist()]
+
+
+def joined_qualifiers(chunks: Sequence[Column]) -> Array | None:
+    if all(chunk.qualifiers is None for chunk in chunks):
+        return None
+    return np.concatenate([chunk.filled_qualifiers for chunk in chunks])
 
 
 @dataclass(frozen=True)

@@ -95,7 +95,7 @@ def _in_groups(rows: Neighbours, column: Column) -> tuple[float, Finding] | None
     first, second = order[:-1], order[1:]
     same = column.values[first] == column.values[second]
     within = rows.likeness(rows.targets, first[same], second[same])
-    if column.kind == "number":  # a quantity's neighbouring values are alike too, unlike a label's
+    if column.kind != "string":  # a quantity's neighbouring values are alike too, unlike a label's
         sizes = np.unique(values, return_counts=True)[1]
         beyond = np.arange(len(order)) + np.repeat(sizes, sizes)
         here, there = (

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from trynext.contracts.arrays import Array
-from trynext.contracts.errors import InputError
+from trynext.contracts.errors import InputError, LateTextError
 from trynext.contracts.table import ColumnFormat, Table
 from trynext.engines.engine import Engine, Local, Result
 from trynext.engines.spill import Forgetful, spilled
@@ -52,8 +52,6 @@ class Reader(Forgetful):
     scratch: str | None
 
     def count(self) -> int:
-        if self.piece.rows is not None:
-            return self.piece.rows
         kept = [(len(table), spilled(table, self.scratch)) for table in self.piece.read(self.formats)]
         self.kept = [load for _, load in kept]
         return sum(rows for rows, _ in kept)
@@ -121,14 +119,22 @@ def scan_of(
     starts: tuple[int, ...] | None = None,
     **rest: Any,
 ) -> Scan:
-    """Rows are counted unless `starts`, from an earlier scan of the same pieces, is given."""
+    """Rows are counted unless `starts`, from an earlier scan of the same pieces, is given.
+
+    Counting reads every cell, and starts again if a column of few numbers turns out to hold words too.
+    """
     if starts and len(starts) != len(pieces) + 1:
         raise InputError(_CHANGED)
     readers = engine.hold(partial(Reader, formats=formats, scratch=engine.scratch), pieces)
     if not starts:
         stated = [piece.rows for piece in pieces if piece.rows is not None]
-        counts = stated if len(stated) == len(pieces) else engine.map(Reader.count, readers)
-        starts = tuple(accumulate(counts, initial=0))
+        is_settled = len(stated) == len(pieces) and not any(format.few_values for format in formats)
+        try:
+            starts = tuple(accumulate(stated if is_settled else engine.map(Reader.count, readers), initial=0))
+        except LateTextError as late:
+            text = late.args[1]
+            revised = tuple(text if format.name == text.name else format for format in formats)
+            return scan_of(engine, pieces, revised, **rest)
     return Scan(engine, formats, readers, starts, **rest)
 
 

@@ -9,6 +9,7 @@ from trynext.contracts.arrays import Array
 from trynext.contracts.rows import Category, Layout, Number, Rows
 from trynext.contracts.stored import Stored
 from trynext.contracts.table import Column, ColumnFormat, Table, typical_size
+from trynext.contracts.table_view import TableView
 from trynext.features import dates
 from trynext.features.text import learn_vocabulary, weigh_words
 
@@ -17,6 +18,8 @@ MOST_LEVELS = 5000
 FAR = 1.0
 # Columns become rows this many at a time, which stay in the cache.
 TRANSPOSED_ROWS = 3000
+# The flags of a number that is only a bound, such as <2.3, and its qualifier under each.
+SIDES = {"below": -1, "above": 1}
 
 
 def is_free_text(column: Column) -> bool:
@@ -34,13 +37,16 @@ def is_free_text(column: Column) -> bool:
 
 
 def derived(table: Table, name: str, column: str) -> Column:
-    """The column itself, or the part of a date that a feature called "<column>.<part>" stands for."""
+    """The column itself, or the part of it that a feature called "<column>.<part>" stands for."""
     if name == column:
         return table[column]
-    return Column(ColumnFormat(name, "number"), dates.PARTS[name[len(column) + 1 :]](table[column].values))
+    part, source = name[len(column) + 1 :], table[column]
+    if part in SIDES:
+        return Column(ColumnFormat(name, "number"), 1.0 * (source.filled_qualifiers == SIDES[part]))
+    return Column(ColumnFormat(name, "number"), dates.PARTS[part](source.local))
 
 
-def _learn_number(values: Array, name: str, column: str, keep_constant: bool = False) -> Number | None:
+def learn_number(values: Array, name: str, column: str, keep_constant: bool = False) -> Number | None:
     present = values[np.isfinite(values)]
     distinct, has_blanks = len(np.unique(present)), len(present) < len(values)
     if distinct == 0 or (distinct + has_blanks < 2 and not keep_constant):
@@ -85,15 +91,15 @@ class Encoder(Stored):
         codes = np.empty((m, len(layout.categories)), np.int32)
         for j, category in enumerate(layout.categories):
             codes[:, j] = _codes(derived(table, category.name, category.column).as_labels(), category)
-        words = texts = None
+        words = None
         if layout.vocabularies:
             from scipy.sparse import hstack
 
             words = hstack([weigh_words(table[v.column], v) for v in layout.vocabularies], format="csr")
-            texts = np.array([table[v.column].texts() for v in layout.vocabularies], object).T
         row = np.arange(m) if row is None else row
         y = np.zeros(m) if y is None else y
-        return Rows(layout, numbers, codes, words, y, row, row if unit is None else unit, texts)
+        unit = row if unit is None else unit
+        return Rows(layout, numbers, codes, words, y, row, unit, source=TableView.of(table))
 
     def oddities(self, rows: Rows) -> dict[str, int]:
         """How many rows hold values that training gave no experience of."""
@@ -117,8 +123,11 @@ class Encoder(Stored):
 def _useful_parts(
     train: Table, name: str, numbers: Sequence[Number], y: Array | None, classes: int
 ) -> list[Column]:
-    """The parts of a date that vary and, in a small table, that say something about `y`."""
-    parts = [derived(train, f"{name}.{part}", name) for part in dates.PARTS]
+    """The parts of a date or time that vary and, in a small table, that say something about `y`."""
+    is_time = train[name].kind == "time"
+    if is_time and ((train[name].values < 0) | (train[name].values > dates.DAY)).any():
+        return []  # a duration
+    parts = [derived(train, f"{name}.{part}", name) for part in (["hour"] if is_time else dates.PARTS)]
     parts = [part for part in parts if len(np.unique(part.values[~part.blank])) > 1]
     if y is None or len(train) >= dates.AMPLE_ROWS:
         return parts
@@ -127,11 +136,14 @@ def _useful_parts(
     return [part for part in parts if dates.explains(part.values, residuals)]
 
 
-def _for_later_files(column: Column, levels: tuple[str, ...]) -> ColumnFormat:
+def for_later_files(column: Column, levels: tuple[str, ...]) -> ColumnFormat:
     """The column's format is saved with the model, so it keeps no cell but the `levels` in use."""
     typical = typical_size(column.values) if column.kind == "number" else 0.0
     levels = tuple(sorted(filter(None, levels))) if column.format.levels else ()
-    return replace(column.format, spellings={}, levels=levels, typical=typical)
+    largest = float(np.abs(column.values[~column.blank]).max(initial=0)) if column.format.unit == "%" else 0.0
+    format = replace(column.format, spellings={}, levels=levels, nearly=None, origin=None)
+    bounded = format.bounded or (column.kind == "number" and column.qualifiers is not None)
+    return replace(format, typical=typical, largest=largest, bounded=bounded)
 
 
 def learn_encoder(
@@ -149,7 +161,7 @@ def learn_encoder(
         name: number
         for name in columns
         if train[name].kind != "string"
-        and (number := _learn_number(train[name].values, name, name, keep_constant))
+        and (number := learn_number(train[name].values, name, name, keep_constant))
     }
     numbers, categories, vocabularies = [], [], []
     for name in columns:
@@ -160,9 +172,15 @@ def learn_encoder(
             categories.append(_learn_category(column, name, keep_constant))
         numbers.append(plain.get(name))
         # In a distance between rows, the parts of one date would outweigh all the other columns.
-        if column.kind == "date" and (y is not None or keep_constant):
+        if y is None and not keep_constant:
+            continue
+        if column.kind == "number" and column.qualifiers is not None:
+            flags = (derived(train, f"{name}.{side}", name) for side in SIDES)
+            numbers += [learn_number(flag.values, flag.name, name) for flag in flags]
+        elif column.kind in ("date", "time"):
             for part in _useful_parts(train, name, list(plain.values()), y, len(classes)):
-                numbers.append(_learn_number(part.values, part.name, name))
+                if column.kind == "date":
+                    numbers.append(learn_number(part.values, part.name, name))
                 if part.name.rpartition(".")[2] in dates.CYCLES:
                     categories.append(_learn_category(part.as_labels(), name))
     layout = Layout(
@@ -172,7 +190,7 @@ def learn_encoder(
         classes,
     )
     used, levels = set(columns_of(layout)), {each.name: each.levels for each in layout.categories}
-    formats = (_for_later_files(train[name], levels.get(name, ())) for name in columns if name in used)
+    formats = (for_later_files(train[name], levels.get(name, ())) for name in columns if name in used)
     return Encoder(tuple(formats), layout)
 
 

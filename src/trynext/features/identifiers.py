@@ -16,7 +16,7 @@ def is_identifier(column: Column, row: Array) -> bool:
     """Whether the cells, taken from file rows `row` of which none is a copy, never meaningfully repeat."""
     present = ~column.blank
     values = column.values[present]
-    if column.kind == "date" or len(values) < max(FEWEST_ROWS, 0.5 * len(row)):
+    if column.kind in ("date", "time") or len(values) < max(FEWEST_ROWS, 0.5 * len(row)):
         return False
     if column.kind == "number" and not (np.isfinite(values).all() and (values == np.round(values)).all()):
         return False

@@ -29,5 +29,5 @@ def without_columns(rows: Rows, columns: Collection[str]) -> Rows:
         numbers=rows.numbers[:, numbers],
         codes=rows.codes[:, categories],
         words=words,
-        texts=None if rows.texts is None else rows.texts[:, texts],
+        source=rows.source and rows.source.select(name for name in rows.source.names if name not in columns),
     )

@@ -1,6 +1,7 @@
 """What can be known to be wrong before any stage has run, or lost its last result."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -8,6 +9,9 @@ from msgspec.structs import replace
 from trynext.contracts.errors import InputError
 from trynext.contracts.settings import Settings, kind_of
 from trynext.contracts.wording import listed
+
+# The keys that name columns. The reader finds those of read.text and read.numbers itself.
+COLUMN_KEYS = ("data.target", "data.user", "data.item", "data.drop", "data.keep", "split.group", "split.time")
 
 
 def data_files(settings: Settings) -> dict[str, str]:
@@ -31,23 +35,30 @@ def located(settings: Settings, *roots: Path) -> Settings:
     return replace(settings, data=replace(settings.data, **found))
 
 
-def _named_columns(settings: Settings) -> dict[str, list[str]]:
-    data, split = settings.data, settings.split
-    single = {"data.target": data.target, "data.user": data.user, "data.item": data.item}
-    single |= {"split.group": split.group, "split.time": split.time}
-    named = {key: [name] for key, name in single.items() if name is not None}
-    return named | {
-        key: [*names] for key, names in (("data.drop", data.drop), ("data.keep", data.keep)) if names
-    }
+def _named_columns(settings: Settings) -> dict[str, str | tuple[str, ...]]:
+    values = {key: attrgetter(key)(settings) for key in COLUMN_KEYS}
+    return {key: value for key, value in values.items() if value not in (None, ())}
 
 
-def check_columns(settings: Settings, columns: Sequence[str] | None = None) -> None:
-    """`columns` are those of the data, if it is not in a file."""
+def _with_task(settings: Settings) -> Settings:
+    """A metric says whether the target is a quantity or a class."""
+    if settings.task != "auto" or settings.metric == "auto":
+        return settings
+    from trynext.numerics.metrics import METRICS
+
+    return replace(settings, task=METRICS[settings.metric].task) if settings.metric in METRICS else settings
+
+
+def check_columns(settings: Settings, columns: Sequence[str] | None = None) -> Settings:
+    """The settings, with each column named as the table spells it, and the task that the metric implies.
+
+    `columns` are those of the data, if it is not in a file.
+    """
     named = _named_columns(settings)
     lacks_target = kind_of(settings.task) == "supervised" and settings.data.target is None
     if settings.task == "ocr" or not (named or lacks_target):
-        return
-    from trynext.tables.names import require_columns
+        return settings
+    from trynext.tables.names import as_spelled
     from trynext.tables.reading import column_names
 
     columns = column_names(str(settings.data.path), settings.read) if columns is None else columns
@@ -56,5 +67,10 @@ def check_columns(settings: Settings, columns: Sequence[str] | None = None) -> N
             f"Name the column to predict with --target (data.target). The columns are {listed(columns, 30)}."
             " Without one, set task=clustering, task=pca or task=anomaly."
         )
-    for key, names in named.items():
-        require_columns(names, columns, key=key)
+    spelled = {
+        key: as_spelled([names], columns, key)[0]
+        if isinstance(names, str)
+        else as_spelled(names, columns, key)
+        for key, names in named.items()
+    }
+    return _with_task(settings.changed(spelled))

@@ -1,6 +1,6 @@
 """Between NumPy and Arrow by way of buffers: PyArrow's own conversions and scalars import pandas."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -74,6 +74,34 @@ def keep(array: pa.Array, wanted: Array) -> pa.Array:
 
 def matches(texts: pa.Array, pattern: str) -> Array:
     return to_flags(pc.match_substring_regex(texts, pattern))
+
+
+class Groups:
+    """What the named groups of a pattern matched in each text. A group that it lacks matched nothing."""
+
+    def __init__(self, found: pa.StructArray) -> None:
+        self.size = len(found)
+        self.parts = {field.name: part for field, part in zip(found.type, found.flatten(), strict=True)}
+
+    def text(self, name: str) -> pa.Array:
+        return self.parts[name] if name in self.parts else pa.nulls(self.size, TEXT)
+
+    def number(self, name: str, default: float = 0) -> Array:
+        if name not in self.parts:
+            return np.full(self.size, float(default))
+        return to_numpy(empty_as_null(self.parts[name]).cast(pa.float64()), np.float64, default)
+
+
+def first_matches(texts: pa.Array, rows: Array, patterns: Iterable[str]) -> Iterator[tuple[Array, Groups]]:
+    """For each pattern, those of `rows` that it is the first to match in full, and their groups."""
+    for pattern in patterns:
+        if not len(rows):
+            return
+        found = pc.extract_regex(texts.take(from_numpy(rows)), f"^{pattern}$")
+        matched = is_valid(found)
+        if matched.any():
+            yield rows[matched], Groups(found.drop_null())
+        rows = rows[~matched]
 
 
 def distinct(array: pa.Array) -> tuple[pa.Array, Array]:

@@ -1,4 +1,4 @@
-"""A column read as numbers or dates, before it is known which of two conventions its file follows."""
+"""A column read as numbers, dates or times, before it is known which of two conventions its file follows."""
 
 from dataclasses import dataclass, replace
 
@@ -28,6 +28,10 @@ class Candidate:
     marks: frozenset[str] = frozenset()
     unit: str = ""
     is_code: bool = False
+    # Numbers: the cells that lack the unit, if there is one.
+    bare: Array | None = None
+    # As in `Column`, but with NaN for a date that has no offset.
+    qualifiers: Array | None = None
 
     @property
     def values(self) -> Array:
@@ -44,7 +48,18 @@ class Candidate:
     def spread(self, codes: Array) -> "Candidate":
         """From distinct texts to the cells that `codes` index them by, with -1 for a blank."""
         readings = {name: np.append(values, np.nan)[codes] for name, values in self.readings.items()}
-        return replace(self, readings=readings, written=np.append(self.written, False)[codes])
+        return replace(
+            self,
+            readings=readings,
+            written=np.append(self.written, False)[codes],
+            bare=None if self.bare is None else np.append(self.bare, False)[codes],
+            qualifiers=None if self.qualifiers is None else np.append(self.qualifiers, 0)[codes],
+        )
+
+    def without(self, cells: Array) -> "Candidate":
+        """With NaN for those cells."""
+        readings = {name: np.where(cells, np.nan, values) for name, values in self.readings.items()}
+        return replace(self, readings=readings)
 
 
 def viable(readings: dict[str, Array]) -> dict[str, Array]:

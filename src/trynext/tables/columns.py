@@ -7,23 +7,28 @@ from typing import Literal
 
 import numpy as np
 import pyarrow as pa
+from msgspec import structs
 
-from trynext.contracts.errors import InputError
+from trynext.contracts.arrays import Array
+from trynext.contracts.errors import InputError, LateTextError
 from trynext.contracts.settings.reading import Read
 from trynext.contracts.table import Column, ColumnFormat, Table, typical_size
 from trynext.contracts.wording import counted, listed
 from trynext.tables.candidate import Candidate
 from trynext.tables.cells import Cells
-from trynext.tables.conventions import Evidence, percent_factor, settle
+from trynext.tables.conventions import Evidence, in_trained_zone, on_trained_scale, settle
 from trynext.tables.labels import exact_labels, match_spellings, merge_spellings
 from trynext.tables.limits import check_numbers
-from trynext.tables.names import require_columns
+from trynext.tables.names import as_spelled, name_key
+from trynext.tables.numbers import is_currency
 from trynext.tables.parsing import RawColumn
 
 # What becomes of a cell that is not of its column's kind: an error, a blank, or a row that is left out.
 Strays = Literal["refuse", "blank", "skip"]
-# A column with up to this share of such cells is still one of numbers or dates.
+# A column with up to this share of such cells is still one of numbers, dates or times.
 STRAY_SHARE = 0.05
+# With no more values than this, one such cell or one bound makes categories: 0, 1, 2 and "3+".
+_FEW_VALUES = 10
 _MOST_NOTES = 20
 
 
@@ -40,27 +45,66 @@ def _few_strays(candidate: Candidate) -> bool:
     return bool(candidate.strays.sum() <= max(1, STRAY_SHARE * candidate.written.sum()))
 
 
+def _has_few_values(candidate: Candidate) -> bool:
+    exact = candidate.values if candidate.qualifiers is None else candidate.values[~_bounds(candidate)]
+    exact = exact[~np.isnan(exact)]
+    return all(len(np.unique(values)) <= _FEW_VALUES for values in (exact[:100], exact))
+
+
+def _bounds(candidate: Candidate) -> Array:
+    """The cells that are written as <2.3 or >50."""
+    if candidate.kind != "number" or candidate.qualifiers is None:
+        return np.zeros(len(candidate.written), bool)
+    return np.not_equal(candidate.qualifiers, 0)
+
+
+def _is_categories(candidate: Candidate) -> bool:
+    return bool((candidate.strays | _bounds(candidate)).any()) and _has_few_values(candidate)
+
+
 def _accepted(raw: RawColumn) -> tuple[Candidate | None, str]:
-    """The column as numbers or dates, unless it is better taken for text, and a note."""
+    """The column as numbers, dates or times, unless it is better taken for text, and a note."""
     candidate = raw.likeliest()
     if candidate and candidate.is_code:
         return None, (
             f"{raw.format.name!r} is kept as text, since it has leading zeros or more digits than a float"
             " holds. If it is a quantity, add it to read.numbers."
         )
-    if candidate is None or not candidate.strays.any():
-        return candidate, ""
-    # 0, 1, 2 and "3+" are categories.
-    if len(np.unique(candidate.values)) <= 11:
+    if candidate is None or _is_categories(candidate):
         return None, ""
+    if not candidate.strays.any():
+        return candidate, ""
     described = _describe_strays(raw, candidate)
     if _few_strays(candidate):
         return candidate, f"{described}, read as blank. To keep the column as text, add it to read.text."
+    raw.format = replace(raw.format, nearly=(candidate.kind, raw.text_at(int(candidate.strays.argmax()))))
     return None, f"{described}, so it is kept as text. If such cells mean a blank, add them to read.missing."
 
 
 def _column(candidate: Candidate, format: ColumnFormat, convention: str) -> Column:
-    return Column(format, candidate.readings.get(convention, candidate.values))
+    qualifiers = None if candidate.qualifiers is None else np.nan_to_num(candidate.qualifiers)
+    qualifiers = qualifiers if qualifiers is not None and qualifiers.any() else None
+    return Column(format, candidate.readings.get(convention, candidate.values), (), qualifiers)
+
+
+def _offsets(dates: Candidate) -> Array:
+    """Each date's offset from UTC, or NaN."""
+    return np.where(np.isnan(dates.values), np.nan, np.nan if dates.qualifiers is None else dates.qualifiers)
+
+
+def _commonest_first(values: Array) -> tuple[float, ...]:
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    return tuple(distinct[np.argsort(-counts, kind="stable")].tolist())
+
+
+def _missing_marks(options: Read, name: str, names: Collection[str]) -> tuple[str, ...]:
+    """Those of read.missing that hold for one of the columns `names`. "age:99" holds for age alone."""
+    marks = []
+    for mark in map(str, options.missing):
+        column, _, value = mark.rpartition(":")
+        if column not in names or column == name:
+            marks.append(value if column == name else mark)
+    return tuple(marks)
 
 
 def _shortened(notes: Sequence[str]) -> tuple[str, ...]:
@@ -70,20 +114,20 @@ def _shortened(notes: Sequence[str]) -> tuple[str, ...]:
 
 
 def infer_columns(cells: Cells, options: Read, as_text: Collection[str], has_header: bool) -> Table:
-    require_columns(options.text, cells.columns, "read.text")
-    require_columns(options.numbers, cells.columns, "read.numbers")
-    width, missing, exact = len(cells.columns), tuple(map(str, options.missing)), {*as_text, *options.text}
-    raws = {
-        name: RawColumn(
-            column,
-            ColumnFormat(name, "string", missing=missing, place=None if has_header else (index, width)),
-            options.dates,
+    options = structs.replace(
+        options,
+        text=as_spelled(options.text, cells.columns, "read.text"),
+        numbers=as_spelled(options.numbers, cells.columns, "read.numbers"),
+    )
+    width, exact, raws = len(cells.columns), {*as_text, *options.text}, {}
+    for index, (name, column) in enumerate(cells.columns.items()):
+        missing, place = _missing_marks(options, name, cells.columns), None if has_header else (index, width)
+        raws[name] = RawColumn(
+            column, ColumnFormat(name, "string", missing=missing, place=place), options.dates
         )
-        for index, (name, column) in enumerate(cells.columns.items())
-    }
 
     def judge(name: str) -> tuple[Candidate | None, str]:
-        if name in exact:
+        if name in exact or (name in cells.categories and name not in options.numbers):
             return None, ""
         if cells.separator and pa.types.is_floating(cells.columns[name].type):  # parsed from decimal points
             parsed = raws[name].read_as("number")
@@ -117,15 +161,19 @@ def _learn(raw: RawColumn, candidate: Candidate, evidence: Evidence, most_spelli
     convention = settle(candidate, evidence, raw.format)
     column = _column(candidate, raw.format, convention)
     check_numbers(column.name, column.values)
+    is_number, is_forced = candidate.kind == "number", raw.format.name in evidence.options.numbers
     format = replace(
         raw.format,
         kind=candidate.kind,
-        convention=convention if candidate.marks or candidate.kind == "date" else "",
-        grouped=bool(candidate.marks - {convention}),
+        convention=convention if candidate.marks or not is_number else "",
+        grouped=is_number and bool(candidate.marks - {convention}),
         unit=candidate.unit,
-        spellings=raw.spellings(column.values, most_spellings) if candidate.kind == "number" else {},
-        tolerant=raw.format.name in evidence.options.numbers or bool(candidate.strays.any()),
-        typical=typical_size(column.values) if candidate.kind == "number" else 0.0,
+        spellings=raw.spellings(column.values, most_spellings) if is_number else {},
+        tolerant=is_forced or bool(candidate.strays.any()),
+        typical=typical_size(column.values) if is_number else 0.0,
+        bounded=bool(_bounds(candidate).any()),
+        few_values=raw.is_text and not is_forced and _has_few_values(candidate),
+        offsets=_commonest_first(_offsets(candidate)) if candidate.kind == "date" else None,
     )
     return replace(column, format=format)
 
@@ -133,14 +181,19 @@ def _learn(raw: RawColumn, candidate: Candidate, evidence: Evidence, most_spelli
 def _check_later(raw: RawColumn, candidate: Candidate, strays: Strays, first_row: int | None) -> list[str]:
     """Notes on how a column differs from the one that its format came from."""
     format, notes = raw.format, []
-    if candidate.unit and candidate.unit != format.unit:
+    if format.kind == "number" and candidate.unit not in ("", format.unit):
         if format.unit:
             raise InputError(
                 f"{format.name!r} is in {candidate.unit!r}, but was in {format.unit!r} in training."
                 " Convert it."
             )
-        if candidate.unit != "%":
+        if is_currency(candidate.unit):
             notes.append(f"The {candidate.unit!r} in {format.name!r} is ignored, and training had none.")
+        elif candidate.unit != "%":
+            raise InputError(
+                f"{format.name!r} is in {candidate.unit!r}, but had no unit in training. Give bare numbers on"
+                " training's scale."
+            )
     if not candidate.strays.any():
         return notes
     described = _describe_strays(raw, candidate, first_row)
@@ -152,32 +205,63 @@ def _check_later(raw: RawColumn, candidate: Candidate, strays: Strays, first_row
     raise InputError(f"{described}. {remedy}{', or add the column to read.text' * (strays == 'blank')}.")
 
 
+def _read_later(raw: RawColumn, strays: Strays) -> Candidate:
+    format = raw.format
+    candidate = raw.read_as(format.kind)
+    if strays != "blank":  # a model that met no bound cannot tell what one stands for
+        return (
+            candidate
+            if format.bounded or not _bounds(candidate).any()
+            else candidate.without(_bounds(candidate))
+        )
+    if format.few_values and not format.tolerant and _is_categories(candidate):
+        text = ColumnFormat(format.name, "string", missing=format.missing, place=format.place)
+        message = f"{format.name!r} has words among its {format.kind}s. Add it to read.text."
+        raise LateTextError(message, merge_spellings(exact_labels(*raw.distinct, text))[0].format)
+    return candidate
+
+
+def _later_column(
+    candidate: Candidate, format: ColumnFormat, evidence: Evidence, is_training: bool
+) -> Column:
+    convention = settle(candidate, evidence, format)
+    shown = replace(format, convention=convention) if convention and format.kind == "date" else format
+    column = _column(candidate, shown, convention)
+    if is_training:
+        return column
+    if format.kind == "date":
+        return in_trained_zone(column, _offsets(candidate), format)
+    return replace(column, values=on_trained_scale(column.values, candidate, format, evidence.options))
+
+
 def apply_formats(
     cells: Cells, formats: Sequence[ColumnFormat], options: Read, strays: Strays, first_row: int | None = 0
 ) -> Table:
-    """`cells` has a column under each format's name. `first_row` is their place in the table, if known."""
+    """`cells` has a column under each format's name. `first_row` is their place in the table, if known.
+
+    With `strays="blank"`, the cells are more rows of the table that the formats came from.
+    """
     raws, candidates, notes = {}, {}, []
+    forced = set(map(name_key, options.numbers))
     for format in formats:
-        if options.missing or format.name in options.numbers:
-            missing = (*format.missing, *map(str, options.missing))
-            format = replace(
-                format, missing=missing, tolerant=format.tolerant or format.name in options.numbers
-            )
+        if options.missing or forced:
+            missing = (*format.missing, *_missing_marks(options, format.name, cells.columns))
+            tolerant = format.tolerant or name_key(format.name) in forced
+            format = replace(format, missing=missing, tolerant=tolerant)
         raws[format.name] = raw = RawColumn(cells.columns[format.name], format, options.dates)
         if format.kind != "string":
-            candidates[format.name] = raw.read_as(format.kind)
+            candidates[format.name] = _read_later(raw, strays)
             notes += _check_later(raw, candidates[format.name], strays, first_row)
     evidence = Evidence.of(candidates.values(), options, cells.separator)
+    # Columns that are written as they were in training do not show that another one has changed.
+    changed = (each for name, each in candidates.items() if each.proven != raws[name].format.convention)
+    of_change = Evidence.of(changed, options, cells.separator)
     columns, malformed = {}, np.zeros(len(cells), bool)
     for format in formats:
         raw = raws[format.name]
         if candidate := candidates.get(format.name):
-            convention = settle(candidate, evidence, format)
-            shown = replace(format, convention=convention) if convention and format.kind == "date" else format
-            columns[format.name] = column = _column(candidate, shown, convention)
-            if {candidate.unit, format.unit} == {"%", ""}:
-                factor, doubts = percent_factor(column.values, candidate.unit, format, options)
-                columns[format.name], notes = replace(column, values=factor * column.values), notes + doubts
+            relevant = of_change if format.kind == "date" and format.convention else evidence
+            columns[format.name] = _later_column(candidate, format, relevant, strays == "blank")
             if strays == "skip" and not raw.format.tolerant:
                 malformed |= candidate.strays
         else:

@@ -1,7 +1,7 @@
-"""Settles cells that can be read two ways (1,234 and 01/02/2020), or says that nothing does."""
+"""Settles cells that can be read two ways (1,234, 01/02/2020 and 14:05), or says that nothing does."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,8 +10,9 @@ from trynext.contracts.errors import InputError
 from trynext.contracts.settings.reading import Read
 from trynext.contracts.table import Column, ColumnFormat, Kind, typical_size
 from trynext.tables.candidate import Candidate
+from trynext.tables.times import DAY, likely_clock
 
-_OPTION = {"number": "read.decimal", "date": "read.dates"}
+_OPTION = {"number": "read.decimal", "date": "read.dates", "time": "read.clock"}
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Evidence:
 
     def habit(self, kind: Kind) -> str:
         """The convention that the user named, or else the only one that other columns prove."""
+        if kind == "time":
+            return self.options.clock or ""
         named = self.options.decimal if kind == "number" else self.options.dates
         shown = self.proven & ({"point", "comma"} if kind == "number" else {"day_first", "month_first"})
         return named or (next(iter(shown)) if len(shown) == 1 else "")
@@ -48,28 +51,50 @@ def _likely_mark(candidate: Candidate, separator: str, trained: ColumnFormat) ->
     return "" if are_thousands or separator == ";" or (is_small and not is_plain_csv) else "point"
 
 
-def percent_factor(values: Array, unit: str, trained: ColumnFormat, options: Read) -> tuple[float, list[str]]:
-    """What puts `values` on training's scale where only one of the two has percent signs, and a note.
+def _percent_doubt(size: float, trained: ColumnFormat) -> bool:
+    """Whether numbers of this size may be on another scale than training's, given that only one has signs."""
+    if trained.unit != "%":
+        return size > 0 and 0 < trained.typical < max(1, size / 10)
+    return 0 < 100 * size <= max(trained.largest or 10 * trained.typical, 100 * (trained.typical > 1))
+
+
+def on_trained_scale(values: Array, candidate: Candidate, trained: ColumnFormat, options: Read) -> Array:
+    """`values`, where some have percent signs and training's had none, or the reverse.
 
     A spreadsheet shows 12% and saves it so as text, but holds 0.12.
     """
-    factor, size = 0.01 if unit == "%" else 100, typical_size(values)
+    if "%" not in (candidate.unit, trained.unit):
+        return values
+    signed = ~candidate.bare if candidate.unit and candidate.bare is not None else np.zeros(len(values), bool)
+    unlike, factor = (~signed, 100) if trained.unit else (signed, 0.01)
     if options.percent:
-        return factor if options.percent == "fraction" else 1, []
-    if not trained.typical:
-        return 1, [f"{trained.name!r} has percent signs only here or only in training. 12% is read as 12."]
-    larger, smaller = (size, trained.typical) if unit else (trained.typical, size)
-    if not 0 < 10 * smaller < larger:
-        return 1, []
-    doubt = (
-        f"{trained.name!r} has percent signs {'here but had none' if unit else 'only'} in training, and is"
-        f" typically {size:g} here but {trained.typical:g} there. Set read.percent=fraction if 12% is written"
-        " 0.12, or read.percent=whole if it is written 12."
-    )
-    # A few small values prove nothing, and must still be answered.
-    if not unit and np.count_nonzero(np.abs(values) > 0) < 5:
-        return 1, [doubt]
-    raise InputError(doubt)
+        return np.where(unlike, factor * values, values) if options.percent == "fraction" else values
+    if _percent_doubt(size := typical_size(values[unlike]), trained):
+        here, there = ("", "%") if trained.unit else ("%", "")
+        raise InputError(
+            f"{trained.name!r} has cells such as {size:g}{here}, where training had such as"
+            f" {trained.typical:g}{there}. Write them as in training, or set read.percent=fraction if 12% is"
+            " written 0.12, or read.percent=whole if it is written 12."
+        )
+    return values
+
+
+def in_trained_zone(dates: Column, offsets: Array, trained: ColumnFormat) -> Column:
+    """Dates whose hours mean what training's did. `offsets` has NaN where none was written."""
+    if trained.offsets is None or trained.offsets == (0,):
+        return replace(dates, qualifiers=None)
+    local = dates.values + np.nan_to_num(offsets)
+    in_utc = (offsets == 0) & ~dates.blank
+    # A date alone is often sent as midnight in UTC.
+    if 0 not in trained.offsets and (local[in_utc] % DAY if not trained.offsets else in_utc).any():
+        raise InputError(
+            f"{trained.name!r} has times in UTC, but training's were local, and the model goes by the local"
+            " hour. Write them in local time, with their own offset or with none."
+        )
+    if not trained.offsets:
+        return replace(dates, values=local, qualifiers=None)
+    offsets = np.where(np.isnan(offsets), trained.offsets[0], offsets)
+    return replace(dates, values=local - offsets, qualifiers=offsets)
 
 
 def check_same_order(earlier: Iterable[ColumnFormat], later: Iterable[ColumnFormat]) -> None:
@@ -85,10 +110,13 @@ def check_same_order(earlier: Iterable[ColumnFormat], later: Iterable[ColumnForm
 def settle(candidate: Candidate, evidence: Evidence, trained: ColumnFormat) -> str:
     """The convention to read a column by. `trained` is how it was read before, if it was."""
     convention = candidate.proven or evidence.habit(candidate.kind)
+    if candidate.kind == "time" and trained.kind != "time":
+        convention = convention or likely_clock(candidate)
     if convention in candidate.readings or len(candidate.readings) == 1:
         return convention
-    is_date = candidate.kind == "date"
-    convention = trained.convention if is_date else _likely_mark(candidate, evidence.separator, trained)
+    convention = trained.convention
+    if candidate.kind == "number":
+        convention = _likely_mark(candidate, evidence.separator, trained)
     if convention in candidate.readings:
         return convention
     one, *_, other = candidate.readings.values()

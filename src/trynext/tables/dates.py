@@ -1,4 +1,4 @@
-"""Dates as people write them, as seconds since 1970. A time with an offset is taken to UTC."""
+"""Dates as people write them, as seconds since 1970. A time with an offset is taken to UTC, and keeps it."""
 
 from dataclasses import replace
 
@@ -10,6 +10,7 @@ from trynext.contracts.arrays import Array
 from trynext.tables import arrow
 from trynext.tables.candidate import Candidate, viable
 from trynext.tables.cells import in_seconds
+from trynext.tables.times import on_24_hour_clock
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = (
@@ -18,9 +19,10 @@ _MONTH = (
 )
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _DAY, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?", r"(?P<year>\d{4}|\d\d)"
+_FULL_YEAR = r"(?P<year>[12]\d{3})"
 _TIME = (
     r"(?:(?:t|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
-    r" ?(?:z|utc|gmt)?(?:(?P<west>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?)?"
+    r" ?(?P<utc>z|utc|gmt)?(?:(?P<west>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?)?"
 )
 _SPELLINGS = (
     r"(?P<year>\d{4})[-/.年] ?(?P<month>\d\d?)[-/.月] ?(?P<day>\d\d?)日?",
@@ -31,8 +33,11 @@ _SPELLINGS = (
     rf"{_DAY}[- /]?{_MONTH}[- /,]*{_YEAR}",
     rf"{_MONTH}[- /]{_DAY}[- /,]+{_YEAR}",
     rf"(?P<year>\d{{4}})[- /]{_MONTH}[- /]{_DAY}",
-    r"(?P<year>(?:19|20)\d\d)[-/](?P<month>\d\d)",
-    r"(?P<month>\d\d?)[-/](?P<year>(?:19|20)\d\d)",
+    rf"{_FULL_YEAR}[-/m](?P<month>\d\d)",
+    rf"(?P<month>\d\d?)[-/]{_FULL_YEAR}",
+    rf"{_FULL_YEAR}[- /]{_MONTH}",
+    rf"{_FULL_YEAR}[- /]?q(?P<quarter>[1-4])",
+    rf"q(?P<quarter>[1-4])[- /]{_FULL_YEAR}",
     rf"{_MONTH}[- /](?P<year>\d{{4}})",
 )
 _SHORT_YEAR_FIRST = r"(?P<year>\d\d)[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)"
@@ -42,16 +47,28 @@ _FIRST_YEAR = 1940
 _SERIALS, _SERIAL_OF_1970 = (10_000, 73_051), 25_569
 
 
+def _cast(texts: pa.Array, zone: str | None) -> Array | None:
+    try:
+        texts.slice(0, 100).cast(pa.timestamp("us", zone))
+        return in_seconds(texts.cast(pa.timestamp("us", zone)))
+    except pa.ArrowInvalid:
+        return None
+
+
 def read_iso(texts: pa.Array) -> Candidate | None:
     """The quick way, for a column wholly in ISO 8601; otherwise None."""
-    for zone in (None, "UTC"):
-        try:
-            texts.slice(0, 100).cast(pa.timestamp("us", zone))
-            seconds = in_seconds(texts.cast(pa.timestamp("us", zone)))
-        except pa.ArrowInvalid:
-            continue
+    if (seconds := _cast(texts, None)) is not None:
         return Candidate("date", {"": seconds}, arrow.is_valid(texts))
-    return None
+    if (seconds := _cast(texts, "UTC")) is None:
+        return None
+    local = _cast(pc.replace_substring_regex(texts, r"(Z|[-+]\d\d:?(\d\d)?)$", ""), None)
+    return Candidate("date", {"": seconds}, arrow.is_valid(texts), qualifiers=np.round(local - seconds))
+
+
+def read_timestamps(cells: pa.Array) -> Candidate:
+    seconds = in_seconds(cells)
+    offsets = np.round(in_seconds(pc.local_timestamp(cells)) - seconds) if cells.type.tz else None
+    return Candidate("date", {"": seconds}, arrow.is_valid(cells), qualifiers=offsets)
 
 
 def _midnights(year: Array, month: Array, day: Array) -> Array:
@@ -61,22 +78,21 @@ def _midnights(year: Array, month: Array, day: Array) -> Array:
     return np.where(real, 86_400.0 * (first + day - 1), np.nan)
 
 
-def _readings(found: pa.StructArray) -> dict[str, Array]:
-    parts = {field.name: part for field, part in zip(found.type, found.flatten(), strict=True)}
+def _offsets(found: arrow.Groups) -> Array:
+    """Seconds ahead of UTC, or NaN where no zone is written."""
+    hours = found.number("zone_hour", np.nan)
+    hours[np.isnan(hours) & arrow.matches(found.text("utc"), ".")] = 0
+    return (3600 * hours + 60 * found.number("zone_minute")) * (
+        1 - 2 * arrow.matches(found.text("west"), "-")
+    )
 
-    def number(name: str, default: float = 0) -> Array:
-        if name not in parts:
-            return np.full(len(found), default)
-        written = arrow.empty_as_null(parts[name])
-        return arrow.to_numpy(written.cast(pa.float64()), np.float64, default)
 
+def _readings(found: arrow.Groups) -> dict[str, Array]:
+    parts, number = found.parts, found.number
     hour, minute, second = number("hour"), number("minute"), number("second")
     real = (hour <= 24) & (minute < 60) & (second < 61)
-    hour = np.where(
-        arrow.matches(parts["half"], "m"), hour % 12 + 12 * arrow.matches(parts["half"], "p"), hour
-    )
-    offset = (60 * number("zone_hour") + number("zone_minute")) * (1 - 2 * arrow.matches(parts["west"], "-"))
-    time = np.where(real, 3600 * hour + 60 * (minute - offset) + second, np.nan)
+    time = 3600 * on_24_hour_clock(hour, parts["half"]) + 60 * minute + second
+    time = np.where(real, time - np.nan_to_num(_offsets(found)), np.nan)
     year = number("year")
     year = np.where(year < 100, _FIRST_YEAR + (year - _FIRST_YEAR) % 100, year)
     if "first" in parts:
@@ -85,26 +101,23 @@ def _readings(found: pa.StructArray) -> dict[str, Array]:
             "day_first": _midnights(year, following, first) + time,
             "month_first": _midnights(year, first, following) + time,
         }
-    month = number("month")
+    month = 3 * number("quarter") - 2 if "quarter" in parts else number("month")
     if "name" in parts:
         short = pc.utf8_slice_codeunits(parts["name"], 0, 3)
         month = arrow.to_floats(pc.index_in(short, value_set=arrow.from_strings(_MONTHS))) + 1
     return dict.fromkeys(("day_first", "month_first"), _midnights(year, month, number("day", 1)) + time)
 
 
-def _read(texts: pa.Array, spellings: tuple[str, ...]) -> dict[str, Array]:
+def _read(texts: pa.Array, spellings: tuple[str, ...]) -> tuple[dict[str, Array], Array]:
+    """The seconds under each order, and the offsets."""
     readings = {order: np.full(len(texts), np.nan) for order in ("day_first", "month_first")}
-    left, lower = np.flatnonzero(arrow.matches(texts, r"\d\d.*\d|\d.*\d\d")), pc.utf8_lower(texts)
-    for spelling in spellings:
-        if not len(left):
-            break
-        found = pc.extract_regex(lower.take(arrow.from_numpy(left)), f"^{_WEEKDAY}{spelling}{_TIME}$")
-        matched = arrow.is_valid(found)
-        if matched.any():
-            for order, seconds in _readings(found.drop_null()).items():
-                readings[order][left[matched]] = seconds
-        left = left[~matched]
-    return readings
+    offsets, likely = np.full(len(texts), np.nan), np.flatnonzero(arrow.matches(texts, r"\d\d.*\d|\d.*\d\d"))
+    patterns = (f"{_WEEKDAY}{spelling}{_TIME}" for spelling in spellings)
+    for rows, found in arrow.first_matches(pc.utf8_lower(texts), likely, patterns):
+        offsets[rows] = _offsets(found)
+        for order, seconds in _readings(found).items():
+            readings[order][rows] = seconds
+    return readings, offsets
 
 
 def _years(seconds: Array) -> int:
@@ -115,11 +128,12 @@ def read_dates(texts: pa.Array, order: str = "") -> Candidate:
     """Trimmed texts, with nulls for blanks and NaN for what is no date. `order` is the one expected."""
     if iso := read_iso(texts):
         return iso
-    readings = viable(_read(texts, _SPELLINGS))
+    readings, offsets = _read(texts, _SPELLINGS)
+    readings = viable(readings)
     if order in ("", "year_first") and arrow.matches(texts, rf"^{_SHORT_YEAR_FIRST}\b").any():
         usual, swapped = (
             next(iter(readings.values())),
-            _read(texts, (_SHORT_YEAR_FIRST, *_SPELLINGS))["day_first"],
+            _read(texts, (_SHORT_YEAR_FIRST, *_SPELLINGS))[0]["day_first"],
         )
         if np.isnan(swapped).sum() <= np.isnan(usual).sum():
             if order:
@@ -127,7 +141,7 @@ def read_dates(texts: pa.Array, order: str = "") -> Candidate:
             elif _years(usual) > max(12, _years(swapped)):
                 # 24-01-31 read as 2031: the days of the month scatter such dates over many years.
                 readings["year_first"] = swapped
-    return Candidate("date", readings, arrow.is_valid(texts))
+    return Candidate("date", readings, arrow.is_valid(texts), qualifiers=offsets)
 
 
 def with_serials(dates: Candidate, numbers: Array) -> Candidate:

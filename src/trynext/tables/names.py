@@ -67,6 +67,19 @@ def require_columns(wanted: Iterable[str], available: Iterable[str], key: str = 
     raise InputError(message)
 
 
+def as_spelled(wanted: Sequence[str], available: Iterable[str], key: str) -> tuple[str, ...]:
+    """The table's own spelling of each name in the setting `key`, such as "RENT" for "rent"."""
+    names = dict.fromkeys(available)
+
+    def spelled(name: str) -> str:
+        alike = [name] if name in names else [other for other in names if name_key(other) == name_key(name)]
+        return alike[0] if len(alike) == 1 else name
+
+    found = tuple(map(spelled, wanted))
+    require_columns(found, names, key)
+    return found
+
+
 def _by_place(formats: Sequence[ColumnFormat], names: Sequence[str]) -> dict[str, str]:
     """A file without a header has all of training's columns, or lacks only ones that are not needed."""
     indices = {format.name: format.place[0] for format in formats if format.place}

@@ -1,4 +1,7 @@
-"""Numbers as people write them: 1234.5, 1.234,5, $1,234.50, (12), 5 %, 80 kg."""
+"""Numbers as people write them: 1234.5, 1.234,5, $1,234.50, (12), 5 %, 80 kg, <2.3."""
+
+import re
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -79,8 +82,12 @@ def _under(digits: pa.Array, decimal: str, thousands: str) -> Array:
     return np.where(np.isinf(values), np.nan, values)
 
 
-def _unit(before: pa.Array, after: pa.Array) -> tuple[str, Array]:
-    """The commonest unit, and the cells that agree with it."""
+def is_currency(unit: str) -> bool:
+    return bool(re.fullmatch(_CURRENCY, unit))
+
+
+def _unit(before: pa.Array, after: pa.Array, expected: str) -> tuple[str, Array, Array]:
+    """The `expected` unit or else the commonest, the cells that agree with it, and those that have none."""
     spaced = arrow.matches(after, "^ ")
     units, codes = arrow.distinct(pc.binary_join_element_wise(before, after, arrow.from_strings([""])[0]))
     units, merged = arrow.distinct(pc.utf8_trim_whitespace(units))
@@ -88,18 +95,19 @@ def _unit(before: pa.Array, after: pa.Array) -> tuple[str, Array]:
     bare = codes == (names.index("") if "" in names else -2)
     counts = np.bincount(codes[(codes >= 0) & ~bare], minlength=1)
     if not counts.any():
-        return "", bare
+        return "", bare, bare
+    if expected and expected in names:
+        return expected, bare | (codes == names.index(expected)), bare
     unit, with_unit = names[counts.argmax()], codes == counts.argmax()
-    if unit == "%" or arrow.matches(units, f"^(?:{_CURRENCY})$")[counts.argmax()]:
-        return unit, with_unit | bare
+    if unit == "%" or is_currency(unit):
+        return unit, with_unit | bare, bare
     # "80 kg" is a quantity. "4G" is a name, and beside bare numbers "5k" is on another scale.
     if counts.max() > bare.sum() and (spaced[with_unit].all() or counts.max() > 20):
-        return unit, with_unit
-    return "", bare
+        return unit, with_unit, bare
+    return "", bare, bare
 
 
-def read_numbers(texts: pa.Array) -> Candidate:
-    """Trimmed texts, with nulls for blanks. A text that is not a number gives NaN."""
+def _read_exact(texts: pa.Array, expected_unit: str) -> Candidate:
     if plain := read_plain(texts):
         return plain
     bare = pc.replace_substring(pc.replace_substring(texts, "\u2212", "-"), "\u2019", "'")
@@ -107,7 +115,7 @@ def read_numbers(texts: pa.Array) -> Candidate:
     bare = pc.replace_substring_regex(bare, rf"^(?:({_CURRENCY}) *-|- +({_CURRENCY}))$", r"\1\2 0")
     names = ("open", "sign", "before", "inner", "digits", "trailing", "after", "close")
     parts = dict(zip(names, pc.extract_regex(bare, _DRESSED).flatten(), strict=True))
-    unit, fits = _unit(parts["before"], parts["after"])
+    unit, fits, unitless = _unit(parts["before"], parts["after"], expected_unit)
     brackets = arrow.matches(parts["open"], r"\(") | arrow.matches(parts["inner"], r"\(")
     minuses = sum(1 * arrow.matches(parts[name], "-") for name in ("sign", "inner", "trailing")) + brackets
     fits &= (brackets == arrow.matches(parts["close"], r"\)")) & (minuses <= 1)
@@ -115,4 +123,15 @@ def read_numbers(texts: pa.Array) -> Candidate:
     readings = viable({"point": signs * _under(digits, ".", ","), "comma": signs * _under(digits, ",", ".")})
     marks = {name for name, mark in (("point", r"\."), ("comma", ",")) if arrow.matches(digits, mark).any()}
     is_code = not unit and _looks_like_codes(digits, next(iter(readings.values())))
-    return Candidate("number", readings, arrow.is_valid(texts), frozenset(marks), unit, is_code)
+    return Candidate("number", readings, arrow.is_valid(texts), frozenset(marks), unit, is_code, unitless)
+
+
+def read_numbers(texts: pa.Array, expected_unit: str = "") -> Candidate:
+    """Trimmed texts, with nulls for blanks. A text that is not a number gives NaN, and <2.3 gives 2.3."""
+    below, above = arrow.matches(texts, "^[<≤]"), arrow.matches(texts, r"^[>≥]|^[^<≤]*\d\+$")
+    if not (below | above).any():
+        return _read_exact(texts, expected_unit)
+    bounds = pc.replace_substring_regex(texts, r"^[<≤>≥]=? *|(\d)\+$", r"\1")
+    candidate = replace(_read_exact(bounds, expected_unit), written=arrow.is_valid(texts))
+    sides = np.where(candidate.strays, 0, 1.0 * above - below)
+    return replace(candidate, qualifiers=sides if sides.any() else None)

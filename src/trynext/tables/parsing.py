@@ -1,4 +1,4 @@
-"""One column's cells, tried as numbers and as dates. The slow ways see each distinct text once."""
+"""One column's cells, tried as numbers, dates and times. The slow ways see each distinct text once."""
 
 import re
 from dataclasses import replace
@@ -13,9 +13,11 @@ from trynext.contracts.table import ColumnFormat, Kind, shortest_spelling
 from trynext.tables import arrow
 from trynext.tables.candidate import BLANKS, Candidate
 from trynext.tables.cells import as_text, in_seconds
-from trynext.tables.dates import read_dates, read_iso, with_serials
+from trynext.tables.dates import read_dates, read_iso, read_timestamps, with_serials
 from trynext.tables.numbers import EXACT_INTEGERS, read_numbers, read_plain
+from trynext.tables.times import read_times
 
+_KINDS: tuple[Kind, ...] = ("number", "date", "time")
 _LONGEST_VALUE = 80
 _SAMPLED = 200
 _PLAIN_NUMBER = r"-?\d+(\.\d*)?([eE][-+]?\d+)?"
@@ -45,10 +47,23 @@ class RawColumn:
     def text_at(self, row: int) -> str:
         return str(as_text(self.cells.slice(row, 1))[0].as_py()).strip()[:_LONGEST_VALUE]
 
+    @property
+    def _native_kind(self) -> Kind:
+        if pa.types.is_timestamp(self.cells.type):
+            return "date"
+        return "time" if pa.types.is_duration(self.cells.type) else "number"
+
     def _native(self, kind: Kind) -> Candidate | None:
-        if self.is_text or pa.types.is_timestamp(self.cells.type) != (kind == "date"):
+        if self.is_text:
             return None
-        values = in_seconds(self.cells) if kind == "date" else arrow.to_floats(self.cells)
+        if self._native_kind == "time" and kind != "date":  # where numbers are expected, they are seconds
+            unit = "s" if kind == "time" else ""
+            return Candidate(kind, {"": in_seconds(self.cells)}, arrow.is_valid(self.cells), unit=unit)
+        if self._native_kind != kind:
+            return None
+        if kind == "date":
+            return read_timestamps(self.cells)
+        values = arrow.to_floats(self.cells)
         written = np.isfinite(values)
         if not written.all():
             values[~written] = np.nan
@@ -56,31 +71,37 @@ class RawColumn:
         return Candidate(kind, {"": values}, written, is_code=is_code)
 
     def _quickly(self, kind: Kind) -> Candidate | None:
-        quick = read_plain if kind == "number" else read_iso
-        return self._native(kind) or (quick(self.cells) if self.is_text and not self.format.missing else None)
+        if not self.is_text or self.format.missing or kind == "time":
+            return self._native(kind)
+        return read_plain(self.cells) if kind == "number" else read_iso(self.cells)
 
     def read_as(self, kind: Kind) -> Candidate:
         candidate = self._quickly(kind) or self._slowly(kind)
         marks = [float(mark) for mark in self.format.missing if re.fullmatch(_PLAIN_NUMBER, mark)]
-        if not marks:
+        if not marks or kind != "number":
             return candidate
         marked = np.isin(candidate.values, marks)
-        readings = {name: np.where(marked, np.nan, values) for name, values in candidate.readings.items()}
-        return replace(candidate, readings=readings, written=candidate.written & ~marked)
+        return replace(candidate.without(marked), written=candidate.written & ~marked)
 
     def _slowly(self, kind: Kind) -> Candidate:
         texts = self._trimmed
-        candidate = read_numbers(texts) if kind == "number" else read_dates(texts, self._date_order)
+        if kind == "number":
+            candidate = read_numbers(texts, self.format.unit)
+        else:
+            candidate = read_times(texts) if kind == "time" else read_dates(texts, self._date_order)
         if kind == self.format.kind == "date" and candidate.strays.any():
             candidate = with_serials(candidate, read_numbers(texts).values)
+        if kind == "time" and self.format.unit and (plain := read_plain(arrow.keep(texts, candidate.strays))):
+            filled = {name: np.fmax(values, plain.values) for name, values in candidate.readings.items()}
+            candidate = replace(candidate, readings=filled)
         return candidate.spread(self.distinct[1])
 
     def likeliest(self) -> Candidate | None:
-        """The column as numbers or as dates, if at least half of its cells that are not blank are such."""
+        """The column as the kind that most of its cells are, if at least half of those not blank are."""
         if pa.types.is_boolean(self.cells.type):
             return None
         if not self.is_text:
-            return self.read_as("date" if pa.types.is_timestamp(self.cells.type) else "number")
+            return self.read_as(self._native_kind)
         if not self.format.missing and (quick := self._quickly("number") or self._quickly("date")):
             return quick
         texts, codes = self.distinct
@@ -93,8 +114,13 @@ class RawColumn:
         half = counts[arrow.is_valid(trimmed)].sum() / 2
         if counts[arrow.matches(trimmed, r"\d")].sum() < max(half, 1):
             return None
-        candidates = (self.read_as(kind) for kind in ("number", "date"))
-        return next((one for one in candidates if np.count_nonzero(one.strays) <= half), None)
+        candidates = []
+        for kind in _KINDS:
+            candidates.append(self.read_as(kind))
+            if not candidates[-1].strays.any():
+                break
+        best = min(candidates, key=lambda candidate: np.count_nonzero(candidate.strays))
+        return best if np.count_nonzero(best.strays) <= half else None
 
     def spellings(self, values: Array, most: int) -> dict[float, str]:
         """How the numbers are written, if there are few enough to be classes."""

@@ -3,17 +3,21 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
 from trynext.contracts.arrays import Array
 from trynext.contracts.exhibit import Exhibit
 from trynext.contracts.outcomes import CV, TEST, TRAIN, Finding
 from trynext.contracts.rows import Rows
 from trynext.contracts.settings import Settings
-from trynext.contracts.table import Table
+from trynext.contracts.table import Column, Table, shortest_spelling
 from trynext.contracts.wording import counted, listed
 from trynext.features.encoder import Encoder
+from trynext.features.missing_codes import MissingCode, finding_of, missing_codes
 from trynext.tasks.arranging import Arrangement
 
 FEW_DROPPED = 0.01  # a larger share of rows is a finding, not a note
+_AS_NUMBERS = {"number": "number", "date": "date parts", "time": "seconds"}
 _SCORED = "The final scores cover all rows."
 _FITTED = "The final model is fitted on all training rows."
 _BEYOND_THE_SAMPLE = {
@@ -110,11 +114,57 @@ def copies(arranged: Arrangement) -> Iterator[Finding]:
         yield Finding("duplicates", (), message)
 
 
+def codes_in_use(settings: Settings, train: Table, encoder: Encoder) -> list[MissingCode]:
+    """The codes for "missing" among the features, and in the target if it is a quantity."""
+    target = [] if encoder.layout.classes or settings.data.target is None else [settings.data.target]
+    return missing_codes(train, [*target, *(format.name for format in encoder.formats)])
+
+
+def _bounded_target(target: Column) -> Iterator[Finding]:
+    if target.kind == "number" and (count := np.count_nonzero(target.filled_qualifiers)):
+        row = int(np.flatnonzero(target.filled_qualifiers)[0])
+        bound = shortest_spelling(float(target.values[row]))
+        message = (
+            f"{target.name!r} is only a bound in {counted(int(count), 'training row')}, such as"
+            f" {'<' if target.filled_qualifiers[row] < 0 else '>'}{bound}, which is read as {bound}. The"
+            " model cannot learn how far beyond a bound such rows lie, and its scores do not count that."
+        )
+        yield Finding("bounded_target", (target.name,), message)
+
+
+def doubtful_columns(settings: Settings, train: Table, encoder: Encoder) -> Iterator[Finding]:
+    """Columns whose cells may not mean what they were read as."""
+    if settings.data.target in train.columns and not encoder.layout.classes:
+        target = train[settings.data.target]
+        yield from _bounded_target(target)
+        if target.kind == "time":
+            message = (
+                f"{target.name!r} is a time, so its predictions and errors are in seconds. If it is written"
+                " as 14:05, read.clock says whether that is hours or minutes."
+            )
+            yield Finding("seconds", (target.name,), message)
+    if codes := codes_in_use(settings, train, encoder):
+        yield finding_of(codes)
+    used = [name for name in train.columns if name != settings.data.target]
+    nearly = {name: found for name in used if (found := train[name].format.nearly)}
+    if nearly:
+        first = list(nearly.items())[:3]
+        which = "; ".join(
+            f"{name!r} is mostly {kind}s, but has cells such as {cell!r}" for name, (kind, cell) in first
+        )
+        others = f" So have {listed(list(nearly)[3:])}." if len(nearly) > 3 else ""
+        message = (
+            f"Read as text: {which}.{others} If such cells mean a blank, add them to read.missing, or the"
+            " column to read.numbers. If it is text, add it to read.text."
+        )
+        yield Finding("mostly_numbers", tuple(nearly), message, urgent=True)
+
+
 def column_types(settings: Settings, train: Table, encoder: Encoder, left_out: Sequence[str]) -> Exhibit:
     layout = encoder.layout
     uses: dict[str | None, str] = {
         **{c.column: f"category with {counted(len(c.levels), 'level')}" for c in layout.categories},
-        **{n.column: "number" if train[n.column].kind == "number" else "date parts" for n in layout.numbers},
+        **{n.column: _AS_NUMBERS[train[n.column].kind] for n in layout.numbers},
         **{v.column: f"free text with {counted(len(v.words), 'word')}" for v in layout.vocabularies},
         **dict.fromkeys(left_out, "left out: identifier"),
         **dict.fromkeys(settings.data.drop, "left out: data.drop"),

@@ -82,12 +82,18 @@ def tally(scan: Scan, name: str) -> Tally:
 
 def looks_like_classes(column: Tally) -> bool:
     """Text, two values, a few whole numbers that recur, or up to 30 that are about equally common."""
-    if column.format.kind != "number":
+    if column.format.nearly:
+        kind, cell = column.format.nearly
+        raise InputError(
+            f"The target {column.name!r} is mostly {kind}s, but has cells such as {cell!r}. Add them to"
+            " read.missing to drop their rows or, if its values are classes, set task=classification."
+        )
+    if column.format.kind in ("string", "date") or column.format.bounded:
         return column.format.kind == "string"
     values, counts = np.array(list(column.counts)), np.array(list(column.counts.values()))
     if len(values) <= 2:
         return True
-    if (values != np.round(values)).any() or counts.mean() < 3:
+    if column.format.kind == "time" or (values != np.round(values)).any() or counts.mean() < 3:
         return False
     return len(values) <= 10 or (len(values) <= 30 and counts.max() <= 1.5 * counts.min())
 
@@ -98,11 +104,12 @@ def _never_varies(column: Tally) -> InputError:
 
 
 def quantities(column: Tally) -> Target:
-    if column.format.kind != "number" and column.counts:
+    if column.format.kind in ("string", "date") and column.counts:
         example = next((cell for cell in column.labels if cell[:1].isalpha()), column.labels[0])
         raise InputError(
-            f"The target {column.name!r} holds cells that are not numbers, such as {example!r}."
-            " Correct them, drop their rows with read.numbers, or set task=classification."
+            f"The target {column.name!r} holds cells that are not numbers, such as {example!r}, so regression"
+            " does not apply. Correct them, drop their rows with read.numbers, or set task=classification"
+            " with a metric for classes."
         )
     if sum(map(math.isfinite, column.counts)) < 2:
         raise _never_varies(column)
@@ -127,7 +134,8 @@ def classes(column: Tally, positive: str | None) -> Target:
         raise InputError(
             f"The target {column.name!r} has {found} classes in {column.rows:,} rows. Classes need two rows"
             f" each on average, and the limit is {MOST_CLASSES:,}. Merge rare classes or, for a quantity,"
-            " set task=regression; read.numbers drops the rows where it is not a number."
+            " set task=regression with a metric such as rmse; read.numbers"
+            " drops the rows where it is not a number."
         )
     notes = []
     if len(names) == 2:
@@ -137,9 +145,9 @@ def classes(column: Tally, positive: str | None) -> Target:
         notes.append(f"The positive class is {names[1]!r}, {counts[1] / column.rows:.1%} of rows.")
     elif positive is not None:
         raise InputError(f"data.positive needs two classes, and {column.name!r} has {len(names)}. Remove it.")
-    elif column.format.kind == "number":
+    elif column.format.kind != "string":
         notes.append(
             f"The {len(names)} values of {column.name!r} are treated as classes. If they are a quantity,"
             " set task=regression."
         )
-    return Target(replace(column.format, typical=0.0), tuple(names), tuple(counts), tuple(notes))
+    return Target(replace(column.format, typical=0.0, nearly=None), tuple(names), tuple(counts), tuple(notes))

@@ -27,7 +27,10 @@ def boundary(split: EncodedSplit, model: Model, threshold: float, target: str) -
     layout = split.encoder.layout
     if len(formats) > 2 or not layout.numbers or layout.vocabularies or len(layout.classes) > MOST_CLASSES:
         return
-    if any(form.kind == "date" for form in formats.values()):  # a date is several features
+    is_derived = len(layout.numbers) + len(layout.categories) > len(formats)
+    if is_derived or any(form.kind == "date" for form in formats.values()):  # a column of several features
+        return
+    if any(form.name not in formats for form in model.source_formats()):
         return
     levels = {category.name: category.levels for category in layout.categories}
 

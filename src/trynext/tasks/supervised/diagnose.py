@@ -1,6 +1,7 @@
 """The diagnose stage: a verdict, advice that was tried, a forecast, error slices and traps."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,10 +17,13 @@ from trynext.diagnostics.association import strengths
 from trynext.diagnostics.importance import importance
 from trynext.diagnostics.suspects import suspects
 from trynext.features.encoder import columns_of
+from trynext.features.missing_codes import MissingCode, finding_of
 from trynext.tasks.encoded import EncodedSplit
+from trynext.tasks.split_notes import codes_in_use
 from trynext.tasks.supervised import curves
 from trynext.tasks.supervised.diagnosis import advice, traps
 from trynext.tasks.supervised.diagnosis.assessment import Assessment, assess
+from trynext.tasks.supervised.diagnosis.blanking import blanking
 from trynext.tasks.supervised.diagnosis.case import Case
 from trynext.tasks.supervised.diagnosis.conclusion import VERDICTS, evidence_of, headline
 from trynext.tasks.supervised.diagnosis.error_slices import error_slices
@@ -89,6 +93,12 @@ def _check_goal(case: Case) -> None:
         )
 
 
+def _missing_codes(case: Case, split: EncodedSplit) -> list[MissingCode]:
+    if not any(finding.kind == "missing_code" for finding in split.findings):
+        return []
+    return codes_in_use(case.settings, split.cells(split.train.row), split.encoder)
+
+
 def run(job: Job) -> Diagnosis:
     split: EncodedSplit = job.inputs["split"]
     case = Case(job.settings, split.train, split.cv, job.inputs["select"])
@@ -107,20 +117,26 @@ def run(job: Job) -> Diagnosis:
         *(traps.label_noise(unseen, target) if assessment.has_errors_to_study else ()),
         *traps.skew(case, target),
     )
+    codes = _missing_codes(case, split)
+    blank = [blanking(case, codes, target)] if codes else []
+    # A code that spoils the score makes the verdict, and the other steps, beside the point.
+    spoils = any(step.gain for step in blank) or any(code.column == target for code in codes)
+    if spoils:
+        findings = (*findings, replace(finding_of(codes), urgent=True))
     helped, failed = advice.remedies(assessment)
     measured = [*helped, *advice.more_rows(assessment, split)]
     measured.sort(key=lambda step: ((step.low or 0) <= 0, -(step.gain or 0)))  # what is proven comes first
     first = [step for finding in leak for step in advice.without_leak(case, finding)]
+    first, last = ([*first, *blank], []) if spoils else (first, blank)
+    doubt = "the likely leak" if leak else "the code for missing values" if spoils else ""
     by_hand = advice.by_hand(assessment, slices, findings, bool(measured))
     outlook, importances = assessment.outlook, list(_importance(assessment))
     telling = importances[0].table["column"] if importances else columns_of(case.train.layout)
     return Diagnosis(
         verdict=verdict,
-        headline=f"Check the likely leak first (with it: {VERDICTS[verdict]})"
-        if leak
-        else headline(assessment),
+        headline=f"Check {doubt} first (with it: {VERDICTS[verdict]})" if doubt else headline(assessment),
         evidence=evidence_of(assessment),
-        advice=(*first, *measured, *advice.fairer_splits(findings), *by_hand),
+        advice=(*first, *measured, *advice.fairer_splits(findings), *last, *by_hand),
         did_not_help=tuple(failed),
         forecast=outlook.forecasts() if outlook else (),
         slices=tuple(each.found.slice for each in slices),

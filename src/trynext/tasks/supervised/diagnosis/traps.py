@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from trynext.contracts.errors import InputError
 from trynext.contracts.numerals import spelled
 from trynext.contracts.outcomes import Finding
 from trynext.contracts.wording import counted, listed
@@ -46,7 +47,10 @@ def leak(case: Case, target: str) -> Iterator[Finding]:
         )
         return
     overrides = case.dropping(columns)
-    without = case.under(overrides)
+    try:
+        without = case.under(overrides)
+    except InputError:  # the user's estimator names the column
+        without = case.under(overrides | {"model": "auto"})
     if not leaks.is_confirmed(found[0], leaks.unexplained(without.cv, without.chosen.cv_predictions)):
         return
     verdict = headline(
