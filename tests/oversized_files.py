@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 import scipy.io
 import scipy.sparse
 import xlsxwriter
+from saved_tables import save_ods
 
 from trynext.tables import limits
 
@@ -51,6 +52,15 @@ def workbook_with_a_far_cell(path):
         sheet = book.add_worksheet()
         sheet.write(0, 0, "a")
         sheet.write(1_048_575, 16_383, 1)
+
+
+def ods_with_a_far_cell(path):
+    cell = '<table:table-cell office:value-type="float" office:value="1"/>'
+    save_ods(
+        path,
+        f'<table:table-row>{cell}</table:table-row><table:table-row table:number-rows-repeated="99998"/>'
+        f'<table:table-row><table:table-cell table:number-columns-repeated="999"/>{cell}</table:table-row>',
+    )
 
 
 def workbook_that_swells(path):
@@ -93,6 +103,7 @@ OVERSIZED = {
     a_row_without_end: (".csv", ["task=pca"], "past the limit of 32,000,000 bytes"),
     gzip_of_ten_gigabytes: (".csv.gz", ["task=pca"], "over 500 times its size"),
     workbook_with_a_far_cell: (".xlsx", ["task=pca"], "1,048,576 rows and 16,384 columns"),
+    ods_with_a_far_cell: (".ods", ["task=pca"], "100,000 rows and 1,000 columns"),
     workbook_that_swells: (".xlsx", ["task=pca"], "over 500 times its size"),
     parquet_of_too_many_cells: (".parquet", ["task=pca", "engine=memory"], "engine=stream"),
     vast_sparse_matrix: (".mat", ["task=pca"], "1,000,000 rows and 10,000 columns"),

@@ -1,5 +1,7 @@
 """Tables from text and back to plain values, for the reader's tests."""
 
+import zipfile
+
 from trynext.contracts.settings.reading import Read
 from trynext.tables.reading import read_table
 
@@ -9,6 +11,15 @@ def saved(folder, content, name="table.csv"):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content.encode() if isinstance(content, str) else content)
     return path
+
+
+def save_ods(path, rows):
+    """An OpenDocument workbook of one sheet, from the XML of its rows."""
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        sheet = f'<table:table table:name="Data">{rows}</table:table>'
+        archive.writestr("content.xml", f"<office:document-content>{sheet}</office:document-content>")
 
 
 def read(folder, content, like=None, **options):

@@ -66,6 +66,13 @@ def test_every_encoding_gives_the_same_words(cli, run):
     assert [texts(photo["words"]) for photo in photos] == [TEXTS] * 5
 
 
+def test_every_page_of_a_tiff_is_read(cli, run):
+    Image.new("RGB", (60, 40), "white").save("scan.tif", save_all=True, append_images=[SIGN])
+    pages = map(json.loads, cli("read", run, "scan.tif", "--jsonl").out.splitlines())
+    assert [(page["page"], texts(page["words"])) for page in pages] == [(1, []), (2, TEXTS)]
+    assert [word.text.lower() for word in trynext.load(run).read("scan.tif")] == TEXTS
+
+
 def test_a_50_megapixel_photo_is_read_in_its_own_coordinates(cli, run):
     SIGN.convert("L").resize((480 * 21, 240 * 21), Image.Resampling.BILINEAR).save("large.jpg")
     words = read(cli, run, "large.jpg")

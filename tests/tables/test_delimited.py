@@ -95,37 +95,6 @@ def test_what_was_left_out_or_guessed_is_noted(tmp_path, habit):
 
 
 @pytest.mark.parametrize(
-    ("encoding", "towns"),
-    [
-        ("cp1252", ["£Leeds", "A Coruña", "Tromsø", "Sète"]),
-        ("cp1251", ["Москва", "Казань", "Пермь"]),
-        ("cp932", ["東京都", "さいたま", "髙知"]),
-        ("cp949", ["서울", "부산", "대구"]),
-    ],
-)
-def test_code_pages(tmp_path, encoding, towns):
-    content = ("n,town\n" + "".join(f"1,{town}\n" for town in towns)).encode(encoding)
-    assert plain(read(tmp_path, content))["town"] == towns
-    assert plain(read(tmp_path, content, encoding="cp1250"))["town"] != towns
-
-
-def test_a_code_page_that_shows_only_late_in_the_file(tmp_path):
-    content = ("n,title\n" + "1,Heat\n" * 50_000 + "2,Les Misérables\n").encode("cp1252")
-    assert read(tmp_path, content)["title"].levels == ("Heat", "Les Misérables")
-
-
-def test_a_wrong_guess_at_the_encoding_names_the_option_that_corrects_it(tmp_path):
-    polish = "n,town\n1,Łódź\n2,Gdańsk\n".encode("cp1250")
-    assert "read.encoding" in read(tmp_path, polish).notes[0]
-    assert plain(read(tmp_path, polish, encoding="cp1250"))["town"] == ["Łódź", "Gdańsk"]
-    damaged = CLEAN.encode() + b"Bad\xff,1,1\n"
-    assert "read.encoding" in read(tmp_path, damaged).notes[0]
-    table = read(tmp_path, damaged, encoding="utf-8")
-    assert plain(table)["town"] == [*EXPECTED["town"], "Bad\ufffd"]
-    assert "Some bytes are not utf-8" in table.notes[0]
-
-
-@pytest.mark.parametrize(
     ("content", "expected"),
     [
         ("label,text\nham,see you at 5\nspam,win a big prize\n", {"label": 2, "text": 2}),
@@ -179,6 +148,39 @@ def test_quotes(tmp_path):
     assert plain(read(tmp_path, literal))["text"] == ['"so he said', "no", '"well" then']
 
 
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("'side','age'\n'left','73'\n'it''s, up','8'\n", {"side": ["left", "it's, up"], "age": [73, 8]}),
+        ("town;n\n'New York';1\n'L\\'Aquila';2\nRome;3\n", {"town": ["New York", "L'Aquila", "Rome"]}),
+        ("text,n\n'tis so,1\nthe boys',2\n", {"text": ["'tis so", "the boys'"]}),
+        ("code,n\n'A1,1\n'A2,2\n", {"code": ["'A1", "'A2"]}),
+        ('text,n\n"say \\"hi\\", ok",1\n"C:\\temp",2\n', {"text": ['say "hi", ok', "C:\\temp"]}),
+        ('text,n\n"5\\"",1\n"a\\\\",2\n"b\n\\"c",3\n', {"text": ['5"', "a\\", 'b\n"c']}),
+        ('text,n\n5\\" disk,1\nplain,2\n', {"text": ['5" disk', "plain"]}),
+        ('path,n\n"C:\\",1\n"D:\\new\\",2\n', {"path": ["C:\\", "D:\\new\\"]}),
+        ('text,n\n"a \\""b\\"" c",1\nd,2\n', {"text": ['a \\"b\\" c', "d"]}),
+        (
+            '18.0   8   130.0   1\t"ford torino"\n25.0   4   ?       2\t"fiat 128"\n',
+            {"column3": [130, None], "column5": ["ford torino", "fiat 128"]},
+        ),
+        ("1 234,5\t7\t1\n2 000,5\t8\t0\n", {"column1": [1234.5, 2000.5]}),
+    ],
+)
+def test_other_quotes_and_separators(tmp_path, content, expected):
+    table = plain(read(tmp_path, content))
+    assert {name: table[name] for name in expected} == expected
+
+
+def test_an_escaped_quote_that_comes_late_names_its_option(tmp_path):
+    content = "text,n\n" + '"plain text",1\n' * 30_000 + '"say \\"hi\\" now",2\n'
+    with pytest.raises(InputError, match=r"Line 30,002 .*read.escapes=true"):
+        read(tmp_path, content)
+    assert read(tmp_path, content, escapes=True)["text"].levels[-1] == 'say "hi" now'
+    assert plain(read(tmp_path, "a,b\n'x',1\n", quotes=True))["a"] == ["'x'"]
+    assert plain(read(tmp_path, "a,b\n'x',\"1\"\n", quotes="single"))["a"] == ["x"]
+
+
 def test_options_override_what_is_detected(tmp_path):
     assert list(read(tmp_path, "1,2\n3,4\n", header=True).columns) == ["1", "2"]
     assert plain(read(tmp_path, "a,b\nc,d\n", header=False, names=("x", "y")))["x"] == ["a", "c"]
@@ -199,7 +201,7 @@ def test_options_override_what_is_detected(tmp_path):
         ("a,b,c\n1,2,3\n4,5,6\n7,8", "Line 4 has 2 cells"),
         ('a,b\n1,"x\n2,y\n3,z\n', "Line 2 opens a quote .*read.quotes=false"),
         ('a,b\n1,"x\n2,y\n3,"z\n4,w\n', "Line 2 opens a quote"),
-        ('[{"a": 1}]', "JSON"),
+        ("<html><table>", "web page"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not a table"),
         (gzip.compress(CLEAN.encode())[:-12], "damaged or cut short"),
         (zipped("a.csv", "b.csv"), "'a.csv' and 'b.csv'"),

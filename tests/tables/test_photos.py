@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from trynext.contracts.errors import InputError
-from trynext.tables.photos import load_photo
+from trynext.tables.photos import load_photo, page_count
 
 GREY = np.kron(np.array([[0, 60, 120], [180, 255, 30]], np.uint8), np.ones((16, 16), np.uint8))
 PLAIN = Image.fromarray(GREY).convert("RGB")
@@ -69,3 +69,12 @@ def test_damage_is_named_or_survived(tmp_path, suffix):
             assert path.name in str(error)
             refused += 1
     assert refused
+
+
+def test_each_page_of_a_tiff_is_a_photo(tmp_path):
+    path = tmp_path / "scan.tif"
+    Image.new("L", (8, 6), 10).save(path, save_all=True, append_images=[Image.new("L", (4, 9), 200)])
+    pages = [load_photo(path, page=page) for page in range(page_count(path))]
+    assert [(pixels.max(), size) for pixels, size in pages] == [(10, (8, 6)), (200, (4, 9))]
+    with pytest.raises(InputError, match="2 pages"):
+        load_photo(path)

@@ -5,7 +5,9 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from trynext.cli.photo_model import add_model, load_reader
 from trynext.contracts.errors import InputError
@@ -41,8 +43,27 @@ def _named(given: list[Path]) -> dict[Path, str]:
     return {path: path.name if uses[path.name] == 1 else path.as_posix() for path in paths}
 
 
-def _drawings(names: dict[Path, str], folder: Path) -> dict[Path, Path]:
-    places = {path: folder / f"{name.replace('/', '_')}.boxes.jpg" for path, name in names.items()}
+class _Page(NamedTuple):
+    path: Path
+    name: str
+    number: int | None = None  # from 1, in a file of several pages
+
+
+def _pages(path: Path, name: str) -> list[_Page]:
+    from trynext.tables.photos import page_count
+
+    with suppress(InputError):  # reported when the photo's turn comes
+        if (count := page_count(path)) > 1:
+            return [_Page(path, name, number) for number in range(1, count + 1)]
+    return [_Page(path, name)]
+
+
+def _title(page: _Page) -> str:
+    return f"{page.name} page {page.number}" if page.number else page.name
+
+
+def _drawings(pages: list[_Page], folder: Path) -> dict[_Page, Path]:
+    places = {page: folder / f"{_title(page).replace('/', '_')}.boxes.jpg" for page in pages}
     if taken := next((place for place in places.values() if place.exists()), None):
         raise InputError(f"--draw would overwrite {taken}. Remove it, or choose another folder.")
     folder.mkdir(parents=True, exist_ok=True)
@@ -57,30 +78,31 @@ def run(arguments: Namespace) -> int:
     from trynext.ocr.photo import open_photo
     from trynext.ocr.pictures import annotated
 
-    names = _named(arguments.photos)
-    drawings = _drawings(names, arguments.draw) if arguments.draw else {}
+    pages = [page for path, name in _named(arguments.photos).items() for page in _pages(path, name)]
+    drawings = _drawings(pages, arguments.draw) if arguments.draw else {}
 
-    def printed(path: Path) -> str | InputError:
+    def printed(page: _Page) -> str | InputError:
         try:
-            photo = open_photo(path)
+            photo = open_photo(page.path, page=(page.number or 1) - 1)
         except InputError as error:
             return error
         lines = reader.lines(photo)
         words = [word for line in lines for word in line]
         if drawings:
-            annotated(photo, words).save(drawings[path], quality=90)
+            annotated(photo, words).save(drawings[page], quality=90)
         if arguments.jsonl:
             records = [word.to_json() | {"conf": round(word.confidence, 3)} for word in words]
-            return json.dumps({"image": names[path], "words": records})
+            numbered = {"page": page.number} if page.number else {}
+            return json.dumps({"image": page.name, **numbered, "words": records})
         texts = ["  " + " ".join(word.text for word in line) for line in lines]
-        return "\n".join([names[path].encode(errors="replace").decode(), *texts])
+        return "\n".join([_title(page).encode(errors="replace").decode(), *texts])
 
     # Photos are read side by side, which wastes none of the time that threads within one spend waiting.
     cv2.setNumThreads(1)
     pool, failed = ThreadPoolExecutor(min(cores(), MOST_THREADS)), 0
     try:
         with threadpool_limits(1):
-            for result in pool.map(printed, names):
+            for result in pool.map(printed, pages):
                 if isinstance(result, InputError):
                     failed += 1
                     print(f"trynext: {result}", file=sys.stderr)
@@ -88,6 +110,6 @@ def run(arguments: Namespace) -> int:
                     print(result, flush=True)
     finally:
         pool.shutdown(cancel_futures=True)
-    if failed and len(names) > 1:
-        print(f"trynext: {failed:,} of {counted(len(names), 'file')} could not be read.", file=sys.stderr)
+    if failed and len(pages) > 1:
+        print(f"trynext: {failed:,} of {counted(len(pages), 'file')} could not be read.", file=sys.stderr)
     return 2 if failed else 0

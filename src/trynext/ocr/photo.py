@@ -55,5 +55,5 @@ def normalised(pixels: Array) -> Array:
     return values
 
 
-def open_photo(path: Path, kept_pixels: int = KEPT_PIXELS) -> Photo:
-    return Photo(*load_photo(path, kept_pixels))
+def open_photo(path: Path, kept_pixels: int = KEPT_PIXELS, page: int | None = None) -> Photo:
+    return Photo(*load_photo(path, kept_pixels, page))

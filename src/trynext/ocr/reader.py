@@ -11,6 +11,7 @@ from trynext.contracts.errors import InputError
 from trynext.contracts.stored import Stored
 from trynext.ocr.photo import Photo, open_photo
 from trynext.ocr.words import Region, Segmented, Word, height, shared_height
+from trynext.tables.photos import page_count
 
 
 class Detector(Protocol):
@@ -75,7 +76,9 @@ class Reader(Stored):
         return [word for line in self.lines(photo) for word in line]
 
     def lines(self, photo: Photo | str | Path) -> list[list[Word]]:
-        photo = photo if isinstance(photo, Photo) else open_photo(Path(photo))
+        if not isinstance(photo, Photo):
+            pages = range(page_count(Path(photo)))
+            return [line for page in pages for line in self.lines(open_photo(Path(photo), page=page))]
         words = self.classifier.classify(photo, self.segmenter.segment(photo, self.detector.detect(photo)))
         lines: list[list[Word]] = []
         for word in sorted(words, key=lambda word: word.box):

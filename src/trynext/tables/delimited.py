@@ -12,13 +12,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from trynext.contracts.errors import InputError
 from trynext.contracts.settings.reading import Read
 from trynext.contracts.stored import Stored
 from trynext.contracts.table import ColumnFormat
 from trynext.tables import arrow, streams
 from trynext.tables.cells import Cells, Size
-from trynext.tables.decoding import JUDGED_BYTES, detect_encoding, in_utf8, is_wide
+from trynext.tables.decoding import in_utf8, is_wide
 from trynext.tables.dialect import SAMPLE_ROWS, Dialect, sniff
 from trynext.tables.header import Header, find_header
 from trynext.tables.mending import Mended, mend
@@ -47,6 +46,8 @@ class DelimitedFile(Stored):
     lines_above: int
     first_line: int = 1
     span: tuple[int, int] | None = None
+    # Whether bytes that are not of the encoding are refused, as they are where it was only detected.
+    strict: bool = False
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -87,7 +88,7 @@ class DelimitedFile(Stored):
         """Whole rows of data, and whether they are known to be the file's last."""
         # Each block costs a little for each column, so wide tables take larger ones.
         size = min(max(BLOCK_BYTES, 8000 * self.header.width), 8 * BLOCK_BYTES)
-        parts = in_utf8(self._parts(size), self.encoding)
+        parts = in_utf8(self._parts(size), self.encoding, self.strict and not lenient)
         if self.first_line == 1:
             parts = _without_lines(parts, self.lines_above)
         blocks = self.dialect.blocks(parts, lenient)
@@ -117,7 +118,7 @@ class DelimitedFile(Stored):
                 mended = mend(block.decode(), self.dialect, self.header.width, line, ragged, is_end)
                 columns = _columns(mended, self.header.width, drop_damaged=damaged and lenient)
             columns, notes = data_rows(columns, self.header, is_end)
-            if damaged and not lenient:
+            if damaged and not (lenient or self.strict):
                 notes.append(
                     f"Some bytes are not {self.encoding}, and are read as \ufffd. Set read.encoding to the"
                     " file's, such as cp1252."
@@ -128,9 +129,12 @@ class DelimitedFile(Stored):
 
     def _parse(self, block: bytes, lines: int, numeric: set[int]) -> list[pa.Array] | None:
         """The columns, unless the block needs a closer look."""
-        dialect, has_quotes = self.dialect, self.dialect.quotes and b'"' in block
+        dialect, quote = self.dialect, self.dialect.quote.encode()
+        has_quotes = dialect.quotes and quote in block
         separator, delimiter = dialect.separator.encode(), dialect.delimiter.encode()
-        if dialect.numbered or (has_quotes and separator + b' "' in block):
+        if dialect.numbered or (has_quotes and separator + b" " + quote in block):
+            return None
+        if (dialect.escapes and b"\\" in block) or (has_quotes and dialect.may_escape(block)):
             return None
         if separator == b" ":
             if has_quotes:
@@ -145,14 +149,16 @@ class DelimitedFile(Stored):
                 table = pyarrow.csv.read_csv(
                     pa.py_buffer(block),
                     pyarrow.csv.ReadOptions(use_threads=False, block_size=len(block) + 1, column_names=names),
-                    pyarrow.csv.ParseOptions(delimiter=dialect.delimiter, quote_char=dialect.quotes and '"'),
+                    pyarrow.csv.ParseOptions(
+                        delimiter=dialect.delimiter, quote_char=dialect.quotes and dialect.quote
+                    ),
                     pyarrow.csv.ConvertOptions(
                         check_utf8=False, column_types=types, null_values=_USUAL_BLANKS
                     ),
                 )
                 # Arrow lets a stray quote swallow the rows below it.
                 is_whole = table.num_rows == lines + (not block.endswith((b"\n", b"\r")))
-                is_doubtful = has_quotes and (not is_whole or block.count(b'"') % 2)
+                is_doubtful = has_quotes and (not is_whole or block.count(quote) % 2)
                 columns = [arrow.empty_as_null(arrow.whole(column)) for column in table.columns]
                 # As floats, a row of NA would look like an empty row, which is left out.
                 if not floats or reduce(np.logical_or, map(arrow.is_valid, columns)).all():
@@ -180,7 +186,7 @@ def _without_lines(parts: Iterator[bytes], count: int) -> Iterator[bytes]:
             yield from parts
 
 
-def _sample(path: str, encoding: str, lines: int) -> str:
+def first_lines(path: str, encoding: str, lines: int) -> str:
     """The first whole lines: at least `lines` of them, or from a pipe those that have arrived."""
     parts, sample = in_utf8(streams.first_parts(path, streams.SAMPLE_BYTES), encoding), b""
     for block in Dialect(",", quotes=False).blocks(parts):
@@ -205,11 +211,10 @@ def _decimals(rows: list[list[str]], header: Header) -> tuple[str, ...]:
     )
 
 
-def open_delimited(path: str, options: Read, formats: Sequence[ColumnFormat]) -> DelimitedFile:
-    encoding = options.encoding or detect_encoding(next(streams.first_parts(path, JUDGED_BYTES), b""))
-    text = _sample(path, encoding, 20 + (options.skip or 0))
-    if text[:100].lstrip().lower().startswith(('{"', "{\n", "[{", "[\n", "<!doctype", "<html", "<?xml")):
-        raise InputError("The file holds JSON, XML or a web page. Save the table as CSV, Parquet or Excel.")
+def open_delimited(
+    path: str, text: str, encoding: str, options: Read, formats: Sequence[ColumnFormat]
+) -> DelimitedFile:
+    """`text` is the file's first lines."""
     dialect = sniff(text, options, formats)
     reader, rows, ends = dialect.reader(dialect.lines(text)), [], [0]
     for row in islice(reader, SAMPLE_ROWS + (options.skip or 0)):
@@ -220,5 +225,12 @@ def open_delimited(path: str, options: Read, formats: Sequence[ColumnFormat]) ->
         note = f"The text is read as {encoding}. If letters look wrong, set read.encoding, such as cp1250."
         header = replace(header, notes=(*header.notes, note))
     return DelimitedFile(
-        path, dialect, header, options.ragged, encoding, _decimals(rows, header), ends[header.above]
+        path,
+        dialect,
+        header,
+        options.ragged,
+        encoding,
+        _decimals(rows, header),
+        ends[header.above],
+        strict=not options.encoding,
     )

@@ -3,7 +3,7 @@
 import re
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import unquote
@@ -17,10 +17,10 @@ from trynext.contracts.table import ColumnFormat
 from trynext.contracts.wording import listed
 from trynext.tables import arrow, streams
 from trynext.tables.cells import Cells, TableFile
-from trynext.tables.delimited import open_delimited
-
-# In a folder, only the files of the first group that has any are read, so that a README.txt is passed over.
-_SUFFIXES = ({".csv", ".tsv", ".parquet", ".pq"}, {".xlsx", ".xls", ".ods"}, {".txt", ".data", ".dat"})
+from trynext.tables.decoding import JUDGED_BYTES, detect_encoding
+from trynext.tables.delimited import first_lines, open_delimited
+from trynext.tables.folders import check_no_copies, table_files
+from trynext.tables.structured import format_of, open_structured
 
 
 @contextmanager
@@ -48,6 +48,8 @@ class Part(Stored):
     path: str
     file: TableFile
     constants: dict[str, str] = field(default_factory=dict)
+    # What to say about the folder as a whole.
+    notes: tuple[str, ...] = ()
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -63,7 +65,7 @@ class Part(Stored):
                         name: arrow.from_cells([text]).take(first) for name, text in self.constants.items()
                     }
                     cells = replace(cells, columns={name: (cells.columns | added)[name] for name in wanted})
-                yield cells
+                yield replace(cells, notes=self.notes + cells.notes)
 
     def split(self, piece_bytes: int) -> list["Part"]:
         with _naming(self.path):
@@ -95,7 +97,11 @@ def _open_file(path: str, options: Read, formats: Sequence[ColumnFormat]) -> Tab
         from trynext.tables.workbook import open_workbook
 
         return open_workbook(path, options, formats)
-    return open_delimited(path, options, formats)
+    encoding = options.encoding or detect_encoding(next(streams.first_parts(path, JUDGED_BYTES), b""))
+    text = first_lines(path, encoding, 20 + (options.skip or 0))
+    if not options.separator and (format := format_of(text)):
+        return open_structured(path, format, encoding, options, formats)
+    return open_delimited(path, text, encoding, options, formats)
 
 
 def _open(path: str, options: Read, formats: Sequence[ColumnFormat], folders: Sequence[str] = ()) -> Part:
@@ -108,17 +114,30 @@ def _open(path: str, options: Read, formats: Sequence[ColumnFormat], folders: Se
     return Part(path, file, {name: text for name, text in constants.items() if name not in file.names})
 
 
-def _files_in(folder: Path) -> list[Path]:
-    """Relative paths, with part-2 before part-10. Hidden files and such as _SUCCESS are passed over."""
-    found = [path.relative_to(folder) for path in folder.rglob("*") if path.is_file()]
-    found = [path for path in found if not any(part.startswith((".", "_", "~$")) for part in path.parts)]
-    for suffixes in _SUFFIXES:
-        pattern = rf"({'|'.join(map(re.escape, suffixes))})(\.(gz|bz2|xz|zst|zip))?$"
-        if tables := [path for path in found if re.search(pattern, path.name.lower())]:
-            return sorted(
-                tables, key=lambda path: (re.sub(r"\d+", lambda n: n[0].zfill(20), str(path)), path)
+def _open_folder(folder: Path, options: Read, formats: Sequence[ColumnFormat]) -> list[Part]:
+    """A file such as a README.txt, which need not be a part, is one if it has the columns of the others."""
+    files, others = table_files(folder)
+
+    def opened(file: Path) -> Part:
+        return _open(str(folder / file), options, formats, file.parent.parts)
+
+    parts = {file: opened(file) for file, is_needed in files.items() if is_needed}
+    first = next(iter(parts.values()))
+    for part in parts.values() if not formats else ():
+        if different := sorted(set(part.names) ^ set(first.names)):
+            raise InputError(
+                f"{Path(first.path).name} and {Path(part.path).name} do not have the same columns:"
+                f" only one has {listed(different)}. Name one file, or a folder of parts of one table."
             )
-    raise InputError(f"The folder {str(folder)!r} holds no CSV, Parquet or Excel files. Check the path.")
+    for file in files.keys() - parts.keys():
+        with suppress(InputError):
+            if set((part := opened(file)).names) == set(first.names):
+                parts[file] = part
+    read = [file for file in files if file in parts]
+    check_no_copies(read)
+    left = [str(file) for file in (*files, *others) if file not in parts]
+    notes = (f"Files that are not parts of the table are left out: {listed(left)}.",) if left else ()
+    return [replace(parts[file], notes=notes) for file in read]
 
 
 def open_parts(path: str | Path, options: Read, formats: Sequence[ColumnFormat] = ()) -> list[Part]:
@@ -129,11 +148,4 @@ def open_parts(path: str | Path, options: Read, formats: Sequence[ColumnFormat] 
         raise InputError(f"There is no file or folder {str(path)!r}. Check the path.")
     if not whole.is_dir():
         return [_open(str(whole), options, formats)]
-    parts = [_open(str(whole / file), options, formats, file.parent.parts) for file in _files_in(whole)]
-    for part in parts if not formats else ():
-        if different := sorted(set(part.names) ^ set(parts[0].names)):
-            raise InputError(
-                f"{Path(parts[0].path).name} and {Path(part.path).name} do not have the same columns:"
-                f" only one has {listed(different)}. Name one file, or a folder of parts of one table."
-            )
-    return parts
+    return _open_folder(whole, options, formats)

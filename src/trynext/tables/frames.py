@@ -1,4 +1,4 @@
-"""From a pandas DataFrame to the `Table` that its file would give."""
+"""From a pandas or Polars DataFrame, or an Arrow table, to the `Table` that its file would give."""
 
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -8,22 +8,30 @@ import pyarrow as pa
 from trynext.contracts.errors import InputError
 from trynext.contracts.settings.reading import Read
 from trynext.contracts.table import ColumnFormat, Table
-from trynext.tables import arrow
-from trynext.tables.cells import Cells, is_readable, simplified
+from trynext.tables.cells import Cells, from_objects, is_category, is_readable, simplified, unreadable_notes
 from trynext.tables.columns import apply_formats, infer_columns
 from trynext.tables.names import locate, tidy_name, unique_names
+from trynext.tables.origins import with_origins
 
 
-def _cells(series: Any) -> pa.Array:
+def _typed(column: Any) -> pa.Array | pa.ChunkedArray:
+    """An Arrow column of a readable type."""
+    if isinstance(column, pa.ChunkedArray):
+        return column
     try:
-        column = pa.array(series, from_pandas=True)
-        if is_readable(column.type):
-            return simplified(column)
+        typed = pa.array(column, from_pandas=True)
+        if is_readable(typed.type):
+            return typed
     except (pa.ArrowException, OverflowError, TypeError, UnicodeError):
         pass
     # Mixed or unusual objects are read from their text, as they would be in a CSV file.
-    blanks = series.isna().tolist()
-    return arrow.from_cells(["" if blank else str(cell) for cell, blank in zip(series, blanks, strict=True)])
+    blanks = column.isna().tolist()
+    return from_objects([None if blank else cell for cell, blank in zip(column, blanks, strict=True)])
+
+
+def _pandas_columns(frame: Any) -> list[tuple[str, Any]]:
+    every = [(str(label), series) for label, series in frame.items()]
+    return [(label, series) for label, series in every if tidy_name(label) or series.notna().any()]
 
 
 def from_frame(
@@ -33,19 +41,29 @@ def from_frame(
     options: Read | None = None,
 ) -> Table:
     """As `read_table`. Every row is kept, and the index is ignored."""
-    if not hasattr(frame, "iloc") or frame.ndim != 2:
-        raise InputError(f"The data is a {type(frame).__name__}. Give a pandas DataFrame.")
-    options, labels = options or Read(), list(frame.columns)
-    has_header = labels != list(range(len(labels)))
-    every = [(str(label), series) for label, series in frame.items()]
-    kept = [(label, series) for label, series in every if tidy_name(label) or series.notna().any()]
-    names, notes = unique_names([label for label, _ in kept])
-    columns = {name: series for name, (_, series) in zip(names, kept, strict=True)}
+    options, has_header, notes = options or Read(), True, tuple[str, ...]()
+    if is_pandas := hasattr(frame, "iloc") and frame.ndim == 2:
+        kept, has_header = _pandas_columns(frame), list(frame.columns) != list(range(frame.shape[1]))
+    elif hasattr(frame, "__arrow_c_stream__") and not hasattr(frame, "dtype"):  # a Series has a dtype
+        frame = pa.table(frame)
+        every = zip(frame.column_names, frame.columns, strict=True)
+        kept = [(label, column) for label, column in every if is_readable(column.type)]
+        notes = unreadable_notes(frame.schema)
+    else:
+        raise InputError(f"The data is a {type(frame).__name__}. Give a pandas or Polars DataFrame.")
+    names, renamed = unique_names([label for label, _ in kept])
+    columns = {name: column for name, (_, column) in zip(names, kept, strict=True)}
     if formats:
         found = locate(formats, names, has_header)
-        cells = Cells({name: _cells(columns[there]) for name, there in found.items()})
+        cells = Cells({name: simplified(_typed(columns[there])) for name, there in found.items()})
         return apply_formats(cells, formats, options, "refuse")
-    if frame.empty:
+    if not (len(frame) and columns):
         raise InputError("The DataFrame is empty. Give one with rows of data.")
-    cells = Cells({name: _cells(series) for name, series in columns.items()}, notes=notes)
-    return infer_columns(cells, options, as_text, has_header)
+    typed = {name: _typed(column) for name, column in columns.items()}
+    cells = Cells(
+        {name: simplified(column) for name, column in typed.items()},
+        notes=notes + renamed,
+        categories=frozenset(name for name, column in typed.items() if is_category(column.type)),
+    )
+    table = infer_columns(cells, options, as_text, has_header)
+    return with_origins(table, columns) if is_pandas else table

@@ -38,6 +38,8 @@ class Header(Stored):
     is_named: bool
     row: tuple[str, ...]
     notes: tuple[str, ...]
+    # Whether empty rows and totals are data.
+    every_row: bool = False
 
 
 def is_figure(cell: str) -> bool:
@@ -196,7 +198,11 @@ def find_header(rows: list[Row], options: Read, formats: Sequence[ColumnFormat] 
             f" {counted(len(indices), 'column')}. Give one name for each."
         )
     names, renamed = unique_names(options.names or [cells[j] for j in indices])
-    return Header(skip + above, len(cells), tuple(indices), names, has_header, tuple(row), (*notes, *renamed))
+    notes += renamed
+    every_row = bool(options.every_row)
+    return Header(
+        skip + above, len(cells), tuple(indices), names, has_header, tuple(row), tuple(notes), every_row
+    )
 
 
 def _is_units(row: Row, sample: _Sample) -> bool:

@@ -11,6 +11,8 @@ MOST_CELLS = 500_000_000
 # Workbooks and .mat files can only be read whole, and at several times the memory for each cell.
 MOST_SHEET_CELLS = 50_000_000
 MOST_WORKBOOK_BYTES = 2_000_000_000
+# JSON, ARFF and libsvm are read whole too, and their values take about ten times the memory of their text.
+MOST_TEXT_BYTES = 250_000_000
 # Real tables pack 3 to 100 times smaller; the ratio is not held against small files.
 MOST_EXPANSION = 500
 FREE_EXPANSION_BYTES = 64_000_000

@@ -35,7 +35,8 @@ def _records(lines: list[str], dialect: Dialect) -> Iterator[tuple[int, list[str
         except csv.Error:
             # Text after a closing quote does no harm, so long as the row ends on its own line.
             row = next(dialect.reader([lines[start].rstrip("\r\n") + "\n"]))
-            yield start, None if row[-1].endswith("\n") else row
+            is_escaped = "\\" + dialect.quote in lines[start]
+            yield start, None if row[-1].endswith("\n") or is_escaped else row
             start += 1
             source = source if base + reader.line_num == start else islice(lines, start, None)
 
@@ -54,10 +55,14 @@ def mend(text: str, dialect: Dialect, width: int, first_line: int, ragged: str, 
             continue
         if not lines[index].strip(dialect.delimiter + " \t\r\n"):
             continue
-        if row is None:
+        if row is None and not dialect.escapes and "\\" + dialect.quote in lines[index]:
+            fault, remedy = "has a backslash before a quote", "read.escapes=true if it escapes the quote"
+        elif row is None:
             fault, remedy = (
                 "opens a quote that is not closed",
-                "read.quotes=false if quotes are ordinary text",
+                "read.quotes=false if quotes are ordinary text"
+                if dialect.quote == '"'
+                else "read.quotes=true if only double quotes enclose cells",
             )
         elif lines[index].startswith("#"):
             mended.notes = list({*mended.notes, "Comments that begin with # are left out."})
@@ -70,10 +75,10 @@ def mend(text: str, dialect: Dialect, width: int, first_line: int, ragged: str, 
             remedy = "read.ragged=skip to leave out such rows" + " (pad fills them with blanks)" * (
                 len(row) < width
             )
-        fault = f"Line {first_line + index:,} {fault} ({lines[index].strip()[:60]!r})"
+        fault = f"Line {first_line + index:,} {fault}"
         if ragged != "skip":
-            raise InputError(f"{fault}. Correct it, or set {remedy}.")
-        mended.skip(fault)
+            raise InputError(f"{fault} ({lines[index].strip()[:60]!r}). Correct it, or set {remedy}.")
+        mended.skip(fault)  # without the line, as notes are saved and it may hold a dropped column
     return mended
 
 

@@ -2,10 +2,12 @@
 
 import math
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, ImageSequence
 
 from trynext.contracts.arrays import Array
 from trynext.contracts.errors import InputError
@@ -14,28 +16,57 @@ FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF")
 SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp", ".gif"})
 MOST_PIXELS = 120_000_000  # a larger file is refused before it is decoded
 LONGEST_SIDE = 16_000  # of the pixels that are kept
+_SUBFILE_TYPE, _THUMBNAIL_OR_MASK = 254, 0b101  # a TIFF tag, and its bits
 
 # Pillow warns at 89 megapixels, which phones exceed.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
-def load_photo(path: Path, kept_pixels: int = MOST_PIXELS) -> tuple[Array, tuple[int, int]]:
-    """[height, width, 3] pixels, shrunk to about `kept_pixels` at most, and the full width and height."""
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
     try:
         with Image.open(path, formats=FORMATS) as image:
-            if image.width * image.height > MOST_PIXELS:
-                raise Image.DecompressionBombError
-            return _decoded(image, kept_pixels)
+            yield image
     except Image.DecompressionBombError:
         raise InputError(
             f"{path} has over {MOST_PIXELS // 10**6} megapixels. Shrink it, or cut it into parts."
         ) from None
     except FileNotFoundError:
         raise InputError(f"{path} does not exist. Check the path.") from None
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
+    except (OSError, ValueError, SyntaxError, EOFError, TypeError) as error:
         raise InputError(
             f"{path} cannot be read as a photo ({error}). Give a whole {', '.join(FORMATS)} file."
         ) from None
+
+
+def _pages(image: Image.Image) -> list[int]:
+    """The frames that are pages. A TIFF's other frames are thumbnails and masks."""
+    if image.format != "TIFF":
+        return [0]
+    kinds = [frame.getexif().get(_SUBFILE_TYPE, 0) for frame in ImageSequence.Iterator(image)]
+    return [index for index, kind in enumerate(kinds) if not kind & _THUMBNAIL_OR_MASK] or [0]
+
+
+def page_count(path: Path) -> int:
+    with _opened(path) as image:
+        return len(_pages(image))
+
+
+def load_photo(
+    path: Path, kept_pixels: int = MOST_PIXELS, page: int | None = None
+) -> tuple[Array, tuple[int, int]]:
+    """[height, width, 3] pixels, shrunk to about `kept_pixels` at most, and the full width and height.
+
+    `page` counts from 0. Without it, the file must have only one.
+    """
+    with _opened(path) as image:
+        pages = _pages(image)
+        if page is not None or len(pages) == 1:
+            image.seek(pages[page or 0])
+            if image.width * image.height > MOST_PIXELS:
+                raise Image.DecompressionBombError
+            return _decoded(image, kept_pixels)
+    raise InputError(f"{path} has {len(pages):,} pages, where one picture is needed. Save each as a file.")
 
 
 def _decoded(image: Image.Image, kept_pixels: int) -> tuple[Array, tuple[int, int]]:

@@ -4,27 +4,62 @@ import re
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
 from functools import lru_cache, reduce
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
+from xml.parsers import expat
 
-import numpy as np
-import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from trynext.contracts.errors import InputError
 from trynext.contracts.settings.reading import Read
-from trynext.contracts.table import ColumnFormat, shortest_spelling
+from trynext.contracts.table import ColumnFormat
 from trynext.contracts.wording import listed
-from trynext.tables import arrow, limits
-from trynext.tables.cells import Cells, WholeFile, whole_if_possible
+from trynext.tables import limits
+from trynext.tables.cells import Cells, WholeFile, cell_text, from_objects
 from trynext.tables.dialect import SAMPLE_ROWS
 from trynext.tables.header import Header, find_header
 from trynext.tables.tidying import data_rows
 
 # The address of a cell that has content. One that only has a style closes itself with "/>".
 _ADDRESS = re.compile(rb' r="([A-Z]{1,3})(\d+)"[^>/]*>')
+
+
+def _check_xlsx_sheet(file: IO[bytes]) -> None:
+    rows, letters, tail = 0, {b"A"}, b""
+    while data := file.read(1 << 22):
+        if found := _ADDRESS.findall(tail + data):
+            columns, numbers = zip(*found, strict=True)
+            rows, letters = max(rows, *map(int, set(numbers))), letters.union(columns)
+        tail = data[-100:]
+    widest = max(reduce(lambda number, letter: 26 * number + letter - 64, name, 0) for name in letters)
+    limits.check_sheet(rows, widest)
+
+
+def _check_ods_sheets(file: IO[bytes]) -> None:
+    """OpenDocument has no addresses: a cell's place follows from the repeats of the rows and cells before."""
+    row = column = widest = 0
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal row, column, widest
+        if tag == "table:table":
+            row = widest = 0
+        elif tag == "table:table-row":
+            row, column = row + int(attributes.get("table:number-rows-repeated", 1)), 0
+        elif tag in ("table:table-cell", "table:covered-table-cell"):
+            column += int(attributes.get("table:number-columns-repeated", 1))
+            if any(name.startswith("office:") or name == "table:formula" for name in attributes):
+                widest = max(widest, column)
+                limits.check_sheet(row, widest)
+
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = start
+    try:
+        parser.ParseFile(file)
+    except InputError:
+        raise
+    except (expat.ExpatError, ValueError) as error:
+        raise CalamineError(str(error)) from None
 
 
 def _check_size(path: str) -> None:
@@ -38,23 +73,11 @@ def _check_size(path: str) -> None:
                 f" {limits.MOST_WORKBOOK_BYTES:,}. Save the table as CSV or Parquet."
             )
         for member in archive.infolist():
-            rows, letters, tail = 0, {b"A"}, b""
             with archive.open(member) as file:
-                while data := file.read(1 << 22):
-                    if "worksheets/" in member.filename and (found := _ADDRESS.findall(tail + data)):
-                        columns, numbers = zip(*found, strict=True)
-                        rows, letters = max(rows, *map(int, set(numbers))), letters.union(columns)
-                    tail = data[-100:]
-            widest = max(
-                reduce(lambda number, letter: 26 * number + letter - 64, name, 0) for name in letters
-            )
-            limits.check_sheet(rows, widest)
-
-
-def _text(cell: Any) -> str:
-    if isinstance(cell, timedelta):
-        cell = cell.total_seconds()
-    return shortest_spelling(cell) if isinstance(cell, float) else str(cell)
+                if member.filename == "content.xml":
+                    _check_ods_sheets(file)
+                elif "worksheets/" in member.filename:
+                    _check_xlsx_sheet(file)
 
 
 def _unmerged(rows: list[list[Any]], merges: Sequence[Any]) -> list[list[Any]]:
@@ -68,10 +91,10 @@ def _unmerged(rows: list[list[Any]], merges: Sequence[Any]) -> list[list[Any]]:
 @lru_cache(maxsize=1)
 def _sheet(path: str, modified: int, named: str | int | None) -> tuple[list[list[Any]], tuple[str, ...]]:
     """A sheet's rows, and notes. They are kept from opening until reading, unless the file is `modified`."""
-    if zipfile.is_zipfile(path):
-        _check_size(path)
     has_merges = not zipfile.is_zipfile(path) or not zipfile.Path(path, "content.xml").exists()  # not ODS
     try:
+        if zipfile.is_zipfile(path):
+            _check_size(path)
         with Path(path).open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             if named is not None and str(named) not in book.sheet_names:
                 raise InputError(f"read.sheet is {named!r}, but the sheets are {listed(book.sheet_names)}.")
@@ -100,12 +123,6 @@ def _sheet(path: str, modified: int, named: str | int | None) -> tuple[list[list
         ) from None
 
 
-def _column(cells: Sequence[Any]) -> pa.Array:
-    if all(type(cell) in (float, int) or cell == "" for cell in cells):
-        return whole_if_possible(np.array([np.nan if cell == "" else cell for cell in cells], float))
-    return arrow.from_cells([_text(cell) for cell in cells])
-
-
 @dataclass(frozen=True)
 class Workbook(WholeFile):
     sheet: str | int | None
@@ -115,7 +132,10 @@ class Workbook(WholeFile):
         rows, _ = _sheet(self.path, Path(self.path).stat().st_mtime_ns, self.sheet)
         _sheet.cache_clear()
         if rows := rows[self.header.above :]:
-            columns = [_column(cells) for cells in zip(*rows, strict=True)]
+            columns = [
+                from_objects([None if cell == "" else cell for cell in cells])
+                for cells in zip(*rows, strict=True)
+            ]
             columns, notes = data_rows(columns, self.header, is_end=True)
             indices = dict(zip(self.names, self.header.indices, strict=True))
             yield Cells({name: columns[indices[name]] for name in wanted}, notes=tuple(notes))
@@ -123,7 +143,7 @@ class Workbook(WholeFile):
 
 def open_workbook(path: str, options: Read, formats: Sequence[ColumnFormat]) -> Workbook:
     rows, notes = _sheet(path, Path(path).stat().st_mtime_ns, options.sheet)
-    sample = [[_text(cell) for cell in row] for row in rows[: SAMPLE_ROWS + (options.skip or 0)]]
+    sample = [[cell_text(cell) for cell in row] for row in rows[: SAMPLE_ROWS + (options.skip or 0)]]
     header = find_header(sample, options, formats)
     notes += header.notes
     return Workbook(
