@@ -9,6 +9,7 @@ from trynext.contracts.arrays import Array
 from trynext.contracts.exhibit import Exhibit
 from trynext.contracts.rows import Rows
 from trynext.contracts.stored import Stored
+from trynext.contracts.table import ColumnFormat
 
 # One point of a grid, such as {"degree": 2, "lambda": 0.1}. The values are JSON values.
 Params = dict[str, Any]
@@ -30,6 +31,10 @@ class Model(Stored, ABC):
         """What this model can show of itself, such as its weights or its cost per iteration."""
         return ()
 
+    def source_formats(self) -> tuple[ColumnFormat, ...]:
+        """The columns that it reads from `Rows.source`."""
+        return ()
+
 
 @dataclass(frozen=True)
 class Remedy:
@@ -44,6 +49,11 @@ class Learner(ABC):
     """A family of models, built as `Learner(settings, **options)` from its file in conf/model/."""
 
     tasks: ClassVar[tuple[str, ...]] = ("regression", "classification")
+
+    @property
+    def needs_raw_target(self) -> bool:
+        """Whether its cost would lose its meaning on the target's logarithm."""
+        return False
 
     def objection(self, train: Rows) -> str | None:
         """Why this family cannot be fitted to these rows, with the remedy; None if it can."""

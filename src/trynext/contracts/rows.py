@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from trynext.contracts.arrays import Array, Sparse
+from trynext.contracts.origin import Value
 from trynext.contracts.stored import Stored
+from trynext.contracts.table_view import TableView
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ class Layout(Stored):
     categories: tuple[Category, ...] = ()
     vocabularies: tuple[Vocabulary, ...] = ()
     classes: tuple[str, ...] = ()
+    labels: tuple[Value, ...] = ()  # the classes in the user's own type, where that is known
 
 
 @dataclass(frozen=True)
@@ -66,14 +69,15 @@ class Rows(Stored):
     y: Array  # [m] float64, or int64 indices into layout.classes; zeros where there is no target
     row: Array  # [m] position among the file's data rows
     unit: Array  # [m] rows that share a unit (a group, copies, a span of time) are not independent
-    texts: Array | None = None  # [m, vocabularies] as written, for a user's own vectoriser
+    source: TableView | None = None  # the user's typed columns, for an estimator that picks its own
 
     def __len__(self) -> int:
         return len(self.y)
 
     def __getitem__(self, index: Array | slice) -> "Rows":
-        words, texts = (None if each is None else each[index] for each in (self.words, self.texts))
-        parts = self.y[index], self.row[index], self.unit[index], texts
+        words = None if self.words is None else self.words[index]
+        source = None if self.source is None else self.source[index]
+        parts = self.y[index], self.row[index], self.unit[index], source
         return Rows(self.layout, self.numbers[index], self.codes[index], words, *parts)
 
     def with_target(self, y: Array) -> "Rows":

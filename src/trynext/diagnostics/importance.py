@@ -11,6 +11,8 @@ from trynext.contracts.learner import Model
 from trynext.contracts.numerals import number
 from trynext.contracts.outcomes import Estimate
 from trynext.contracts.rows import Rows
+from trynext.contracts.table import Column, Table
+from trynext.contracts.table_view import TableView
 from trynext.contracts.wording import listed
 from trynext.numerics.metrics import Metric
 from trynext.numerics.threads import side_by_side
@@ -28,8 +30,6 @@ def _shuffled(rows: Rows, columns: Sequence[str], order: Array) -> Rows:
         (copies.numbers, rows.numbers[order], [number.column for number in layout.numbers]),
         (copies.codes, rows.codes[order], [category.column for category in layout.categories]),
     ]
-    if copies.texts is not None and rows.texts is not None:
-        blocks.append((copies.texts, rows.texts[order], [v.column for v in layout.vocabularies]))
     for k, column in enumerate(columns):
         for block, disordered, sources in blocks:
             own = [j for j, source in enumerate(sources) if source == column]
@@ -44,6 +44,16 @@ def _shuffled(rows: Rows, columns: Sequence[str], order: Array) -> Rows:
     from scipy.sparse import vstack
 
     return replace(copies, words=vstack(texts, format="csr"))
+
+
+def _shuffled_source(source: TableView, columns: Sequence[str], order: Array) -> TableView:
+    """The user's own columns for the rows of `_shuffled`."""
+
+    def copies(name: str) -> Column:
+        index = [source.index[order] if column == name else source.index for column in columns]
+        return source.table[name].take(np.concatenate(index))
+
+    return TableView.of(Table({name: copies(name) for name in source.names}))
 
 
 @dataclass(frozen=True)
@@ -86,7 +96,11 @@ def importance(
     step = max(min(BATCH_CELLS // (width * len(rows)), (len(columns) + 1) // 2), 1)
 
     def costs(batch: Sequence[str]) -> list[Estimate]:
-        each = np.split(model.predict(_shuffled(rows, batch, order)), len(batch))
+        copies = _shuffled(rows, batch, order)
+        if rows.source is not None and (read := model.source_formats()):
+            source = rows.source.select(format.name for format in read)
+            copies = replace(copies, source=_shuffled_source(source, batch, order))
+        each = np.split(model.predict(copies), len(batch))
         return [metric.gain(intact, metric(rows.y, predicted, threshold), rows.unit) for predicted in each]
 
     batches = side_by_side(costs, [columns[start : start + step] for start in range(0, len(columns), step)])

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from trynext.contracts.arrays import Array
+from trynext.contracts.errors import InputError
 from trynext.contracts.learner import Model
 from trynext.contracts.outcomes import Estimate
 from trynext.contracts.rows import Rows
@@ -82,16 +84,25 @@ def measure_curves(refits: Refits, plan: Plan, whole: Model) -> Measured:
     sizes = np.mean([draw.sizes for draw in drawn], axis=0).round() if drawn else np.arange(0)
     # Large units can make two sizes one.
     at_size = {int(size): i for i, size in enumerate(sizes)}
-    models = {size: [fitted[k][i] for k in range(len(drawn))] for size, i in at_size.items()}
+    by_size = {size: [each[i] for each in fitted[: len(drawn)]] for size, i in at_size.items()}
 
     def predict(size: int) -> list[_Predicted]:
+        """Nothing at a size that the learner cannot fit, or whose models refuse the CV rows."""
         seen = (draw.order[: draw.sizes[at_size[size]]] for draw in drawn)
-        return [_Predicted.by(model, train, rows, cv) for model, rows in zip(models[size], seen, strict=True)]
+        with suppress(InputError):
+            pairs = zip(models[size], seen, strict=True)
+            return [_Predicted.by(model, train, rows, cv) for model, rows in pairs]
+        return []
 
+    models = {size: list(filter(None, each)) for size, each in by_size.items() if all(each)}
     predicted = dict(zip(models, side_by_side(predict, list(models)), strict=True))
+    predicted = {size: draws for size, draws in predicted.items() if draws}
+    models = {size: models[size] for size in predicted}
     predicted[len(train)] = [_Predicted.by(whole, train, np.arange(len(train)), cv, SCORED_AT_LAST)]
     steadies = len(models) > 1 and len(refits.cv) < FEW_CV_ROWS and not refits.by_time
     folds = [refits.held_out(drawn, each) for each in models.values()] if steadies else []
+    if any(len(fold.index) < sum(len(draw.held_out) for draw in drawn) for fold in folds):
+        folds = []
     on_all_cv = whole.predict(refits.cv) if plan.stride > 1 else predicted[len(train)][0].cv
 
     def curve_in(metric: Metric) -> Curve:

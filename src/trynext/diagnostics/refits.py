@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from trynext.contracts.arrays import Array
+from trynext.contracts.errors import InputError
 from trynext.contracts.learner import Learner, Model, Params
 from trynext.contracts.rows import Rows
 from trynext.contracts.stored import Stored
@@ -74,21 +76,33 @@ class Refits:
         plans = [Plan(points or p, repeats or r, stride) for p, r in PLANS for stride in strides]
         return next((plan for plan in plans if self.work(plan) <= budget), plans[-1])
 
-    def fit(self, draw: Draw) -> list[Model]:
+    def fit(self, draw: Draw) -> list[Model | None]:
+        """A model for each size, or None where the learner refuses so few rows."""
         sizes = sorted(set(draw.sizes))
-        fitted = self.learner.fit(self.train[draw.order[: sizes[-1]]], [self.params], sizes)
-        return [fitted[sizes.index(size)][0] for size in draw.sizes]
+        fitted = self._fitted(self.train[draw.order[: sizes[-1]]], sizes)
+        return [fitted[sizes.index(size)] for size in draw.sizes]
 
-    def held_out(self, draws: Sequence[Draw], models: Sequence[Model]) -> OutOfFold:
-        pairs = [
-            (draw.held_out, model) for draw, model in zip(draws, models, strict=True) if len(draw.held_out)
-        ]
-        if not pairs:
+    def _fitted(self, rows: Rows, sizes: Sequence[int]) -> list[Model | None]:
+        try:
+            return [models[0] for models in self.learner.fit(rows, [self.params], sizes)]
+        except InputError:
+            return [self._fitted(rows[:size], [size])[0] for size in sizes] if len(sizes) > 1 else [None]
+
+    def held_out(self, draws: Sequence[Draw], models: Sequence[Model | None]) -> OutOfFold:
+        """Without the folds that have no model, or whose model refuses them."""
+
+        def predict(pair: tuple[Draw, Model | None]) -> tuple[Array, Array] | None:
+            index, model = pair[0].held_out, pair[1]
+            with suppress(InputError):
+                return (index, model.predict(self.train[index])) if model and len(index) else None
+            return None
+
+        folds = [fold for fold in side_by_side(predict, list(zip(draws, models, strict=True))) if fold]
+        if not folds:
             classes = len(self.train.layout.classes)
             return OutOfFold(np.arange(0), np.empty((0, classes) if classes else 0))
-        pairs.sort(key=lambda pair: pair[0][0])
-        predictions = side_by_side(lambda pair: pair[1].predict(self.train[pair[0]]), pairs)
-        return OutOfFold(np.concatenate([index for index, _ in pairs]), np.concatenate(predictions))
+        folds.sort(key=lambda fold: fold[0][0])
+        return OutOfFold(*map(np.concatenate, zip(*folds, strict=True)))
 
     def out_of_fold(self, folds: int = 2) -> OutOfFold:
         drawn, further = self.draws(Plan(points=2, repeats=folds))

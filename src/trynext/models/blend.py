@@ -9,6 +9,7 @@ from trynext.contracts.arrays import Array
 from trynext.contracts.exhibit import Exhibit
 from trynext.contracts.learner import Learner, Model, Params
 from trynext.contracts.rows import Rows
+from trynext.contracts.table import ColumnFormat
 
 
 def mix(predictions: Sequence[Array], weights: Sequence[float]) -> Array:
@@ -22,6 +23,10 @@ class BlendModel(Model):
 
     def predict(self, rows: Rows) -> Array:
         return mix([member.predict(rows) for member in self.members], self.weights)
+
+    def source_formats(self) -> tuple[ColumnFormat, ...]:
+        formats = {format.name: format for member in self.members for format in member.source_formats()}
+        return tuple(formats.values())
 
     def exhibits(self, rows: Rows) -> tuple[Exhibit, ...]:
         """Its members' exhibits. Of two with one name, the heavier member's stands."""

@@ -72,3 +72,8 @@ def stand_in(settings: Settings, candidate: Candidate) -> tuple[Learner, Params]
         name, params = params["members"][0]["model"], params["members"][0]["params"]
     learner = _rebuilt(settings, name, params)
     return learner, search.quick(learner, params)
+
+
+def has_own_estimator(settings: Settings) -> bool:
+    """Whether any candidate is the user's, and so may read `Rows.source`."""
+    return any(isinstance(family(settings, each), UsersEstimator) for each in settings.candidates.values())

@@ -11,6 +11,7 @@ from trynext.contracts.learner import Learner, Model, Params, Remedy
 from trynext.contracts.rows import Rows
 from trynext.contracts.settings import Settings
 from trynext.contracts.stored import Stored
+from trynext.contracts.table import ColumnFormat
 from trynext.models import search
 from trynext.models.search import SCORED_ROWS, CostlyLearner, Trial
 
@@ -51,6 +52,10 @@ class LogScale(Stored):
     def back(self, z: Array) -> Array:
         return self.factor * np.exp(np.minimum(z, self.ceiling)) - self.shift
 
+    def covering(self, z: float) -> "LogScale":
+        """With room for a target whose logarithm is `z`."""
+        return replace(self, ceiling=max(self.ceiling, z + float(np.log(HEADROOM))))
+
     def unbiased(self, y: Array, z: Array) -> "LogScale":
         """exp(mean of logs) lies below the mean, so scale it until predictions and targets have one sum."""
         return replace(self, factor=float((y + self.shift).sum() / (self.back(z) + self.shift).sum()))
@@ -63,6 +68,9 @@ class LogTargetModel(Model):
 
     def predict(self, rows: Rows) -> Array:
         return self.scale.back(self.inner.predict(rows))
+
+    def source_formats(self) -> tuple[ColumnFormat, ...]:
+        return self.inner.source_formats()
 
     def exhibits(self, rows: Rows) -> tuple[Exhibit, ...]:
         shown = self.inner.exhibits(self.scale.forward(rows))
@@ -80,6 +88,7 @@ def _marked(grid: Sequence[Params]) -> list[Params]:
 class LogTarget(CostlyLearner):
     def __init__(self, inner: Learner, settings: Settings) -> None:
         self.inner = inner
+        self.asked = settings.select.target == "log"
         self.median = settings.metric == "mae"  # which is what MAE rewards
         self.headroom = HEADROOM if settings.split.time is None else HEADROOM_OVER_TIME
         self.catch_up = search.catch_up(inner)
@@ -87,6 +96,8 @@ class LogTarget(CostlyLearner):
     def objection(self, train: Rows) -> str | None:
         if train.layout.classes or train.y.min() < 0:
             return "Only a numeric target without negative values has a logarithm. Set select.target=raw."
+        if self.inner.needs_raw_target and not self.asked:
+            return "Its objective is for the target itself, and was not tried on the logarithm."
         return self.inner.objection(train)
 
     def grid(self, train: Rows) -> list[Params]:

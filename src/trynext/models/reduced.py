@@ -11,6 +11,7 @@ from trynext.contracts.learner import Learner, Model, Params, Remedy
 from trynext.contracts.rows import Layout, Number, Rows
 from trynext.contracts.settings import Settings
 from trynext.contracts.stored import Stored
+from trynext.contracts.table import ColumnFormat
 from trynext.engines.memory import in_memory
 from trynext.features.space import Space
 from trynext.models import search
@@ -19,7 +20,7 @@ from trynext.models.search import CostlyLearner, Trial
 
 
 def _without_words(rows: Rows) -> Rows:
-    return replace(rows, words=None, texts=None, layout=replace(rows.layout, vocabularies=()))
+    return replace(rows, words=None, layout=replace(rows.layout, vocabularies=()))
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,8 @@ class Projection(Stored):
 
     def __call__(self, rows: Rows) -> Rows:
         z = self.components.project(self.space.points(_without_words(rows)))
-        return replace(rows, layout=self.layout, numbers=z, codes=rows.codes[:, :0])
+        source = rows.source and rows.source.select(each.column for each in self.layout.vocabularies)
+        return replace(rows, layout=self.layout, numbers=z, codes=rows.codes[:, :0], source=source)
 
 
 def learn_projection(settings: Settings, train: Rows) -> Projection:
@@ -65,6 +67,9 @@ class ReducedModel(Model):
             return (model.predict(rows) for model in models)
         return type(inner[0]).predict_each(inner, projection(rows))
 
+    def source_formats(self) -> tuple[ColumnFormat, ...]:
+        return self.inner.source_formats()
+
     def exhibits(self, rows: Rows) -> tuple[Exhibit, ...]:
         return self.inner.exhibits(self.projection(rows))
 
@@ -82,6 +87,10 @@ class Reduced(CostlyLearner):
             projection = learn_projection(self.settings, train)
             latest = self._latest = train, projection, projection(train)
         return latest[1:]
+
+    @property
+    def needs_raw_target(self) -> bool:
+        return self.inner.needs_raw_target
 
     def objection(self, train: Rows) -> str | None:
         if not train.layout.numbers and not train.layout.categories:

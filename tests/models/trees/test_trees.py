@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import lightgbm
 import numpy as np
@@ -8,6 +9,7 @@ from made_up import halves, mixed_rows, settings_for
 
 from trynext.contracts.errors import InputError
 from trynext.features.encoder import rows_from_arrays
+from trynext.models.trees.forest import Forest
 from trynext.models.trees.learner import BoostedTrees
 from trynext.models.trees.model import tree_features
 from trynext.saved import codec
@@ -15,13 +17,34 @@ from trynext.saved import codec
 SMALL = {"leaves": 8, "rate": 0.2}
 
 
-@pytest.mark.parametrize(("classes", "text"), [(0, False), (2, True), (3, False)])
-def test_lightgbm_itself_reads_the_model_and_agrees(classes, text):
-    rows = mixed_rows(300, classes, text=text)
-    model = BoostedTrees(settings_for()).fit_one(rows, SMALL)
+@pytest.mark.parametrize(
+    ("classes", "text", "options"),
+    [(0, False, {}), (2, True, {}), (3, False, {}), (0, False, {"objective": "poisson"})],
+)
+def test_numpy_predicts_as_lightgbm_does(classes, text, options):
+    rows = mixed_rows(600, classes, text=text)
+    codes = np.random.default_rng(0).integers(1, 24, (600, 1)) * 3 + rows.codes  # sets of several words
+    rows = replace(rows, codes=codes, y=rows.y if classes else np.exp(rows.y / 3))
+    options |= {"min_data_per_group": 2, "cat_smooth": 1}
+    text_of_model = BoostedTrees(settings_for(), **options).fit_one(rows, SMALL).text.decode()
     x = tree_features(rows)
-    outputs = lightgbm.Booster(model_str=model.text.decode()).predict(x.toarray() if text else x)
-    np.testing.assert_allclose(model.predict(rows), model.target.predictions(outputs.reshape(300, -1)))
+    x = x.toarray() if text else x
+    x[::7, 1], x[::11, 0] = np.nan, 500  # a blank and a code that training never had
+    expected = lightgbm.Booster(model_str=text_of_model).predict(x).reshape(600, -1)
+    forest = Forest.parse(text_of_model)
+    assert len(forest.set_words) > len(forest.set_bounds)
+    np.testing.assert_allclose(forest.predict(x), expected, rtol=1e-9)
+
+
+def test_numpy_takes_trees_without_splits_and_leaves_linear_trees_to_lightgbm():
+    rows = mixed_rows(100)
+    stump, linear = (
+        BoostedTrees(settings_for(), **options).fit_one(rows, SMALL)
+        for options in ({"min_data_in_leaf": 90}, {"linear_tree": True})
+    )
+    outputs = Forest.parse(stump.text.decode()).predict(tree_features(rows))
+    np.testing.assert_allclose(stump.target.predictions(outputs), stump.predict(rows))
+    assert Forest.parse(linear.text.decode()) is None
 
 
 def test_early_stopping_gives_noise_few_rounds_and_signal_many():
@@ -61,7 +84,7 @@ def test_a_saved_model_predicts_without_heavy_imports(tmp_path):
     script = (
         "import sys, pathlib; from trynext.saved.codec import read;"
         "model, rows = (read(pathlib.Path(name), False) for name in ('model', 'rows'));"
-        "print(len(model.predict(rows)), {'sklearn', 'pandas', 'scipy'} & set(sys.modules))"
+        "print(len(model.predict(rows)), {'lightgbm', 'sklearn', 'pandas', 'scipy'} & set(sys.modules))"
     )
     assert (
         subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True).strip()

@@ -3,25 +3,29 @@
 import json
 import math
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from trynext.contracts.errors import InputError
 from trynext.contracts.learner import Learner, Model, Params
+from trynext.contracts.origin import Value
 from trynext.contracts.rows import Rows
 from trynext.contracts.settings import Options, Settings
+from trynext.contracts.wording import listed
 from trynext.features.design import dense_names
+from trynext.features.encoder import columns_of
 from trynext.models.calibration import calibrate, log_shares
 from trynext.models.constant import Constant
-from trynext.models.estimator.inputs import form_for, inputs
-from trynext.models.estimator.model import EstimatorModel, Packed, scores_of
+from trynext.models.estimator.inputs import Form, formats_for, forms_for, inputs
+from trynext.models.estimator.model import ESTIMATOR_ERRORS, EstimatorModel, Packed, scores_of
 from trynext.models.named import instantiate
 
 CALIBRATION_SHARE = 0.2
 MOST_CANDIDATES = 1000
-# A prefix this short may be too little for an estimator, such as one that asks for 50 neighbours.
-FEW_ROWS = 200
 
 
 def _shown(value: Any) -> Any:
@@ -77,40 +81,79 @@ class UsersEstimator(Learner):
         members = max([size for size in sizes if isinstance(size, int)], default=20)
         return len(grid) * members * (5e-4 + 3e-8 * m * math.log2(m + 1) * features**0.5)
 
-    def fit(self, train: Rows, grid: Sequence[Params], sizes: Sequence[int]) -> list[list[Model]]:
-        return [[self._fit(train, size, params) for params in grid] for size in sizes]
+    def remarks(self, train: Rows) -> list[str]:
+        if train.source is None or forms_for(self.estimator, train)[0] != "source":
+            return []
+        others = [name for name in train.source.names if name not in columns_of(train.layout)]
+        remark = (
+            f"{self.name} picks its own columns, so it is also offered {listed(others)}, which other models"
+            " leave out. To withhold a column, add it to data.drop."
+        )
+        return [remark] if others else []
 
-    def _fit(self, train: Rows, size: int, params: Params) -> Model:
+    def fit(self, train: Rows, grid: Sequence[Params], sizes: Sequence[int]) -> list[list[Model]]:
+        return [[self._fit(train[:size], params) for params in grid] for size in sizes]
+
+    def _configured(self, params: Params) -> Any:
         from sklearn.base import clone
 
         point = next((point for shown, point in self.points if shown == params), params)
+        estimator = clone(self.estimator).set_params(**clone(point, safe=False))
+        unseeded = [k for k, v in estimator.get_params().items() if k.endswith("random_state") and v is None]
+        estimator.set_params(**dict.fromkeys(unseeded, self.settings.seed % 2**32))
+        return estimator
+
+    def _fit(self, rows: Rows, params: Params) -> Model:
+        errors: list[Exception] = []
         try:
-            estimator = clone(self.estimator).set_params(**clone(point, safe=False))
-            unseeded = [
-                k for k, v in estimator.get_params().items() if k.endswith("random_state") and v is None
-            ]
-            estimator.set_params(**dict.fromkeys(unseeded, self.settings.seed % 2**32))
-            return self._fitted(estimator, train[:size])
-        except (ValueError, TypeError, KeyError) as error:
-            if size < min(FEW_ROWS, len(train)):
-                return Constant(self.settings).fit_one(train[:size], {})
+            estimator = self._configured(params)
+            for form, labels in product(forms_for(estimator, rows), _labellings(estimator, rows)):
+                try:
+                    return self._fitted(self._configured(params), rows, form, labels)
+                except ESTIMATOR_ERRORS as error:
+                    errors.append(error)
+            raise errors[0]
+        except ESTIMATOR_ERRORS as error:
             raise InputError(
-                f"{self.name} could not be fitted with {params or 'its own settings'}: {error} "
-                "Correct the estimator or its grid."
+                f"{self.name} could not be fitted to {len(rows):,} rows with {params or 'its own settings'}:"
+                f" {error} Correct the estimator or its grid."
             ) from error
 
-    def _fitted(self, estimator: Any, rows: Rows) -> Model:
-        classes, form = len(rows.layout.classes), form_for(estimator, rows)
+    def _fitted(self, estimator: Any, rows: Rows, form: Form, labels: tuple[Value, ...]) -> Model:
+        classes, formats = len(rows.layout.classes), formats_for(rows, form)
         calibrating = classes and not hasattr(estimator, "predict_proba")
         seen, held_out = rows.set_aside(CALIBRATION_SHARE) if calibrating else (rows, rows[:1])
         if classes and len(np.unique(seen.y)) < 2:
             return Constant(self.settings).fit_one(rows, {})
-        estimator.fit(inputs(seen, form), seen.y)
+        estimator.fit(inputs(seen, form, formats), np.array(labels)[seen.y] if labels else seen.y)
         calibration = None
         if calibrating:
             priors = log_shares(rows.y, classes)
-            margins = scores_of(estimator, inputs(held_out, form), classes)
+            margins = scores_of(estimator, inputs(held_out, form, formats), classes, labels)
             calibration = priors, *calibrate(margins, priors, held_out.y)
-        model = EstimatorModel(Packed.of(estimator), form, classes, len(rows), calibration)
-        model.predict(rows[:1])  # some estimators find fault with their settings only now
-        return model
+        model = EstimatorModel(Packed.of(estimator), form, classes, len(rows), calibration, labels, formats)
+        model.predict(seen[:1])  # some estimators find fault with their settings only now
+        return _with_fewest_columns(model, seen[:1])
+
+
+def _labellings(estimator: Any, rows: Rows) -> list[tuple[Value, ...]]:
+    """The labels to offer, in order: the user's, then indices, which some libraries insist on.
+
+    A dictionary such as `class_weight` is keyed by the user's labels, so it never meets indices.
+    """
+    labels = rows.layout.labels
+    if len(set(map(type, labels))) > 1:
+        labels = rows.layout.classes
+    is_keyed = any(isinstance(value, dict) and value for value in estimator.get_params().values())
+    return [labels] if is_keyed or not labels else [labels, ()]
+
+
+def _with_fewest_columns(model: EstimatorModel, row: Rows) -> EstimatorModel:
+    """Later rows need not hold identifiers and constant columns, unless the estimator reads them."""
+    encoded = set(columns_of(row.layout))
+    narrower = replace(model, formats=tuple(format for format in model.formats if format.name in encoded))
+    if len(narrower.formats) < len(model.formats):
+        with suppress(InputError):
+            narrower.predict(row)
+            return narrower
+    return model

@@ -1,5 +1,6 @@
 """A user's fitted estimator. It is saved with skops, and loading it needs the user's trust."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -9,11 +10,16 @@ import numpy as np
 from trynext.contracts.arrays import Array
 from trynext.contracts.errors import InputError
 from trynext.contracts.learner import Model
+from trynext.contracts.origin import Value
 from trynext.contracts.rows import Rows
 from trynext.contracts.stored import Stored
+from trynext.contracts.table import ColumnFormat
 from trynext.models.calibration import calibrated, margins_of
 from trynext.models.estimator.inputs import Form, inputs
 from trynext.numerics.probabilities import hedged
+
+# How estimators refuse their settings or their rows.
+ESTIMATOR_ERRORS = ValueError, TypeError, LookupError, AttributeError
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,12 +60,37 @@ class Packed(Stored):
             ) from error
 
 
-def scores_of(estimator: Any, x: Any, classes: int) -> Array:
+def check_loadable(estimator: Any, grid: Any) -> None:
+    """Refuses what would be saved and never load, before any time is spent on fitting it."""
+    from skops import io
+
+    try:
+        saved = io.dumps([estimator, grid if isinstance(grid, dict | list) else None])
+        io.loads(saved, trusted=io.get_untrusted_types(data=saved))
+    except Exception as error:
+        raise InputError(
+            f"A saved {type(estimator).__name__} could not be loaded again ({error}). Replace each lambda and"
+            " nested function with a function defined at the top of a module, or leave out `out`."
+        ) from error
+
+
+def _class_indices(values: Any, labels: Sequence[Value]) -> Array:
+    """The estimator's labels as indices into the layout's classes. Without `labels` they are that already."""
+    if not labels:
+        return np.asarray(values, int)
+    index = {label: k for k, label in enumerate(labels)}
+    return np.array([index[value] for value in np.asarray(values).tolist()], int)
+
+
+def scores_of(estimator: Any, x: Any, classes: int, labels: Sequence[Value]) -> Array:
     """[m, classes] margins of a classifier that gives no probabilities."""
     if hasattr(estimator, "decision_function"):
         scores = np.asarray(estimator.decision_function(x), float).reshape(x.shape[0], -1)
-        return margins_of(scores, np.asarray(estimator.classes_), classes)
-    return np.eye(classes)[np.asarray(estimator.predict(x), int)]
+        known = _class_indices(estimator.classes_, labels)
+        if len(known) == 2 and known[0] > known[1]:  # its positive class is not ours
+            scores, known = -scores if scores.shape[1] == 1 else scores[:, ::-1], known[::-1]
+        return margins_of(scores, known, classes)
+    return np.eye(classes)[_class_indices(estimator.predict(x), labels)]
 
 
 @dataclass(frozen=True)
@@ -69,15 +100,29 @@ class EstimatorModel(Model):
     classes: int
     rows: int
     calibration: tuple[Array, float, float] | None = None  # for a classifier without probabilities
+    labels: tuple[Value, ...] = ()  # what the estimator calls each class, unless that is its index
+    formats: tuple[ColumnFormat, ...] = ()
+
+    def source_formats(self) -> tuple[ColumnFormat, ...]:
+        return self.formats
 
     def predict(self, rows: Rows) -> Array:
         if not len(rows):
             return np.empty((0, self.classes) if self.classes else 0)
-        estimator, x = self.packed.estimator, inputs(rows, self.form)
+        estimator, x = self.packed.estimator, inputs(rows, self.form, self.formats)
+        try:
+            return self._predictions(estimator, x, len(rows))
+        except ESTIMATOR_ERRORS as error:
+            raise InputError(
+                f"{type(estimator).__name__} could not predict: {error}. Correct the estimator or the rows."
+            ) from error
+
+    def _predictions(self, estimator: Any, x: Any, m: int) -> Array:
         if not self.classes:
-            return np.asarray(estimator.predict(x), float).reshape(len(rows))
+            return np.asarray(estimator.predict(x), float).reshape(m)
         if self.calibration:
-            return hedged(calibrated(scores_of(estimator, x, self.classes), *self.calibration), self.rows)
-        probabilities = np.zeros((len(rows), self.classes))
-        probabilities[:, estimator.classes_] = estimator.predict_proba(x)
+            scores = scores_of(estimator, x, self.classes, self.labels)
+            return hedged(calibrated(scores, *self.calibration), self.rows)
+        probabilities = np.zeros((m, self.classes))
+        probabilities[:, _class_indices(estimator.classes_, self.labels)] = estimator.predict_proba(x)
         return probabilities

@@ -79,5 +79,9 @@ def _target_extent(rows: Rows) -> _Extent:
 def plausible_targets(train: Source[Rows]) -> tuple[float, float]:
     """Bounds for a polynomial, which can swing wildly wherever training rows are few, even among them."""
     extent = train.map_reduce(_target_extent)
-    margin = OVERSHOOT * (extent.high - extent.low)
-    return extent.low - margin, extent.high + margin
+    return bounds_around(extent.low, extent.high)
+
+
+def bounds_around(low: float, high: float) -> tuple[float, float]:
+    margin = OVERSHOOT * (high - low)
+    return low - margin, high + margin

@@ -4,9 +4,9 @@ Loops are written out because Numba takes several times as long to compile expre
 """
 
 import numpy as np
-from numba import njit
 
 from trynext.contracts.arrays import Array, Sparse
+from trynext.models.compiled import compiled
 from trynext.models.linear.losses import Loss, Sigmoid, Softmax, Squared
 
 SQUARED, SIGMOID, SOFTMAX = range(3)
@@ -14,7 +14,7 @@ KINDS: dict[type[Loss], int] = {Squared: SQUARED, Sigmoid: SIGMOID, Softmax: SOF
 _REORDER_SUMS = {"reassoc", "contract"}  # lets dot products be vectorised, and keeps infinities and NaN
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def row_loss(kind: int, z: Array, y: float) -> float:
     """One row's loss. It turns the scores z into h(x) - y."""
     if kind == SQUARED:
@@ -41,7 +41,7 @@ def row_loss(kind: int, z: Array, y: float) -> float:
     return total
 
 
-@njit(cache=True, nogil=True, fastmath=_REORDER_SUMS)
+@compiled(fastmath=_REORDER_SUMS)
 def _learn(
     theta: Array,
     x: Array,

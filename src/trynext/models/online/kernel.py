@@ -8,6 +8,7 @@ import numpy as np
 from numba import njit
 
 from trynext.contracts.arrays import Array
+from trynext.models.compiled import compiled
 from trynext.models.linear.sgd_kernel import SQUARED, row_loss
 
 # Averages over recent rows: of each copy's loss, and of the sizes that steps and errors are measured by.
@@ -89,7 +90,7 @@ def _descend(
                     theta[row + inputs + words[j]] -= pull * weights[j]
 
 
-@njit(cache=True, nogil=True, fastmath=_REORDER, error_model="numpy")
+@compiled(fastmath=_REORDER, error_model="numpy")
 def race(
     thetas: Array,
     shape: tuple[Layers, bool, int, float],

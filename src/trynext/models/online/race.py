@@ -13,7 +13,9 @@ from trynext.features.design import sparse
 from trynext.models.cores import core_of, seen_by_core, with_core
 from trynext.models.linear.losses import Loss, Sigmoid, Softmax, Squared
 from trynext.models.linear.model import LinearModel
+from trynext.models.linear.scaling import bounds_around
 from trynext.models.linear.sgd_kernel import KINDS, sparse_parts
+from trynext.models.log_target import LogTargetModel
 from trynext.models.network.layers import as_columns
 from trynext.models.network.model import NetworkModel, inputs
 from trynext.models.online import kernel
@@ -36,6 +38,7 @@ class _Layers:
     loss: type[Loss]
     design: Callable[[Rows], tuple[Array, Sparse | None, Array]]  # [1 + features, m]; sparse x; y
     unit: float = 1.0  # of y, in the target's own units
+    zero: float = 0.0
 
     def table(self) -> kernel.Layers:
         layers, given, first = list[tuple[int, int, int, int, int]](), 0, 0
@@ -61,7 +64,8 @@ def _of_network(model: NetworkModel) -> _Layers:
     def design(rows: Rows) -> tuple[Array, Sparse | None, Array]:
         return as_columns(inputs(rows)), None, target.labels(rows.y)
 
-    return _Layers(network.sizes, 0, network.hidden == "relu", _OUTPUTS[network.output], design, target.scale)
+    relu, loss = network.hidden == "relu", _OUTPUTS[network.output]
+    return _Layers(network.sizes, 0, relu, loss, design, target.scale, target.mean)
 
 
 def can_continue(model: Model) -> bool:
@@ -83,6 +87,7 @@ class Race:
         # Features are standardised, so the weights tell the scale of a linear model's errors.
         spread = float(np.linalg.norm(core.theta[:, 1:])) if isinstance(core, LinearModel) else 1.0
         self.usual_error = (spread or 1.0) * np.array([1.0, 1e-9])
+        self.low, self.high = np.inf, -np.inf  # of the targets that the core has learned from
 
     def examples(self, rows: Rows) -> Examples:
         """They do not depend on what has been learned, so another thread may make them."""
@@ -100,10 +105,19 @@ class Race:
         state = self.rates, self.recent, self.usual_length, self.usual_error
         found = kernel.race(self.thetas, shape, state, *examples)
         found[:2] *= layers.unit**2
+        y = layers.zero + layers.unit * examples[2][~np.isnan(found[0])]
+        self.low, self.high = float(y.min(initial=self.low)), float(y.max(initial=self.high))
         return found
 
     @property
     def model(self) -> Model:
-        """The leader as it is now."""
+        """The leader as it is now. Limits on its predictions widen to the targets that it has seen."""
         theta = self.thetas[1 + np.argmin(self.recent[1:])].reshape(self.core.theta.shape)
-        return with_core(self.original, replace(self.core, theta=theta.copy()))
+        core = replace(self.core, theta=theta.copy())
+        if isinstance(core, LinearModel) and core.bounds and self.low <= self.high:
+            low, high = bounds_around(self.low, self.high)
+            core = replace(core, bounds=(min(core.bounds[0], low), max(core.bounds[1], high)))
+        model = with_core(self.original, core)
+        if isinstance(model, LogTargetModel):
+            return replace(model, scale=model.scale.covering(self.high))
+        return model

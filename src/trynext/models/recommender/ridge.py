@@ -2,10 +2,10 @@
 
 from itertools import pairwise
 
-import numba
 import numpy as np
 
 from trynext.contracts.arrays import Array
+from trynext.models.compiled import compiled
 from trynext.models.recommender.ratings import Lists
 from trynext.numerics.threads import cores, side_by_side
 
@@ -17,7 +17,7 @@ LEAST_THREADED_WORK = 2e7
 JITTER = 1e-5
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _add_products(block: Array, size: int, count: int, gram: Array) -> None:
     """gram += block block' on and below the diagonal, four entries at a time to reuse each load."""
     for a in range(size):
@@ -34,7 +34,7 @@ def _add_products(block: Array, size: int, count: int, gram: Array) -> None:
             gram[a, b + 3] += fourth
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def _solve(gram: Array, penalties: Array, theta: Array) -> None:
     """(X'X + diag(penalties)) theta = X'y by Cholesky. Row n of `gram` holds X'y."""
     n = len(theta)
@@ -56,7 +56,7 @@ def _solve(gram: Array, penalties: Array, theta: Array) -> None:
             gram[n, t] -= entry * gram[a, t]
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _regress(ends: Array, members: Array, values: Array, others: Array, penalties: Array, out: Array) -> None:
     n = others.shape[1]
     block = np.zeros((n + 4, BLOCK), np.float32)

@@ -1,9 +1,13 @@
 """Boosted trees: the strong reference that shows how much of the error is avoidable."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
+import msgspec
+
+from trynext.contracts.arrays import Array
 from trynext.contracts.errors import InputError
 from trynext.contracts.learner import Model, Params, Remedy
 from trynext.contracts.rows import Rows
@@ -11,8 +15,9 @@ from trynext.contracts.settings import Settings
 from trynext.contracts.settings.nonlinear import MOST_LEAVES, Trees
 from trynext.models.search import CostlyLearner, Trial, beyond_edge, times
 from trynext.models.target_scale import TargetScale
-from trynext.models.trees.library import Booster, Dataset, LightGbmError
+from trynext.models.trees.library import QUIET, load_lightgbm
 from trynext.models.trees.model import MOST_WORDS, TreesModel, tree_features
+from trynext.models.trees.options import WHERE, by_main_name, check_objective, for_features
 from trynext.numerics.metrics import METRICS
 from trynext.numerics.threads import side_by_side
 
@@ -21,7 +26,6 @@ QUICK_RATE = 0.2
 MANY_ROWS = 20_000
 # Boosting stops when this many checks in a row have not lowered the held-out loss by this share.
 PATIENCE, PROGRESS = 7, 0.001
-TEXT_BYTES_PER_LEAF = 150
 # The search for a split costs columns x bins, so a table wider than this gets coarse bins.
 WIDE = 100
 
@@ -34,6 +38,16 @@ def _bins(train: Rows) -> int:
     return 31 if _columns(train) > WIDE else 255
 
 
+def _with_options(trees: Trees, options: dict[str, Any]) -> Trees:
+    """LightGBM's names for the `trees` settings take their place."""
+    leaves = [options["num_leaves"]] if "num_leaves" in options else trees.leaves
+    rate, rounds = options.get("learning_rate", trees.rate), options.get("num_iterations", trees.rounds)
+    try:
+        return msgspec.convert({"leaves": leaves, "rate": rate, "rounds": rounds}, Trees)
+    except msgspec.ValidationError as error:
+        raise InputError(f"LightGBM's leaves, rate or rounds are out of range: {error}. {WHERE}") from error
+
+
 class BoostedTrees(CostlyLearner):
     """A candidate without `rounds` stops early: on CV rows in `trials`, on rows set aside in `fit`.
 
@@ -41,8 +55,13 @@ class BoostedTrees(CostlyLearner):
     """
 
     def __init__(self, settings: Settings, **options: Any) -> None:
-        self.settings, self.options = settings.trees, options
+        self.options = by_main_name(options)
+        self.settings = _with_options(settings.trees, self.options)
         self.seed, self.absolute = settings.seed, settings.metric == "mae"
+
+    @property
+    def needs_raw_target(self) -> bool:
+        return "objective" in self.options
 
     def grid(self, train: Rows) -> list[Params]:
         many = 16 if len(train) < 2000 else 32 if len(train) < 8000 else 64
@@ -79,7 +98,8 @@ class BoostedTrees(CostlyLearner):
         return found
 
     def quick(self, params: Params) -> Params:
-        if params.get("rounds") == self.settings.rounds:  # at a higher rate it would get further than it did
+        # With its rounds used up, it would get further at a higher rate than it did.
+        if params.get("rounds") == self.settings.rounds or "learning_rate" in self.options:
             return {"leaves": params["leaves"], "rate": params["rate"]}
         return {"leaves": params["leaves"], "rate": max(params["rate"], QUICK_RATE)}
 
@@ -119,10 +139,13 @@ class BoostedTrees(CostlyLearner):
     def _options(self, train: Rows, params: Params) -> dict[str, Any]:
         classes = len(train.layout.classes)
         objective = {0: "l1" if self.absolute else "l2", 2: "binary"}.get(classes, "multiclass")
+        check_objective(self.options.get("objective", objective), classes)
         return {
+            **QUIET,
             "objective": objective,
             "num_class": classes if classes > 2 else 1,
-            "metric": "none",
+            # The user's objective is stopped by its own loss, which is LightGBM's default.
+            **({} if "objective" in self.options else {"metric": "none"}),
             "num_leaves": params["leaves"],
             "learning_rate": params["rate"],
             "min_data_in_leaf": min(max(len(train) // 30, 1), 10),
@@ -131,42 +154,66 @@ class BoostedTrees(CostlyLearner):
             "feature_fraction": 0.6 if _columns(train) > 4 else 1.0,
             "max_bin": _bins(train),
             "min_data_per_group": 20,
-            "categorical_feature": ",".join(map(str, range(train.codes.shape[1]))),
             "seed": self.seed % 2**31,
             "deterministic": True,
-            "force_row_wise": True,
-            **self.options,
+            "force_row_wise": not self.options.get("force_col_wise"),
+            **for_features(self.options, train),
         }
 
-    def _start(self, train: Rows, watched: Rows, target: TargetScale, options: dict[str, Any]) -> Booster:
-        try:
-            bins = Dataset(tree_features(train), target.labels(train.y), options)
-            watched_bins = Dataset(tree_features(watched), target.labels(watched.y), options, like=bins)
-            return Booster.start(options, bins, watched_bins)
-        except LightGbmError as error:
-            raise InputError(
-                f"LightGBM refuses its options: {error}. Correct conf/model/boosted_trees.yaml."
-            ) from error
+    def _target(self, train: Rows) -> TargetScale:
+        """The user's parameters are in the target's own units, and an objective may need its own zero."""
+        target = TargetScale.of(train)
+        target = replace(target, scale=1.0) if self.options else target
+        return replace(target, mean=0.0) if "objective" in self.options else target
 
     def _boost(self, train: Rows, watched: Rows, params: Params) -> Trial:
-        target = TargetScale.of(train)
-        booster = self._start(train, watched, target, self._options(train, params))
+        lightgbm, target, options = load_lightgbm(), self._target(train), self._options(train, params)
+        categories = list(range(train.codes.shape[1]))
+        try:
+            bins = lightgbm.Dataset(
+                tree_features(train), target.labels(train.y), categorical_feature=categories, params=options
+            )
+            booster = lightgbm.Booster(options, bins)
+            watched_bins = bins.create_valid(tree_features(watched), target.labels(watched.y), params=options)
+            booster.add_valid(watched_bins, "watched")
+            return self._grown(booster, watched, target, params)
+        except lightgbm.basic.LightGBMError as error:
+            reason = str(error).partition(" at /")[0].strip()
+            raise InputError(f"LightGBM refuses its options: {reason}. {WHERE}") from error
+
+    def _grown(self, booster: Any, watched: Rows, target: TargetScale, params: Params) -> Trial:
         loss = METRICS["log_loss" if target.classes else "mae" if self.absolute else "rmse"]
         most = params.get("rounds", self.settings.rounds)
         stride = params.get("rounds", math.ceil(0.3 / params["rate"]))
+        patience = self.options.get("early_stopping_round", PATIENCE * stride) or most
         least, mark, best, progressed, grown = math.inf, math.inf, 0, 0, 0
-        while grown < min(most, progressed + PATIENCE * stride):
+        while grown < min(most, progressed + patience):
             step = min(stride, most - grown)
-            booster.grow(step)
+            for _ in range(step):
+                booster.update()
             grown += step
-            predicted = target.predictions(booster.current(1))
-            value = loss(watched.y, predicted).value
-            if value < (1 - PROGRESS) * mark:
+            outputs, own_loss = _evaluated(booster.eval_valid)
+            predicted = target.predictions(outputs)
+            value = loss(watched.y, predicted).value if own_loss is None else own_loss
+            if not best or value < mark - PROGRESS * abs(mark):
                 mark, progressed = value, grown
             if not best or value < least:
-                least, best, kept = value, grown, booster.rounds()
-                predictions = booster.current(0), predicted
-        room = 2**16 + TEXT_BYTES_PER_LEAF * kept * booster.outputs * (params["leaves"] + 4)
-        model = TreesModel(booster.text(kept, room), target)
+                least, best, kept = value, grown, booster.current_iteration()
+                predictions = _evaluated(booster.eval_train)[0], predicted
+                # DART goes on to change the trees that it has.
+                text = booster.model_to_string() if self.options.get("boosting") == "dart" else None
+        model = TreesModel((text or booster.model_to_string(kept)).encode(), target)
         settled = {**params, "rounds": best}
         return Trial(params, settled, model, target.predictions(predictions[0]), predictions[1])
+
+
+def _evaluated(evaluate: Callable[..., Any]) -> tuple[Array, float | None]:
+    """The [m, outputs] predictions that boosting keeps up to date, and LightGBM's own loss if it has one."""
+    outputs = []
+
+    def keep(predicted: Array, _: Any) -> list[Any]:
+        outputs.append(predicted.reshape(len(predicted), -1).copy())
+        return []
+
+    losses = [-score[2] if score[3] else score[2] for score in evaluate(keep)]
+    return outputs[0], losses[0] if losses else None

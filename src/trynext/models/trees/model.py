@@ -1,6 +1,9 @@
 """A fitted sum of trees."""
 
+import sys
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -9,11 +12,14 @@ from trynext.contracts.exhibit import Bars, Exhibit
 from trynext.contracts.learner import Model
 from trynext.contracts.rows import Layout, Rows
 from trynext.models.target_scale import TargetScale
-from trynext.models.trees.library import Booster
+from trynext.models.trees.forest import Forest
+from trynext.models.trees.library import QUIET, load_lightgbm
 from trynext.numerics.threads import side_by_side
 
 BLOCK_ROWS = 4096
 SHOWN_COLUMNS = 15
+# NumPy takes about as long for this many rows x trees as LightGBM takes to import.
+MOST_NUMPY_WALKS = 4_000_000
 # Every split weighs every word, and a rare one can seldom fill a leaf.
 MOST_WORDS = 1500
 
@@ -32,9 +38,17 @@ def tree_features(rows: Rows) -> Array | Sparse:
     x = np.hstack([rows.codes, rows.numbers, np.zeros((len(rows), 1))])
     if rows.words is None:
         return x
-    from scipy.sparse import csr_array, hstack
+    from scipy.sparse import csr_matrix, hstack
 
-    return hstack([csr_array(x), rows.words[:, tree_words(rows.layout)].sign()], format="csr")
+    words = csr_matrix(rows.words[:, tree_words(rows.layout)].sign())  # the sparse type that LightGBM takes
+    return hstack([csr_matrix(x), words], format="csr")
+
+
+def feature_sources(layout: Layout) -> list[str | None]:
+    """The user's column that each column of `tree_features` comes from."""
+    texts = [vocabulary.column for vocabulary in layout.vocabularies for _ in vocabulary.words]
+    dense = [each.column for each in (*layout.categories, *layout.numbers)]
+    return [*dense, None, *(texts[j] for j in tree_words(layout))]
 
 
 @dataclass(frozen=True)
@@ -42,22 +56,32 @@ class TreesModel(Model):
     text: bytes  # LightGBM's own model format
     target: TargetScale
 
-    def predict(self, rows: Rows) -> Array:
-        def block(start: int) -> Array:
-            return booster.predict(tree_features(rows[start : start + BLOCK_ROWS]))
+    @cached_property
+    def _forest(self) -> Forest | None:
+        return Forest.parse(self.text.decode())
 
-        booster = Booster.from_text(self.text)
+    def _booster(self) -> Any:
+        return load_lightgbm().Booster(model_str=self.text.decode())
+
+    def predict(self, rows: Rows) -> Array:
+        forest = None if "lightgbm" in sys.modules else self._forest
+        if forest and len(rows) * len(forest.roots) > MOST_NUMPY_WALKS:
+            forest = None
+        booster: Any = None if forest else self._booster()
+
+        def block(start: int) -> Array:
+            x = tree_features(rows[start : start + BLOCK_ROWS])
+            if forest:
+                return forest.predict(x if isinstance(x, np.ndarray) else x.toarray())
+            return booster.predict(x, **QUIET).reshape(x.shape[0], -1)
+
         blocks = side_by_side(block, range(0, len(rows), BLOCK_ROWS))
-        return self.target.predictions(np.vstack([np.empty((0, booster.outputs)), *blocks]))
+        return self.target.predictions(np.vstack([np.empty((0, self.target.outputs)), *blocks]))
 
     def exhibits(self, rows: Rows) -> tuple[Exhibit, ...]:
-        layout = rows.layout
-        sources: list[str | None] = [category.column for category in layout.categories]
-        sources += [*(number.column for number in layout.numbers), None]
-        texts = [vocabulary.column for vocabulary in layout.vocabularies for _ in vocabulary.words]
-        sources += [texts[j] for j in tree_words(layout)]
         gains: dict[str | None, float] = {}
-        for column, gain in zip(sources, Booster.from_text(self.text).gains(len(sources)), strict=True):
+        by_feature = self._booster().feature_importance("gain")
+        for column, gain in zip(feature_sources(rows.layout), by_feature, strict=True):
             gains[column] = gains.get(column, 0.0) + float(gain)
         used = sorted((column for column in gains if gains[column] > 0), key=lambda column: -gains[column])
         if not used:

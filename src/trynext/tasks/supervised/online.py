@@ -14,6 +14,7 @@ from trynext.contracts.numerals import number
 from trynext.contracts.rows import Rows
 from trynext.contracts.table import ColumnFormat, Table
 from trynext.contracts.wording import counted
+from trynext.models.log_target import LogTargetModel
 from trynext.models.online.race import RATES, Examples, Race, can_continue
 from trynext.tasks.supervised.predictor import SupervisedPredictor
 from trynext.tasks.target import Target
@@ -110,6 +111,8 @@ class Update:
 
     def _encoded(self, table: Table) -> _Block:
         y, known = self.target.encode(table)
+        if isinstance(model := self.predictor.model, LogTargetModel):
+            known &= y + model.scale.shift > 0
         name, blank = self.predictor.target.name, table[self.predictor.target.name].blank
         rows = self.predictor.encoder.encode(table, y)
         rows = rows if known.all() else rows[np.flatnonzero(known)]

@@ -27,6 +27,8 @@ def _refits(case: Case, finalist: Finalist) -> Refits:
 
 def _loss_out_of_fold(refits: Refits) -> float:
     folds, metric = refits.out_of_fold(FOLDS), refits.metrics[0]
+    if len(folds.index) == 0:
+        raise InputError("No fold could be fitted.")
     return metric.loss(metric(refits.train.y[folds.index], folds.predictions, refits.threshold).value)
 
 
