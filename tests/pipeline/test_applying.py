@@ -79,6 +79,7 @@ def test_update_does_not_replace_a_model_that_it_reads_through_a_link(cli, run):
         "Good,100,30%\nAverage,80,30%\n",
         "Good,1,10%\n" * 4 + "Good,4,40%\n",
         "Good,1,10%\nGood,2,20%\nTotal,3,30%\n",
+        "Good,1,10%\n,,\nVery good,,\n",
         "Good,1,10%\n,,\nGood,2,20%\n,,\n",
     ],
 )

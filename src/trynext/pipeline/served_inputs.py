@@ -51,16 +51,15 @@ def csv_losses(predictor: Predictor) -> dict[str, CsvLoss]:
 
 def as_rows(frame: pd.DataFrame) -> pd.DataFrame:
     """The frame with one value in each cell."""
-    cells = frame.loc[:, frame.dtypes == "object"]
-    nested = [name for name, column in cells.items() if column.map(pd.api.types.is_list_like).any()]
-    if not nested:
-        return frame
-    lists = frame.iloc[0].to_dict()
-    if len(frame) > 1 or not all(isinstance(column, list) for column in lists.values()):
-        raise InputError(f"A cell of {nested[0]!r} holds several values. Send one value for each row.")
-    if len(set(map(len, lists.values()))) > 1:
-        raise InputError("The columns differ in length. Send one value for each row in every column.")
-    return as_rows(pd.DataFrame(lists))
+    lists = frame.iloc[0].to_dict() if len(frame) == 1 else {}
+    if lists and all(isinstance(column, list) for column in lists.values()):
+        if len(set(map(len, lists.values()))) > 1:
+            raise InputError("The columns differ in length. Send one value for each row in every column.")
+        frame = pd.DataFrame(lists)
+    for name, cells in frame.items():
+        if cells.dtype == object and any(map(pd.api.types.is_list_like, cells)):
+            raise InputError(f"A cell of {name!r} holds several values. Send one value for each row.")
+    return frame
 
 
 def _restored(cells: pd.Series, loss: CsvLoss, is_string: bool) -> Any:

@@ -91,14 +91,16 @@ def _is_footnote(row: list[str], first: list[str], follows_gap: bool) -> bool:
     return sum(map(bool, first)) > 1 and (follows_gap or is_figure(first[filled[0]]))
 
 
-def _end_of_table(columns: list[pa.Array], is_data: Array, totals: bool) -> int:
-    """The first of the rows of footnotes and `totals`, which may be none."""
+def _end_of_table(columns: list[pa.Array], is_data: Array, every_row: bool) -> int:
+    """The first of the rows of totals and footnotes. With `every_row`, only words below figures count."""
     rows, end = np.flatnonzero(is_data), len(is_data)
     first = _row(columns, int(rows[0]))
-    last_gap = int(np.flatnonzero(~is_data[: rows[-1]]).max(initial=-1))
+    last_gap = -1 if every_row else int(np.flatnonzero(~is_data[: rows[-1]]).max(initial=-1))
     for index in rows[:0:-1][:_MOST_ROWS_BELOW].tolist():
         row, follows_gap = _row(columns, index), 0 <= last_gap < index <= last_gap + _MOST_ROWS_BELOW
-        if not (_is_footnote(row, first, follows_gap) or (totals and _is_summary(columns, row, index))):
+        if not (
+            _is_footnote(row, first, follows_gap) or (not every_row and _is_summary(columns, row, index))
+        ):
             break
         end = index
     return end
@@ -113,7 +115,7 @@ def data_rows(columns: list[pa.Array], header: Header, is_end: bool) -> tuple[li
         if (
             is_end
             and is_data.any()
-            and (end := _end_of_table(columns, is_data, not header.every_row)) < len(is_data)
+            and (end := _end_of_table(columns, is_data, header.every_row)) < len(is_data)
         ):
             is_data[end:] = False
             start = ", ".join(filter(None, _row(columns, end)))[:60]
