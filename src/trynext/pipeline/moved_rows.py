@@ -31,7 +31,7 @@ def _latest(folder: Path, name: str) -> tuple[Path, Membership] | None:
 
 
 def warn_of_moved_rows(settings: Settings, outcomes: Mapping[str, Any], folder: Path) -> None:
-    """Compare with the last run that had the same target and split settings, and keep a record in `folder`."""
+    """Compare with the last run of the same target and split settings, and keep a record in `folder`."""
     membership: Membership | None = getattr(outcomes.get("split"), "membership", None)
     if membership is None:
         return

@@ -21,8 +21,8 @@ from trynext.features.space import Space
 from trynext.models.pca import principal_components
 from trynext.tables.names import name_key
 from trynext.tables.reading import column_names, read_table
-from trynext.tasks.scanning import notes_without
 from trynext.tasks.recommender.ids import Index
+from trynext.tasks.scanning import notes_without
 
 # More features than this are reduced to their principal components.
 MOST_FEATURES = 64
