@@ -46,7 +46,7 @@ def holds_text(origin: Origin) -> bool:
 
 
 def typed_values(format: ColumnFormat, texts: Sequence[str]) -> list[Value]:
-    """A column's distinct values, from their spellings: in the DataFrame's type, or as pandas reads a file."""
+    """Values from their spellings: in the DataFrame's own type, or as pandas would read a file."""
     origin = format.origin or Origin(format.name, "")
     if origin.dtype == "category":
         spelled = {

@@ -64,6 +64,7 @@ class BoostedTrees(CostlyLearner):
         return "objective" in self.options
 
     def grid(self, train: Rows) -> list[Params]:
+        load_lightgbm()  # before families are fitted in threads, where importing scikit-learn twice can fail
         many = 16 if len(train) < 2000 else 32 if len(train) < 8000 else 64
         trees_in_a_round = TargetScale.of(train).outputs
         rate = self.settings.rate or (0.2 if trees_in_a_round > 5 else 0.05 if len(train) < 8000 else 0.08)

@@ -12,8 +12,8 @@ def load_lightgbm() -> ModuleType:
         import lightgbm
     except OSError as error:
         raise InputError(
-            f"LightGBM cannot be loaded ({error}). It needs the OpenMP runtime: run `apt-get install libgomp1`,"
-            " `dnf install libgomp` or `brew install libomp`. Or name a model that uses no trees."
+            f"LightGBM cannot be loaded ({error}). It needs the OpenMP runtime. Run"
+            " `apt-get install libgomp1`, `dnf install libgomp` or `brew install libomp`."
         ) from error
     return lightgbm
 

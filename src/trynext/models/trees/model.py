@@ -47,7 +47,7 @@ def tree_features(rows: Rows) -> Array | Sparse:
 def feature_sources(layout: Layout) -> list[str | None]:
     """The user's column that each column of `tree_features` comes from."""
     texts = [vocabulary.column for vocabulary in layout.vocabularies for _ in vocabulary.words]
-    dense = [each.column for each in (*layout.categories, *layout.numbers)]
+    dense = [each.column for each in layout.categories] + [each.column for each in layout.numbers]
     return [*dense, None, *(texts[j] for j in tree_words(layout))]
 
 

@@ -92,7 +92,7 @@ def _spread(key: str, values: Mapping[str, Any], train: Rows) -> list[Any]:
         return spread
     # A prediction is monotone in a column only if that column is one ordered feature.
     layout = train.layout
-    others = {each.column for each in (*layout.categories, *layout.vocabularies)}
+    others = {each.column for each in layout.categories} | {each.column for each in layout.vocabularies}
     others |= {number.column for number in layout.numbers if number.name != number.column}
     if unordered := [name for name, value in values.items() if name in others and str(value) != "0"]:
         raise InputError(f"LightGBM's {key} is for plain numbers, so give {listed(unordered)} 0. {WHERE}")
