@@ -102,8 +102,10 @@ def _missing_marks(options: Read, name: str, names: Collection[str]) -> tuple[st
     marks = []
     for mark in map(str, options.missing):
         column, _, value = mark.rpartition(":")
-        if column not in names or column == name:
-            marks.append(value if column == name else mark)
+        if column and name_key(column) == name_key(name):
+            marks.append(value)
+        elif column not in names:
+            marks.append(mark)
     return tuple(marks)
 
 
@@ -216,7 +218,8 @@ def _read_later(raw: RawColumn, strays: Strays) -> Candidate:
         )
     if format.few_values and not format.tolerant and _is_categories(candidate):
         text = ColumnFormat(format.name, "string", missing=format.missing, place=format.place)
-        message = f"{format.name!r} has words among its {format.kind}s. Add it to read.text."
+        cell = raw.text_at(int((candidate.strays | _bounds(candidate)).argmax()))
+        message = f"{format.name!r} has {cell!r} among a few {format.kind}s. Add it to read.text."
         raise LateTextError(message, merge_spellings(exact_labels(*raw.distinct, text))[0].format)
     return candidate
 

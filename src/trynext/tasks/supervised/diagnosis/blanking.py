@@ -8,7 +8,6 @@ from trynext.contracts.numerals import spelled
 from trynext.contracts.outcomes import Advice
 from trynext.contracts.rows import Rows
 from trynext.contracts.table import shortest_spelling
-from trynext.contracts.wording import listed
 from trynext.features.encoder import learn_number
 from trynext.features.missing_codes import MissingCode
 from trynext.tasks.supervised.diagnosis.case import Case
@@ -29,7 +28,7 @@ def _blanked(train: Rows, cv: Rows, codes: list[MissingCode]) -> tuple[Rows, Row
 
 def blanking(case: Case, codes: list[MissingCode], target: str) -> Advice:
     """With the gain on CV rows, if it is clear. A code in the target changes the rows, so it has none."""
-    values = listed(list(dict.fromkeys(shortest_spelling(code.value) for code in codes)))
+    values = " and ".join(dict.fromkeys(shortest_spelling(code.value) for code in codes))
     marks = dict.fromkeys([*case.settings.read.missing, *(code.mark for code in codes)])
     step = Advice(
         f"Read {values} as a blank, if it means missing", overrides=spelled({"read.missing": [*marks]})
