@@ -84,6 +84,7 @@ class Learner(ABC):
         """`result[i][j]` is `grid[j]` fitted on the first `sizes[i]` rows. Sizes ascend.
 
         A prefix may lack a class. Nothing but `train` is seen, and the same call gives the same models.
+        Raises `InputError` if it cannot fit a size, and a learning curve then leaves that size out.
         """
 
     def fit_one(self, train: Rows, params: Params) -> Model:

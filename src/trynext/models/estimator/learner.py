@@ -132,7 +132,7 @@ class UsersEstimator(Learner):
             margins = scores_of(estimator, inputs(held_out, form, formats), classes, labels)
             calibration = priors, *calibrate(margins, priors, held_out.y)
         model = EstimatorModel(Packed.of(estimator), form, classes, len(rows), calibration, labels, formats)
-        model.predict(seen[:1])  # some estimators find fault with their settings only now
+        model.predict_inputs(inputs(seen[:1], form, formats), 1)  # some refuse their settings only now
         return _with_fewest_columns(model, seen[:1])
 
 

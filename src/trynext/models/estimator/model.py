@@ -111,13 +111,14 @@ class EstimatorModel(Model):
             return np.empty((0, self.classes) if self.classes else 0)
         estimator, x = self.packed.estimator, inputs(rows, self.form, self.formats)
         try:
-            return self._predictions(estimator, x, len(rows))
+            return self.predict_inputs(x, len(rows))
         except ESTIMATOR_ERRORS as error:
             raise InputError(
                 f"{type(estimator).__name__} could not predict: {error}. Correct the estimator or the rows."
             ) from error
 
-    def _predictions(self, estimator: Any, x: Any, m: int) -> Array:
+    def predict_inputs(self, x: Any, m: int) -> Array:
+        estimator = self.packed.estimator
         if not self.classes:
             return np.asarray(estimator.predict(x), float).reshape(m)
         if self.calibration:
