@@ -106,7 +106,7 @@ def test_a_trial_can_be_refitted_saved_and_shown(case, tmp_path):
 def test_prefixes_that_are_tiny_or_lack_a_class(case):
     learner, train, cv = case
     ordered = train[np.argsort(train.y, kind="stable")]
-    sizes = [8, 100] if name == "own_regressor" else [1, 2, 8, 100]  # it asks for three neighbours
+    sizes = [8, 100] if "n_neighbors" in learner.grid(train)[0] else [1, 2, 8, 100]
     for (model,) in learner.fit(ordered, learner.grid(train)[:1], sizes):
         assert_valid(model.predict(cv), cv)
 
