@@ -1,11 +1,12 @@
 # The config stage checks params.yaml, conf/ and the data's columns. For each later stage it writes
 # the settings which that stage reads, with hashes of its code and of the data, to work/config/.
 # So a stage reruns when, and only when, something that it depends on has changed.
+# The data is among its deps, so DVC versions it, and first runs any stage of yours that makes it.
 stages:
   config:
     cmd: PATH="$PATH:$DVC_ROOT/.venv/bin" trynext stage config ocr-demo tables
     always_changed: true
-    deps: [conf]
+    deps: [conf, "${data.path}"]
     params: [{params.yaml: null}]
     outs: [{work/config: {cache: false}}]
 

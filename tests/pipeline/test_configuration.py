@@ -94,3 +94,31 @@ def test_a_bad_setting_is_named(override, message):
 def test_a_model_of_another_task_is_refused():
     with pytest.raises(InputError, match="does not do task=regression"):
         compose(DEFAULTS, ["task=regression", "model=kmeans"])
+
+
+@pytest.mark.parametrize(
+    ("stage", "line", "accepted"),
+    [
+        ("{params: [prepare.rows]}", "prepare: {rows: 3, other: 1}", True),
+        ("{params: [{params.yaml: [rate]}]}", "rate: 2", True),
+        ("{cmd: 'cut ${cut.rows}'}", "cut: {rows: 3}", True),
+        ("{foreach: '${years}', do: {cmd: a}}", "years: [2020]", True),
+        ("{params: [split.mine]}", "split: {mine: 1}", True),
+        ("{params: [split, split.mine]}", "split: {sead: 1}", False),
+        ("{params: [prepare]}", "selcet: {widen: false}", False),
+        ("{params: [{other.yaml: [rate]}]}", "rate: 2", False),
+    ],
+)
+def test_params_yaml_may_hold_the_keys_of_the_users_stages(tmp_path, stage, line, accepted):
+    (tmp_path / "dvc.yaml").write_text(f"stages: {{mine: {stage}}}")
+    (tmp_path / "params.yaml").write_text(f"seed: 3\n{line}")
+    if accepted:
+        assert read_params(tmp_path / "params.yaml") == {**DEFAULTS, "seed": 3}
+    else:
+        with pytest.raises(InputError):
+            read_params(tmp_path / "params.yaml")
+
+
+def test_the_package_holds_no_link():
+    """A clone on Windows turns a link into a text file."""
+    assert [path for path in (ROOT / "src").rglob("*") if path.is_symlink()] == []

@@ -71,6 +71,7 @@ def test_repro_reruns_what_an_edit_affects_and_nothing_else(project, cli, tmp_pa
 
 
 def test_experiments_and_a_remote(project, tmp_path):
+    edited = write_customers(project.folder / "data/c.csv", rows=310).read_text()
     project("dvc", "repro")
     project("dvc", "remote", "add", "--default", "local", str(tmp_path / "remote"))
     project("git", "add", "-A")
@@ -79,7 +80,9 @@ def test_experiments_and_a_remote(project, tmp_path):
     project("dvc", "push")
     shutil.rmtree(project.folder / ".dvc/cache")
     shutil.rmtree(project.folder / "reports/model")
+    (project.folder / "data/c.csv").unlink()
     project("dvc", "pull")
+    assert (project.folder / "data/c.csv").read_text() == edited
     assert (project.folder / "reports/model/model.json").exists()
 
     first = project.metrics()
@@ -94,6 +97,24 @@ def test_experiments_and_a_remote(project, tmp_path):
     assert change["reports/metrics.json"]["cv.log_loss"]["diff"] > 0
     (curve,) = json.loads(project("dvc", "plots", "show", "--json"))["data"]["Learning curve"]
     assert {point["field"] for point in curve["content"]["data"]["values"]} == {"train", "CV"}
+
+
+def test_a_stage_of_the_users_runs_first_and_keeps_its_keys_in_params_yaml(project):
+    command = "head -n ${cut.lines} data/c.csv > data/f.csv"
+    project.edit("params.yaml", "path: data/c.csv", "path: data/f.csv")
+    project.edit("params.yaml", "\ndata:", "\ncut: {lines: 201}\ndata:")
+    project("dvc", "stage", "add", "-n", "cut", "-d", "data/c.csv", "-o", "data/f.csv", command)
+    project("dvc", "repro", "split")
+    assert len((project.folder / "reports/split.csv").read_text().splitlines()) == 201
+
+
+def test_a_dvc_yaml_without_the_data_works_and_is_told_what_to_add(project, cli, monkeypatch):
+    monkeypatch.chdir(project.folder)
+    assert cli("stage", "config", "tables").err == ""
+    project.edit("dvc.yaml", 'deps: [conf, "${data.path}"]', "deps: [conf]")
+    assert '"${data.path}"' in cli("stage", "config", "tables").err
+    cli("stage", "split")
+    assert (project.folder / "reports/split.csv").exists()
 
 
 def test_init_overwrites_nothing(project, cli):

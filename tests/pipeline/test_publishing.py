@@ -1,3 +1,6 @@
+from itertools import count
+from pathlib import Path
+
 import pytest
 
 from trynext.contracts.errors import InputError
@@ -48,3 +51,31 @@ def test_two_runs_at_once_do_not_mix(tmp_path):
         with pytest.raises(InputError, match="Another run"):
             publish(tmp_path, a="second")
     assert visible(tmp_path) == {"a": "first"}
+
+
+@pytest.mark.parametrize("damage", [b"", b"{}", b"[1]", b"\xff"])
+def test_a_damaged_list_of_names_costs_no_file(tmp_path, damage):
+    publish(tmp_path, a="first")
+    publish(tmp_path, a="second")
+    (tmp_path / ".trynext/names.json").write_bytes(damage)
+    with pytest.raises(InputError):
+        publish(tmp_path, a="third")
+    assert sorted(path.read_text() for path in tmp_path.rglob("a")) == ["first", "second"]
+
+
+@pytest.mark.parametrize("step", range(6))
+def test_an_interrupt_while_files_move_puts_them_back(tmp_path, monkeypatch, step):
+    publish(tmp_path, a="first", b="first")
+    rename, steps = Path.rename, count()
+
+    def interrupted(source, destination):
+        rename(source, destination)
+        if next(steps) == step:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Path, "rename", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        publish(tmp_path, a="second", c="second")
+    assert visible(tmp_path) == {"a": "first", "b": "first"}
+    publish(tmp_path, b="third")
+    assert visible(tmp_path) == {"b": "third"}

@@ -3,11 +3,15 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 from browsing import server
+from omegaconf import OmegaConf
 from small_tables import QUICK, write_customers
 
+from trynext.pipeline import sweep
+from trynext.pipeline.multirun import maximises
 from trynext.stages import split
 
 
@@ -45,6 +49,49 @@ def test_a_failing_job_is_named_and_the_others_finish(cli, tmp_path, request_wor
     assert "nope" in ended.err
     assert (tmp_path / "sweep" / "1" / "report.html").exists()
     assert "not empty" in cli(*request_words, "-m", "seed=1,2", "--out", "sweep", status=2).err
+
+
+def compared(cli, tmp_path, *words):
+    cli(*words, "-m", "--out", "sweep")
+    return pd.read_csv(tmp_path / "sweep/comparison.csv")
+
+
+@pytest.fixture
+def blobs(tmp_path):
+    points = np.random.default_rng(0).normal(size=(150, 3)) + 12 * np.eye(3).repeat(50, axis=0)
+    pd.DataFrame(points, columns=[*"abc"]).to_csv(tmp_path / "blobs.csv", index=False)
+    return "run", "blobs.csv", "track.enabled=false", "clustering.starts=5"
+
+
+def test_numbers_of_clusters_are_ranked_by_silhouette(cli, tmp_path, blobs):
+    table = compared(cli, tmp_path, *blobs, "task=clustering", "select.clusters=[12],[3]")
+    assert table[["job", "metric"]].to_numpy().tolist() == [[1, "silhouette"], [0, "silhouette"]]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("task=pca", "pca.components=1,2"),
+        ("task=anomaly", "data.drop=[],[a]"),
+        ("model=linear", "select.degrees=[1]", "data.target=a,b"),
+    ],
+)
+def test_scores_of_different_things_are_not_ranked(cli, tmp_path, blobs, words):
+    table = compared(cli, tmp_path, *blobs, *words)
+    assert table["group"].tolist() == [0, 1] and "best" not in table["against the best"].tolist()
+
+
+def test_a_sweeper_that_minimises_gets_the_negative_of_auc(cli, tmp_path, monkeypatch):
+    returned, run_job = [], sweep._Jobs.run
+    monkeypatch.setattr(sweep._Jobs, "run", lambda *given: returned.append(run_job(*given)))
+    words = "run", write_customers(tmp_path / "c.csv"), "--target", "left", "model=logistic", *QUICK
+    table = compared(cli, tmp_path, *words, "metric=roc_auc")
+    assert returned == pytest.approx([-table["cv"][0]]) and table["cv"][0] > 0.5
+
+
+@pytest.mark.parametrize("direction", ["minimize", "maximize"])
+def test_the_sweepers_direction_is_read(direction):
+    assert maximises(OmegaConf.create({"direction": direction})) == (direction == "maximize")
 
 
 def test_launchers_run_jobs_in_parallel_and_record_each_on_a_server(tmp_path, request_words):

@@ -1,9 +1,11 @@
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
 import time
+from importlib import metadata
 from pathlib import Path
 
 import pytest
@@ -16,7 +18,11 @@ from trynext.contracts.exhibit import Exhibit, Lines
 from trynext.contracts.outcomes import Outcome
 from trynext.contracts.settings import Settings, Track
 from trynext.pipeline import tracking
+from trynext.pipeline.launch import track
+from trynext.pipeline.runner import Run
+from trynext.pipeline.tracking_entry import entry_of
 from trynext.pipeline.tracking_live import live
+from trynext.pipeline.tracking_messages import Store
 
 
 @pytest.fixture
@@ -25,7 +31,7 @@ def project(tmp_path, monkeypatch):
     (folder / "run").mkdir(parents=True)
     (folder / "run/report.html").write_text("<p>")
     monkeypatch.chdir(folder)
-    for variable in ("MLFLOW_TRACKING_URI", "DVC_ROOT"):
+    for variable in ("MLFLOW_TRACKING_URI", "MLFLOW_EXPERIMENT_NAME", "MLFLOW_EXPERIMENT_ID", "DVC_ROOT"):
         monkeypatch.delenv(variable, raising=False)
     return folder
 
@@ -37,9 +43,8 @@ def client():
 
 
 def record(outcomes=None, **overrides):
-    return tracking.record(
-        Settings().changed(overrides), outcomes or {}, Path("run"), "a run", {"data_hash": "abc"}, 3600
-    )
+    chosen = Settings().changed(overrides)
+    return tracking.submit(entry_of(chosen, outcomes or {}, Path("run"), "a run", {"data_hash": "abc"}, 3600))
 
 
 def history(run_id, key):
@@ -160,7 +165,7 @@ def test_a_queued_experiment_records_in_the_real_project(project, tmp_path, monk
 
 
 def test_nothing_is_written_when_tracking_is_off(project):
-    assert record(**{"track.enabled": False}) is None
+    assert track(Run(Settings(track=Track(enabled=False))), Path("run"), "a run", {})
     assert list(project.iterdir()) == [project / "run"]
 
 
@@ -168,8 +173,8 @@ JOB = """
 import sys
 from pathlib import Path
 from trynext.contracts.settings import Settings
-from trynext.pipeline import tracking
-tracking.record(Settings(), {}, Path("run"), "job", {})
+from trynext.pipeline.launch import Run, track
+track(Run(Settings()), Path("run"), "job", {})
 assert "mlflow" not in sys.modules
 """
 
@@ -200,3 +205,67 @@ def test_a_server_that_never_answers_is_asked_once_and_given_up(project):
         silent.accept()[0].close()
         with pytest.raises(BlockingIOError):
             silent.accept()
+
+
+def test_mlflows_variables_choose_the_experiment_unless_the_setting_does(project, monkeypatch):
+    def experiment(**overrides):
+        run_id = record(**overrides)
+        return client().get_experiment(client().get_run(run_id).info.experiment_id).name
+
+    assert experiment() == "trynext"
+    monkeypatch.setenv("MLFLOW_EXPERIMENT_NAME", "churn")
+    assert (experiment(), experiment(**{"track.experiment": "trynext"})) == ("churn", "trynext")
+    monkeypatch.setenv("MLFLOW_EXPERIMENT_ID", "1")
+    with pytest.raises(tracking.TrackingError, match="MLFLOW_EXPERIMENT_ID"):
+        record()
+    monkeypatch.delenv("MLFLOW_EXPERIMENT_NAME")
+    monkeypatch.setenv("MLFLOW_EXPERIMENT_ID", "2")
+    assert experiment() == "churn"
+
+
+@pytest.mark.parametrize(
+    ("uri", "is_server"),
+    [
+        *((uri, True) for uri in ("azureml://a/b", "arn:aws:sagemaker:a", "https://a", "databricks")),
+        *((uri, False) for uri in ("", "postgresql+psycopg2://a/b", "file:///a", "a/b", "C:/a")),
+    ],
+)
+def test_a_server_chooses_where_artifacts_go(uri, is_server):
+    assert (Store("/project", uri).artifacts is None) == is_server
+
+
+@pytest.mark.parametrize("transfer", [shutil.move, shutil.copytree])
+def test_artifacts_follow_the_folder(project, cli, tmp_path, monkeypatch, transfer):
+    import mlflow
+
+    monkeypatch.chdir(project)
+    Path("t.csv").write_text("x,y\n" + "".join(f"{i % 17}.5,{i * i % 31}.1\n" for i in range(60)))
+    cli("run", "t.csv", "--target", "y", "model=linear", "select.degrees=[1]")
+    (first,) = client().search_runs(["1"])
+    model_id = first.outputs.model_outputs[0].model_id
+    new = Path(transfer(project, tmp_path / "new place"))
+    before = sorted(project.rglob("*"))
+    monkeypatch.chdir(new)
+    second = record()
+    assert sorted(project.rglob("*")) == before
+    for run_id in (first.info.run_id, second):
+        uri = client().get_run(run_id).info.artifact_uri
+        assert uri == (new / "mlruns" / run_id / "artifacts").as_uri()
+    model = client().get_logged_model(model_id).artifact_location
+    assert model.startswith(new.as_uri()) and mlflow.models.Model.load(model).model_id == model_id
+
+
+@pytest.mark.parametrize("origin", [None, '{"url": "file:///wheels/trynext.whl"}'])
+def test_a_model_never_requires_trynext_by_bare_name(tmp_path, origin):
+    from trynext.pipeline.tracking_writer import requirements
+
+    (tmp_path / "METADATA").write_text(metadata.distribution("trynext").read_text("METADATA"))
+    if origin:
+        (tmp_path / "direct_url.json").write_text(origin)
+    needed, code = requirements(metadata.PathDistribution(tmp_path), "[ocr]")
+    own = [line for line in needed if line.startswith("trynext")]
+    if origin:
+        assert (own, code) == (["trynext[ocr] @ file:///wheels/trynext.whl"], None)
+    else:
+        assert not own and Path(code[0], "pipeline/serving.py").is_file()
+        assert any(line.startswith("jax") for line in needed) and "pytest" not in needed

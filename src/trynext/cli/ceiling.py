@@ -33,7 +33,7 @@ def run(arguments: Namespace) -> None:
     )
     command = shlex.join(map(str, ["trynext", "ceiling", arguments.run, folder.path, "--out", arguments.out]))
     this = Run(settings, command, display=Terminal())
-    ceiling = publish(
+    publish(
         this,
         lambda: analyse(
             reader,
@@ -45,5 +45,5 @@ def run(arguments: Namespace) -> None:
             this.display.progress,
         ),
         arguments.out,
+        show=True,
     )
-    print(f"\n{ceiling}\n\nReport: {arguments.out / 'report.html'}")

@@ -2,7 +2,9 @@
 
 import argparse
 import gc
+import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -54,16 +56,27 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"trynext: {error}", file=sys.stderr)
         return 2
     except OSError as error:
-        print(f"trynext: {error}. Earlier results are untouched; mend this and run again.", file=sys.stderr)
+        print(f"trynext: {error}. Mend this and run again.", file=sys.stderr)
         return 2
-    except KeyboardInterrupt:
-        print("trynext: stopped. Earlier results are untouched.", file=sys.stderr)
-        return 130
+    except KeyboardInterrupt as interrupt:
+        print("trynext: stopped.", file=sys.stderr)
+        return 128 + (interrupt.args[0] if interrupt.args else signal.SIGINT)
+
+
+def _interrupt(number: int, _frame: object) -> None:
+    raise KeyboardInterrupt(number)
 
 
 def program() -> int:
     """`main` in a process of its own, where collecting garbage would take a fifth of a short run."""
     gc.set_threshold(20_000)
+    # A terminal that lacks a character, or a file name that is not text, must not end a run.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    for name in ("SIGTERM", "SIGHUP"):  # they unwind as Ctrl-C does, which stops workers and closes runs
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+            signal.signal(getattr(signal, name), _interrupt)
     try:
         return main()
     finally:

@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from trynext.cli.request import Request, add_request
 from trynext.pipeline.project import importable_project, project_root
@@ -36,40 +37,54 @@ def _once(request: Request, out: Path) -> None:
     from trynext.pipeline.checks import check_columns, located
     from trynext.pipeline.composition import compose
     from trynext.pipeline.display import Terminal
-    from trynext.pipeline.launch import launch, prepare, show_result
+    from trynext.pipeline.launch import launch, show_result
     from trynext.pipeline.runner import Run
+    from trynext.pipeline.tracking import prepare
 
     settings = located(compose(request.params(project_root()), request.overrides), project_root())
     prepare(settings)
-    check_columns(settings)
-    this = Run(settings, request.command(), display=Terminal())
-    launch(this, out, out.resolve().name, {})
-    show_result(this, out)
+    this = Run(check_columns(settings), request.command(), display=Terminal())
+    launch(this, out, out.resolve().name, {}, show_result)
 
 
-def _sweep(request: Request, out: Path) -> int:
+def _compare(rows: list[dict[str, Any]], out: Path) -> None:
     from rich.console import Console
     from rich.table import Table
 
-    from trynext.pipeline.comparison import ranked
-    from trynext.pipeline.sweep import sweep
     from trynext.tables.writing import write_table
 
-    results = sweep(request.params(project_root()), request.overrides, out, request.command(overrides=False))
-    if rows := list(ranked(results)):
-        write_table(out / "comparison.csv", {key: [row[key] for row in rows] for key in rows[0]})
-        table = Table(*rows[0], box=None, header_style="bold")
-        for column in table.columns:
-            column.overflow = "fold"
-        for row in rows:
-            table.add_row(*(f"{cell:.5g}" if isinstance(cell, float) else str(cell) for cell in row.values()))
-        width = None if sys.stdout.isatty() else 1000  # in a pipe, a line for each job
-        console = Console(markup=False, highlight=False, emoji=False, width=width)
-        console.print(table)
+    write_table(out / "comparison.csv", {key: [row[key] for row in rows] for key in rows[0]})
+    one_group = rows[-1]["group"] == 0
+    shown = [key for key in rows[0] if key != "group" or not one_group]
+    table = Table(*shown, box=None, header_style="bold")
+    for column in table.columns:
+        column.overflow = "fold"
+    for row in rows:
+        table.add_row(*(f"{row[key]:.5g}" if isinstance(row[key], float) else str(row[key]) for key in shown))
+    width = None if sys.stdout.isatty() else 1000  # in a pipe, a line for each job
+    console = Console(markup=False, highlight=False, emoji=False, width=width)
+    console.print(table)
+    if one_group:
         console.print(f"\nBest report: {out / str(rows[0]['job']) / 'report.html'}", soft_wrap=True)
-    failed = [result for result in results if result.error]
-    for result in failed:
-        print(f"trynext: job {result.number} ({result.label}): {result.error}", file=sys.stderr)
+    else:
+        console.print(
+            "\nScores of different groups measure different things or rows, so no job is best of all."
+            f"\nReports: {out / 'JOB' / 'report.html'}",
+            soft_wrap=True,
+        )
+
+
+def _sweep(request: Request, out: Path) -> int:
+    from trynext.pipeline.comparison import ranked
+    from trynext.pipeline.sweep import sweep
+
+    params, command = request.params(project_root()), request.command(overrides=False)
+    with sweep(params, request.overrides, out, command) as results:
+        if rows := list(ranked(results)):
+            _compare(rows, out)
+        failed = [result for result in results if result.error]
+        for result in failed:
+            print(f"trynext: job {result.number} ({result.label}): {result.error}", file=sys.stderr)
     return 2 if failed else 0
 
 

@@ -14,15 +14,18 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from trynext.pipeline.tracking import current_store
+    from trynext.pipeline.tracking_relocation import follow_move
 
     store = current_store()
     if store.artifacts is None:
-        print("MLFLOW_TRACKING_URI names a server, which has its own pages: open that address in a browser.")
+        print("MLFLOW_TRACKING_URI names a server, which has its own pages: open them in a browser.")
         return
     if not store.uri and not Path(store.root, "mlflow.db").is_file():
         raise InputError(
             f"{store.root} holds no mlflow.db. Go to the folder where you ran `trynext run` or `dvc repro`."
         )
+    if not store.uri:
+        follow_move(store)
     print(
         f"The runs will be at http://127.0.0.1:{arguments.port} in a few seconds. Ctrl-C stops.", flush=True
     )

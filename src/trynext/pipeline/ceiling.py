@@ -9,22 +9,25 @@ from trynext.contracts.settings import Settings
 from trynext.contracts.settings.data import Data
 from trynext.diagnostics import ceiling
 from trynext.diagnostics.ceiling_table import Ceiling, CeilingOutcome
-from trynext.pipeline.launch import prepare, track
+from trynext.pipeline.launch import track
 from trynext.pipeline.publishing import run_folder
 from trynext.pipeline.runner import Run
 from trynext.pipeline.table import stages_of
+from trynext.pipeline.tracking import prepare
 from trynext.stages.files import write_json
 
 FILES = ("ceiling.json", "report.html", "tables")
 
 
-def publish(run: Run, analyse: Callable[[], CeilingOutcome], out: Path) -> Ceiling:
+def publish(run: Run, analyse: Callable[[], CeilingOutcome], out: Path, show: bool = False) -> Ceiling:
     with run_folder(out, FILES) as built:
         prepare(run.settings)
         with run.timed("ceiling", "Analysing ceilings"):
             outcome = run.outcomes["ceiling"] = analyse()
         write_json(built / "ceiling.json", outcome.ceiling.record())
         run.compute(replace(stages_of(run.settings.task)[-1], inputs=("ceiling",)), built)  # the report
+    if show:
+        print(f"\n{outcome.ceiling}\n\nReport: {out / 'report.html'}", flush=True)
     track(run, out, out.resolve().name, {})
     return outcome.ceiling
 

@@ -1,18 +1,22 @@
 """The jobs of a sweep side by side, on CV scores alone."""
 
+import hashlib
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from trynext.contracts.arrays import Array
-from trynext.contracts.outcomes import Diagnosis, Outcome, Scores, Selection
+from trynext.contracts.outcomes import CV, Diagnosis, Scores, Selection, Split
+from trynext.contracts.settings import Settings
 from trynext.contracts.stored import Stored
 from trynext.numerics.metrics import METRICS
 from trynext.numerics.scores import Score
 from trynext.report.digest import last
+from trynext.tasks.clustering.outcomes import ClusteringSelection
 from trynext.tasks.supervised.outcomes import SupervisedSelection
 
 
@@ -20,8 +24,6 @@ from trynext.tasks.supervised.outcomes import SupervisedSelection
 class Pairing(Stored):
     """What a paired interval needs of a job's CV rows."""
 
-    row: Array
-    y: Array
     unit: Array
     influence: Array
 
@@ -35,29 +37,55 @@ class JobResult(Stored):
     cv: float = math.nan
     model: str = ""
     conclusion: str = ""
+    basis: str = ""  # a hash of what the score measures: only jobs that share it can be ranked
     pairing: Pairing | None = None
 
-
-def result_of(number: int, label: str, outcomes: Mapping[str, Any]) -> JobResult:
-    found: Mapping[str, Outcome] = outcomes
-    selection, diagnosis, scores = last(found, Selection), last(found, Diagnosis), last(found, Scores)
-    conclusion = ((diagnosis.verdict or "").replace("_", " ") or diagnosis.headline) if diagnosis else ""
-    if selection is None:  # photos are read by one model, and scored by word F1
-        return JobResult(
-            number, label, "", "f1", scores.metrics["cv"]["f1"] if scores else math.nan, "", conclusion
+    @property
+    def higher_is_better(self) -> bool:
+        return (
+            METRICS[self.metric].higher_is_better if self.metric in METRICS else self.metric == "silhouette"
         )
+
+
+def _score(outcomes: Mapping[str, Any]) -> tuple[str, float]:
+    selection, scores = last(outcomes, Selection), last(outcomes, Scores)
+    if selection is None:  # photos are read by one model, and scored by word F1
+        return "f1", scores.metrics["cv"]["f1"] if scores else math.nan
+    if isinstance(selection, ClusteringSelection) and not math.isnan(selection.best.silhouette.value):
+        return "silhouette", selection.best.silhouette.value  # distortion falls with every added cluster
+    return selection.metric, selection.chosen.cv
+
+
+def _measured_on(metric: str, settings: Settings, outcomes: Mapping[str, Any]) -> list[Any]:
+    """The CV rows, and whatever else gives the score its meaning."""
+    selection, split, data = last(outcomes, Selection), last(outcomes, Split), settings.data
+    if isinstance(selection, SupervisedSelection):
+        return [data.target, outcomes["split"].cv.row.tolist(), outcomes["split"].cv.y.tolist()]
+    assert split is not None
+    basis = [split.task, np.flatnonzero(split.parts == CV).tolist(), data.path, data.target, data.positive]
+    if selection is None:
+        return [*basis, data.path or settings.seed]  # the seed draws artificial photos
+    if metric not in METRICS:  # a distance or a density, whose units the features set
+        basis += [data, settings.read, settings.clustering.scale, settings.pca.scale, settings.anomaly.ratios]
+    return [*basis, selection.chosen.params] if metric == "distortion" else basis
+
+
+def result_of(number: int, label: str, settings: Settings, outcomes: Mapping[str, Any]) -> JobResult:
+    selection, diagnosis = last(outcomes, Selection), last(outcomes, Diagnosis)
+    conclusion = ((diagnosis.verdict or "").replace("_", " ") or diagnosis.headline) if diagnosis else ""
+    metric, value = _score(outcomes)
+    basis = hashlib.sha256(msgspec.json.encode([metric, _measured_on(metric, settings, outcomes)]))
     pairing = None
     if isinstance(selection, SupervisedSelection):
         cv = outcomes["split"].cv
-        score = METRICS[selection.metric](cv.y, selection.finalists[0].cv_predictions, selection.threshold)
-        pairing = Pairing(cv.row, cv.y, cv.unit, score.influence)
-    chosen = selection.chosen
-    return JobResult(number, label, "", selection.metric, chosen.cv, chosen.model, conclusion, pairing)
+        score = METRICS[metric](cv.y, selection.finalists[0].cv_predictions, selection.threshold)
+        pairing = Pairing(cv.unit, score.influence)
+    model = selection.chosen.model if selection else ""
+    return JobResult(number, label, "", metric, value, model, conclusion, basis.hexdigest(), pairing)
 
 
 def _loss(result: JobResult) -> float:
-    loss = METRICS[result.metric].loss(result.cv) if result.metric in METRICS else result.cv
-    return math.inf if math.isnan(loss) else loss
+    return math.inf if math.isnan(result.cv) else -result.cv if result.higher_is_better else result.cv
 
 
 def _against(best: JobResult, other: JobResult, rivals: int) -> str:
@@ -65,25 +93,28 @@ def _against(best: JobResult, other: JobResult, rivals: int) -> str:
     if other is best:
         return "best"
     if ours is None or theirs is None:
-        return ""
-    if not (np.array_equal(ours.row, theirs.row) and np.array_equal(ours.y, theirs.y)):
-        return "other CV rows"
+        return "tie" if other.cv == best.cv else ""
     scores = Score(best.cv, ours.influence), Score(other.cv, theirs.influence)
     gain = METRICS[best.metric].gain(*scores, ours.unit, rivals)
     return f"worse by {gain.low:.2g} to {gain.high:.2g}" if gain.low > 0 else "tie"
 
 
 def ranked(results: Sequence[JobResult]) -> Iterator[dict[str, Any]]:
-    """A row for each job that ended well: best first within each metric, with ties called ties."""
-    for metric in dict.fromkeys(result.metric for result in results if not result.error):
-        rivals = sorted((result for result in results if result.metric == metric), key=_loss)
+    """A row for each job that ended well: best first within each group of comparable jobs."""
+    bases = list(dict.fromkeys(result.basis for result in results if not result.error))
+    for group, basis in enumerate(bases):
+        rivals = sorted((result for result in results if result.basis == basis), key=_loss)
+        alone = len(rivals) == 1 and len(bases) > 1
         for result in rivals:
             yield {
                 "job": result.number,
                 "overrides": result.label,
                 "model": result.model,
-                "metric": metric,
+                "metric": result.metric,
                 "cv": result.cv,
-                "against the best": _against(rivals[0], result, len(rivals) - 1),
+                "against the best": "not comparable"
+                if alone
+                else _against(rivals[0], result, len(rivals) - 1),
                 "conclusion": result.conclusion,
+                "group": group,
             }

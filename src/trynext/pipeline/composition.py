@@ -133,12 +133,13 @@ def settings_of(config: DictConfig, choices: Mapping[str, str]) -> Settings:
 
 
 @contextmanager
-def _own_hydra() -> Iterator[None]:
+def initialized(folder: str) -> Iterator[None]:
     """Hydra is a singleton, and the caller of `diagnose()` may be a Hydra application itself."""
     callers = GlobalHydra.instance().hydra
     GlobalHydra.instance().clear()
     try:
-        yield
+        with hydra.initialize_config_dir(folder, "trynext", version_base="1.3"):
+            yield
     finally:
         GlobalHydra.instance().hydra = callers
 
@@ -147,6 +148,6 @@ def compose(params: Mapping[str, Any], overrides: Sequence[str] = ()) -> Setting
     if swept := [override.input_line for override in parse(overrides) if override.is_sweep_override()]:
         raise InputError(f"{swept[0]} is a sweep. Add -m to run each value, or write a list as [a,b].")
     folder = register(params, overrides)
-    with plain_errors(), _own_hydra(), hydra.initialize_config_dir(folder, version_base="1.3"):
+    with plain_errors(), initialized(folder):
         config = hydra.compose(CONFIG_NAME, standing(overrides), return_hydra_config=True)
         return settings_of(config, config.hydra.runtime.choices)

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -11,16 +12,15 @@ from msgspec.structs import replace
 
 from trynext.contracts.errors import InputError
 from trynext.contracts.settings import Settings
-from trynext.pipeline.checks import check_columns, located
+from trynext.pipeline.checks import check_columns, data_files, located
 from trynext.pipeline.composition import compose
-from trynext.pipeline.dvc_file import CONFIG, OCR_DEMO, TABLES, UNRECORDED, WORK, Chain
+from trynext.pipeline.dvc_declared import config_deps
+from trynext.pipeline.dvc_file import CONFIG, HASHES, OCR_DEMO, TABLES, UNRECORDED, WORK, Chain, data_dep
 from trynext.pipeline.fingerprints import code_hash, data_hash, stage_modules
 from trynext.pipeline.params import read_params
 from trynext.pipeline.project import tracking_root
-from trynext.pipeline.publishing import replace_text
+from trynext.pipeline.publishing import read_record, replace_text
 from trynext.pipeline.table import declared
-
-HASHES = Path(WORK, "data-hashes.json")
 
 
 def _write_tickets(chain: Chain, settings: Settings, data: str, links: dict[str, str]) -> None:
@@ -39,10 +39,22 @@ def _write_tickets(chain: Chain, settings: Settings, data: str, links: dict[str,
         shutil.rmtree(receipt)  # so that DVC tries again
 
 
+def _warn_of_undeclared_data(settings: Settings) -> None:
+    deps = config_deps(Path("dvc.yaml"))
+    for key, path in data_files(settings).items():
+        if data_dep(key) not in deps and path not in deps:
+            print(
+                f"trynext: DVC does not know that the pipeline reads {path}, so it neither versions edits to"
+                f' it nor makes it first. In dvc.yaml, add "{data_dep(key)}" to the deps of `config`.',
+                file=sys.stderr,
+            )
+
+
 def configure(chains: Sequence[Chain]) -> None:
-    # A queued experiment's copy of the project lacks data that git does not hold.
-    settings = located(compose(read_params(Path("params.yaml"))), tracking_root())
-    check_columns(settings)
+    settings = compose(read_params(Path("params.yaml")))
+    _warn_of_undeclared_data(settings)
+    # A queued experiment's copy of the project lacks data that neither git nor DVC holds.
+    settings = check_columns(located(settings, tracking_root()))
     photos = settings.task == "ocr"
     if OCR_DEMO not in chains and photos == (TABLES in chains):
         raise InputError(
@@ -54,9 +66,9 @@ def configure(chains: Sequence[Chain]) -> None:
 
         Options.of(settings.ocr_options)
     Path(CONFIG).mkdir(parents=True, exist_ok=True)
-    memo = json.loads(HASHES.read_bytes()) if HASHES.exists() else {}
+    memo = read_record(Path(HASHES), dict[str, str])
     data = data_hash(settings, memo)
-    replace_text(HASHES, json.dumps(memo))
+    replace_text(Path(HASHES), json.dumps(memo))
     for chain in chains:
         if chain is OCR_DEMO and not photos:
             demo = replace(Settings(), task="ocr", ocr=settings.ocr, ocr_options=settings.ocr_options)

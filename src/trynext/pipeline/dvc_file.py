@@ -1,11 +1,12 @@
 """dvc.yaml, made from the stage table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from trynext.pipeline.table import OCR_STAGES, TABLE_STAGES, Stage
 
 WORK, CONFIG = "work", "work/config"
+HASHES = "work/data-hashes.json"  # the memo of `data_hash`
 UNRECORDED = "unrecorded"  # the receipt of a track stage that failed
 
 
@@ -36,6 +37,7 @@ _HEADING = """\
 # The config stage checks params.yaml, conf/ and the data's columns. For each later stage it writes
 # the settings which that stage reads, with hashes of its code and of the data, to work/config/.
 # So a stage reruns when, and only when, something that it depends on has changed.
+# The data is among its deps, so DVC versions it, and first runs any stage of yours that makes it.
 """
 _PLOTS = """\
 plots:
@@ -68,13 +70,19 @@ def _stages(chain: Chain, program: str) -> Iterator[str]:
     yield f"    outs: [{{{WORK}/{track}: {{cache: false}}}}]"
 
 
-def dvc_yaml(chains: Sequence[Chain], program: str = "trynext") -> str:
+def data_dep(key: str) -> str:
+    """The entry of `deps` that follows a key of the `data` section. DVC fails on one that is null."""
+    return f"${{data.{key}}}"
+
+
+def dvc_yaml(chains: Sequence[Chain], data_keys: Iterable[str], program: str = "trynext") -> str:
+    deps = ["conf", *(f'"{data_dep(key)}"' for key in data_keys)]
     lines = [
         f"{_HEADING}stages:",
         "  config:",
         f"    cmd: {program} stage config {' '.join(chain.name for chain in chains)}",
         "    always_changed: true",
-        "    deps: [conf]",
+        f"    deps: [{', '.join(deps)}]",
         "    params: [{params.yaml: null}]",
         f"    outs: [{{{CONFIG}: {{cache: false}}}}]",
         *(line for chain in chains for line in _stages(chain, program)),
@@ -83,4 +91,4 @@ def dvc_yaml(chains: Sequence[Chain], program: str = "trynext") -> str:
 
 
 # The table comes last, so that its result ends the output. `.venv/bin/dvc repro` works unactivated.
-REPOSITORY = dvc_yaml([OCR_DEMO, TABLES], 'PATH="$PATH:$DVC_ROOT/.venv/bin" trynext')
+REPOSITORY = dvc_yaml([OCR_DEMO, TABLES], ["path"], 'PATH="$PATH:$DVC_ROOT/.venv/bin" trynext')

@@ -5,7 +5,6 @@ import os
 import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import msgspec
 
@@ -13,10 +12,13 @@ from trynext.contracts.errors import InputError
 from trynext.contracts.outcomes import Outcome
 from trynext.contracts.settings import Settings
 from trynext.pipeline.display import Terminal
-from trynext.pipeline.dvc_file import CHAINS, CONFIG, TABLES, UNRECORDED, WORK, Chain
-from trynext.pipeline.launch import read_timings, show_result, track, write_timings
+from trynext.pipeline.dvc_file import CHAINS, CONFIG, HASHES, TABLES, UNRECORDED, WORK, Chain
+from trynext.pipeline.launch import add_timings, show_result, track
+from trynext.pipeline.moved_rows import warn_of_moved_rows
+from trynext.pipeline.publishing import read_record
 from trynext.pipeline.runner import Run
 from trynext.pipeline.table import Stage
+from trynext.pipeline.tracking import prepare
 from trynext.saved import codec
 
 
@@ -46,22 +48,26 @@ def _compute(run: Run, chain: Chain, stage: Stage, applies: bool) -> None:
         files.mkdir()
         with run.timed(stage.name, stage.doing):
             _load(run, chain, stage.inputs)
-            codec.write(run.compute(stage, files) if applies else Outcome(), kept)
+            run.outcomes[stage.name] = run.compute(stage, files) if applies else Outcome()
+            codec.write(run.outcomes[stage.name], kept)
             _fill_in(files, stage)
         if unknown := {path.name for path in files.iterdir()}.difference(stage.files):
             raise KeyError(f"The stage table does not list {sorted(unknown)} among {stage.name}'s files.")
         for name in stage.files:
             _move(files / name, Path(chain.reports, name))
         _move(kept, Path(WORK, chain.step(stage.name)))
+    if applies and stage.name == "split":
+        warn_of_moved_rows(run.settings, run.outcomes, Path(WORK))
 
 
-def _track(run: Run, chain: Chain, ticket: dict[str, Any], applies: bool) -> None:
+def _track(run: Run, chain: Chain, applies: bool) -> None:
     recorded = True
     if applies:
+        prepare(run.settings)
         _load(run, chain, chain.stages[-1].inputs)
         name = os.environ.get("DVC_EXP_NAME", "dvc repro")
-        recorded = track(run, Path(chain.reports), name, {"data_hash": ticket["data"]})
         show_result(run, Path(chain.reports))
+        recorded = track(run, Path(chain.reports), name, {})
     receipt = Path(WORK, chain.step("track"))
     receipt.mkdir(exist_ok=True)
     (receipt / ("done" if recorded else UNRECORDED)).touch()
@@ -74,10 +80,11 @@ def run_step(step: str) -> None:
     ticket = json.loads(path.read_bytes())
     chain, settings = CHAINS[ticket["chain"]], msgspec.convert(ticket["settings"], Settings)
     run = Run(settings, "dvc repro", links=ticket.get("links", {}), display=Terminal())
+    run.data, run.hashes = ticket["data"], read_record(Path(HASHES), dict[str, str])
     applies = (settings.task == "ocr") != (chain is TABLES)
     if ticket["stage"] == "track":
-        _track(run, chain, ticket, applies)
+        _track(run, chain, applies)
     else:
         _compute(run, chain, next(stage for stage in chain.stages if stage.name == ticket["stage"]), applies)
     # Times differ from run to run, so they are kept out of DVC's outputs.
-    write_timings(Path(chain.reports), read_timings(Path(chain.reports)) | run.timings)
+    add_timings(Path(chain.reports), run.timings)

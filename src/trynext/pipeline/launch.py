@@ -2,63 +2,88 @@
 
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from trynext.contracts.settings import Settings
-from trynext.pipeline.fingerprints import data_hash
+from trynext.pipeline import tracking
+from trynext.pipeline.checks import data_files
+from trynext.pipeline.moved_rows import warn_of_moved_rows
 from trynext.pipeline.params import as_params, commented
-from trynext.pipeline.publishing import replace_text, run_folder
+from trynext.pipeline.publishing import read_record, replace_text, run_folder
 from trynext.pipeline.runner import Run
 from trynext.pipeline.table import stages_of
+from trynext.pipeline.tracking_messages import Entry
+from trynext.tables.overwriting import refuse_overwrite
 
 SETTINGS, TIMINGS = "settings.yaml", "timings.json"
 
 
-def prepare(settings: Settings) -> None:
-    """Begin loading MLflow, so that it is ready when the fitting ends."""
-    if settings.track.enabled:
-        from trynext.pipeline import tracking
-
-        tracking.prepare(settings)
-
-
 def read_timings(folder: Path) -> dict[str, float]:
-    return json.loads((folder / TIMINGS).read_bytes()) if (folder / TIMINGS).exists() else {}
+    return read_record(folder / TIMINGS, dict[str, float])
 
 
-def write_timings(folder: Path, timings: Mapping[str, float]) -> None:
-    replace_text(folder / TIMINGS, json.dumps(timings, indent=2) + "\n")
+def add_timings(folder: Path, timings: Mapping[str, float]) -> None:
+    with suppress(OSError):  # a full disk must not turn a finished run into a failure
+        replace_text(folder / TIMINGS, json.dumps({**read_timings(folder), **timings}, indent=2) + "\n")
 
 
-def track(run: Run, folder: Path, name: str, tags: Mapping[str, str]) -> bool:
-    """Record a published run. A failure is told, and costs nothing else."""
-    if not run.settings.track.enabled:
-        return True
-    from trynext.pipeline import tracking
+def entry_for(run: Run, folder: Path, name: str, tags: Mapping[str, str]) -> Entry:
+    from trynext.pipeline.tracking_entry import entry_of  # these imports overlap MLflow's
 
-    tags = {"command": run.command, **tags}
     seconds = sum(spent for stage, spent in read_timings(folder).items() if stage != "track")
+    tags = {"command": run.command, "data_hash": run.data or "", **tags}
+    return entry_of(run.settings, run.outcomes, folder, name, tags, seconds)
+
+
+@contextmanager
+def failure_told(folder: Path) -> Iterator[None]:
+    """A failure to record is told, and costs nothing else."""
     try:
-        with run.timed("track", "Recording in MLflow"):
-            tracking.record(run.settings, run.outcomes, folder, name, tags, seconds)
+        yield
     except Exception as error:
         print(
             f"trynext: the results are in {folder}, but MLflow did not record them: {error}", file=sys.stderr
         )
-        return False
-    return True
+    except KeyboardInterrupt:
+        print(f"trynext: the results are in {folder}, but MLflow may lack them.", file=sys.stderr)
+        raise
 
 
-def launch(run: Run, out: Path, name: str, tags: Mapping[str, str], store: Path | None = None) -> None:
-    files = [file for stage in stages_of(run.settings.task) for file in stage.files]
-    with run_folder(out, [*files, TIMINGS, SETTINGS]) as built:
+def track(run: Run, folder: Path, name: str, tags: Mapping[str, str]) -> bool:
+    """Record a published run, and say whether that is done with."""
+    if not run.settings.track.enabled:
+        return True
+    with failure_told(folder), run.timed("track", "Recording in MLflow"):
+        tracking.prepare(run.settings)
+        tracking.submit(entry_for(run, folder, name, tags))
+        return True
+    return False
+
+
+def publish(run: Run, out: Path, store: Path | None = None) -> None:
+    """Run the stages into `out`."""
+    files = [*(file for stage in stages_of(run.settings.task) for file in stage.files), TIMINGS, SETTINGS]
+    if run.settings.task != "ocr":
+        refuse_overwrite([out / file for file in files], list(map(Path, data_files(run.settings).values())))
+    with run_folder(out, files) as built:
         run.all_stages(built, store)
         (built / SETTINGS).write_text(commented(as_params(run.settings)), encoding="utf-8")
-        write_timings(built, run.timings)
-    if run.settings.track.enabled:
-        track(run, out, name, {"data_hash": data_hash(run.settings), **tags})
-        write_timings(out, run.timings)
+        add_timings(built, run.timings)
+    warn_of_moved_rows(run.settings, run.outcomes, out)
+
+
+def launch(
+    run: Run, out: Path, name: str, tags: Mapping[str, str], show: Callable[[Run, Path], None] | None = None
+) -> None:
+    """`show` comes before MLflow, which may be slow to answer."""
+    publish(run, out)
+    try:
+        if show:
+            show(run, out)
+    finally:  # a reader that has had enough, such as `head`, costs no record
+        track(run, out, name, tags)
+        add_timings(out, run.timings)
 
 
 def show_result(run: Run, folder: Path) -> None:

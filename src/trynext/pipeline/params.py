@@ -12,6 +12,8 @@ from msgspec import inspect
 
 from trynext.contracts.errors import InputError
 from trynext.contracts.settings import Settings
+from trynext.pipeline.dvc_declared import stage_keys
+from trynext.pipeline.yaml_file import read_mapping
 
 FROM_CONF = ("candidates", "families", "ocr_options")
 _SAME_ORDER = {"accuracy": "error", "r2": "rmse", "mse": "rmse", "auc": "roc_auc"}
@@ -57,16 +59,20 @@ def with_values(params: Mapping[str, Any], values: Mapping[str, Any]) -> dict[st
 
 
 def read_params(path: Path) -> dict[str, Any]:
-    """The file over the defaults. It is read as YAML 1.2, as DVC reads it, so that `no` stays a word."""
-    from ruamel.yaml import YAML, YAMLError
-
-    try:
-        content = YAML(typ="safe").load(path) or {}
-    except YAMLError as error:
-        raise InputError(f"{path.name} is not valid YAML. Correct it:\n{error}") from error
-    if not isinstance(content, dict):
-        raise InputError(f"{path.name} must hold `key: value` lines.")
-    return with_values(as_params(Settings()), content)
+    """The file over the defaults, without the keys that belong to the user's own DVC stages."""
+    defaults, content = as_params(Settings()), flattened(read_mapping(path))
+    known = {*defaults, *flattened(defaults)}
+    if unknown := [key for key in content if key not in known]:
+        theirs = stage_keys(path.with_name("dvc.yaml"))
+        # A stage that names one key of a section of its own claims the section.
+        claimed = (theirs | {key.partition(".")[0] for key in theirs}) - known
+        for key in unknown:
+            if not any(f"{key}.".startswith(f"{claim}.") for claim in claimed):
+                raise InputError(
+                    f"{unknown_key(key)} If a stage of your own reads it, list it under that stage's"
+                    " `params` in dvc.yaml."
+                )
+    return with_values(defaults, {key: value for key, value in content.items() if key in known})
 
 
 def _bare(kind: inspect.Type) -> inspect.Type:

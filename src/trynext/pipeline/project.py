@@ -4,7 +4,9 @@ import os
 import sys
 from pathlib import Path
 
-PACKAGED_CONF = Path(__file__).with_name("conf")
+# A wheel holds conf/ beside this file. An editable install uses the repository's.
+_IN_WHEEL = Path(__file__).with_name("conf")
+PACKAGED_CONF = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[3] / "conf"
 
 
 def project_root() -> Path:

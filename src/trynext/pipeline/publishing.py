@@ -7,10 +7,14 @@ from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
+from typing import TypeVar
 
+import msgspec
 from filelock import FileLock, Timeout
 
 from trynext.contracts.errors import InputError
+
+Record = TypeVar("Record", list, dict)
 
 PRIVATE = ".trynext"  # holds the lock, the list of published names, the run being built and earlier runs
 # A folder that has these has everything else: they come last and go first.
@@ -28,36 +32,64 @@ def new_folder(parent: Path) -> Path:
     raise AssertionError
 
 
+def read_record(path: Path, kind: type[Record]) -> Record:
+    """A JSON file of our own bookkeeping. One that is missing or damaged, as by a power cut, is empty."""
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=kind)
+    except (FileNotFoundError, ValueError):
+        return kind()
+
+
 def _ours(out: Path) -> list[str]:
-    listing = out / PRIVATE / "names.json"
-    return json.loads(listing.read_bytes()) if listing.exists() else []
+    """What `out` still holds of the last run that was published there."""
+    present = {path.name for path in out.iterdir()}
+    return [name for name in read_record(out / PRIVATE / "names.json", list[str]) if name in present]
 
 
 def _refuse_foreign(out: Path, names: Iterable[str]) -> None:
     present = {path.name for path in out.iterdir()}
     if foreign := sorted(present.intersection(names).difference(_ours(out))):
         raise InputError(
-            f"{out} already holds {', '.join(foreign)}, which `trynext run` did not put there."
-            " Choose another folder with --out."
+            f"{out} already holds {', '.join(foreign)}, which trynext has no record of putting there."
+            " Move what is named, or choose another folder with --out."
         )
 
 
 def replace_text(path: Path, text: str) -> None:
     draft = path.with_name(f".{path.name}.draft")
-    draft.write_text(text, encoding="utf-8")
-    draft.replace(path)
+    try:
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _move_all(moves: list[tuple[Path, Path]]) -> None:
+    """Make every move or, if one fails or is interrupted, none."""
+    begun = []
+    try:
+        for source, destination in moves:
+            begun.append((source, destination))
+            source.rename(destination)
+    except BaseException:
+        for source, destination in reversed(begun):
+            if not source.exists():
+                destination.rename(source)
+        raise
 
 
 def _publish(built: Path, out: Path) -> None:
     names = sorted((path.name for path in built.iterdir()), key=lambda name: (name in _LAST, name))
     _refuse_foreign(out, names)
-    if earlier := [name for name in reversed(_ours(out)) if (out / name).exists()]:
+    listing, draft = out / PRIVATE / "names.json", built / ".names.json"
+    draft.write_text(json.dumps(names))
+    moves = []
+    if earlier := _ours(out):
         shelf = new_folder(out / PRIVATE / "earlier")
-        for name in earlier:
-            (out / name).rename(shelf / name)
-    replace_text(out / PRIVATE / "names.json", json.dumps(names))
-    for name in names:
-        (built / name).rename(out / name)
+        moves += [(out / name, shelf / name) for name in reversed(earlier)]
+    if listing.exists():
+        moves.append((listing, built / ".earlier-names.json"))
+    _move_all([*moves, (draft, listing), *((built / name, out / name) for name in names)])
 
 
 @contextmanager
@@ -85,6 +117,8 @@ def run_folder(out: Path, names: Iterable[str] = ()) -> Iterator[Path]:
             yield built
             _publish(built, out)
         finally:
-            shutil.rmtree(built if _ours(out) else private, ignore_errors=True)
+            shutil.rmtree(built, ignore_errors=True)
+            if all(path.name == "lock" for path in private.iterdir()):
+                shutil.rmtree(private, ignore_errors=True)
             if not existed and not any(out.iterdir()):
                 out.rmdir()

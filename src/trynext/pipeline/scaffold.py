@@ -78,6 +78,6 @@ def create_project(folder: Path, settings: Settings) -> dict[str, str]:
     _version(folder, [copy for _, copy in places.values()])
     (folder / "params.yaml").write_text(commented(params), encoding="utf-8")
     (folder / "dvc.yaml").write_text(
-        dvc_yaml([PHOTOS if settings.task == "ocr" else TABLES]), encoding="utf-8"
+        dvc_yaml([PHOTOS if settings.task == "ocr" else TABLES], paths), encoding="utf-8"
     )
     return paths

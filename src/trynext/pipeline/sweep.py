@@ -4,26 +4,47 @@ import os
 import shlex
 import shutil
 import sys
-from collections.abc import Mapping, Sequence
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
-import hydra
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
 from trynext.contracts.errors import InputError
-from trynext.pipeline import composition
+from trynext.pipeline import composition, tracking
 from trynext.pipeline.checks import check_columns, located
 from trynext.pipeline.comparison import JobResult, result_of
-from trynext.pipeline.launch import launch, prepare
+from trynext.pipeline.launch import entry_for, publish
+from trynext.pipeline.multirun import maximises, multirun, sweep_config
 from trynext.pipeline.project import importable_project, project_root
 from trynext.pipeline.runner import Run
+from trynext.pipeline.sweep_tracking import POLL_SECONDS, hand_over, recording
 from trynext.saved import codec
 
 STORE = ".store"
+RUNNING = "running"  # a file in the store for as long as the sweep wants its jobs
+
+
+@contextmanager
+def _ending_without(marker: Path) -> Iterator[None]:
+    """End this process if `marker` goes. Not every launcher stops its jobs when the sweep is stopped."""
+    done = threading.Event()
+
+    def watch() -> None:
+        while marker.exists():
+            if done.wait(POLL_SECONDS):
+                return
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
 
 
 @dataclass(frozen=True)
@@ -32,46 +53,64 @@ class _Jobs:
 
     out: Path
     command: str  # without the overrides
-    swept: tuple[str, ...]
+    fixed: frozenset[str]  # keys that the command gives one value
+    sweep_process: int
 
-    def run(self, config: DictConfig) -> float:
-        """The job's CV score, which is what a sweeper optimises."""
-        runtime = HydraConfig.get()
-        number, overrides = int(runtime.job.num), list(runtime.overrides.task)
-        label = " ".join(text for text in overrides if text.partition("=")[0].lstrip("+") in self.swept)
-        importable_project()
+    def _label(self, overrides: Sequence[str]) -> str:
+        varied = (o for o in composition.parse(overrides) if o.key_or_group not in self.fixed)
+        return " ".join(str(override.input_line) for override in varied)
+
+    def _run(self, config: DictConfig, number: int, overrides: list[str]) -> JobResult:
+        label, folder = self._label(overrides), self.out / str(number)
         try:
             with composition.plain_errors():
-                settings = located(composition.settings_of(config, runtime.runtime.choices), project_root())
-            check_columns(settings)
-            prepare(settings)
+                settings = composition.settings_of(config, HydraConfig.get().runtime.choices)
+            settings = check_columns(located(settings, project_root()))
             run = Run(settings, " ".join([self.command, *map(shlex.quote, overrides)]))
-            launch(run, self.out / str(number), label, {"sweep": self.out.name}, self.out / STORE)
-            result = result_of(number, label, run.outcomes)
+            publish(run, folder, self.out / STORE)
         except InputError as error:
-            result = JobResult(number, label, error=str(error))
-        codec.write(result, self.out / STORE / f"job-{number}")
-        print(f"Job {number} {'failed' if result.error else 'done'}: {label}", file=sys.stderr)
-        return result.cv
+            return JobResult(number, label, error=str(error))
+        if settings.track.enabled:
+            hand_over(entry_for(run, folder, label, {"sweep": self.out.name}), self.out / STORE)
+        return result_of(number, label, settings, run.outcomes)
+
+    def run(self, config: DictConfig) -> float:
+        """The job's CV score, negated if the sweeper would otherwise seek the worst."""
+        runtime = HydraConfig.get()
+        importable_project()
+        with ExitStack() as stack:
+            if os.getpid() != self.sweep_process:
+                stack.enter_context(_ending_without(self.out / STORE / RUNNING))
+            result = self._run(config, int(runtime.job.num), list(runtime.overrides.task))
+        codec.write(result, self.out / STORE / f"job-{result.number}")
+        print(f"Job {result.number} {'failed' if result.error else 'done'}: {result.label}", file=sys.stderr)
+        return result.cv if result.higher_is_better == maximises(runtime.sweeper) else -result.cv
 
 
-def sweep(params: Mapping[str, Any], overrides: Sequence[str], out: Path, command: str) -> list[JobResult]:
+@contextmanager
+def sweep(
+    params: Mapping[str, Any], overrides: Sequence[str], out: Path, command: str
+) -> Iterator[list[JobResult]]:
+    """Run the jobs, and give their results. Leaving the block waits until MLflow has them all."""
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"{out} is not empty. A sweep needs a new folder: choose another with --out.")
-    swept = tuple(o.key_or_group for o in composition.parse(overrides) if o.is_sweep_override())
-    jobs = _Jobs(out.resolve(), command, swept)
+    parsed = composition.parse(overrides)
+    fixed = frozenset(o.key_or_group for o in parsed) - {
+        o.key_or_group for o in parsed if o.is_sweep_override()
+    }
+    jobs = _Jobs(out.resolve(), command, fixed, os.getpid())
     folder = composition.register(params, overrides, sweep_dir=jobs.out)
-
-    def job(config: DictConfig) -> float:
-        return jobs.run(config)
-
-    main = hydra.main(folder, composition.CONFIG_NAME, version_base="1.3")(job)
-    # Hydra's only public way into a multirun reads the process's own arguments.
-    arguments = patch.object(sys, "argv", ["trynext", "--multirun", *composition.standing(overrides)])
+    store = jobs.out / STORE
+    store.mkdir(parents=True)
     try:
-        with arguments, patch.dict(os.environ, HYDRA_FULL_ERROR="1"), composition.plain_errors():
-            main()
-        results = [codec.read(path, trust=True) for path in (out / STORE).glob("job-*")]
+        (store / RUNNING).touch()
+        with recording(store):
+            with composition.plain_errors(), composition.initialized(folder):
+                config = sweep_config(composition.standing(overrides))
+                if config.track.enabled:
+                    tracking.start()
+                multirun(config, jobs.run)
+            results = [codec.read(path, trust=True) for path in store.glob("job-*")]
+            yield sorted(results, key=lambda result: result.number)
     finally:
-        shutil.rmtree(out / STORE, ignore_errors=True)
-    return sorted(results, key=lambda result: result.number)
+        shutil.rmtree(store, ignore_errors=True)

@@ -8,17 +8,18 @@ import atexit
 import os
 import subprocess
 import sys
-from collections.abc import Mapping
+import threading
 from contextlib import suppress
-from functools import cache
-from pathlib import Path
 
 import msgspec
 
-from trynext.contracts.outcomes import Outcome
 from trynext.contracts.settings import Settings
 from trynext.pipeline.project import tracking_root
-from trynext.pipeline.tracking_messages import Entry, Receipt, Request, Store
+from trynext.pipeline.tracking_messages import CLOSING_SECONDS, Entry, Receipt, Request, Store
+
+# One for each server, since a writer takes that server's credentials from the environment as it starts.
+_writers: dict[str, subprocess.Popen] = {}
+_exchange = threading.Lock()  # held from a request to its receipt
 
 
 class TrackingError(Exception):
@@ -26,70 +27,72 @@ class TrackingError(Exception):
 
 
 def current_store() -> Store:
-    return Store(str(tracking_root()), os.environ.get("MLFLOW_TRACKING_URI", ""))
+    names = ("TRACKING_URI", "EXPERIMENT_NAME", "EXPERIMENT_ID")
+    return Store(str(tracking_root()), *(os.environ.get(f"MLFLOW_{name}", "") for name in names))
 
 
-def _stop(writer: subprocess.Popen) -> None:
-    writer.terminate()
-    writer.communicate()
-
-
-@cache
-def _writer(uri: str) -> subprocess.Popen:
-    """One for each server, since it takes that server's credentials from the environment as it starts."""
-    # -P keeps the user's own modules out of its imports. In a session of its own, it outlives a killed
-    # job just long enough to close the run that it is writing.
-    writer = subprocess.Popen(
-        [sys.executable, "-P", "-m", "trynext.pipeline.tracking_process"],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        bufsize=0,
-        start_new_session=True,
-    )
-    atexit.register(_stop, writer)
-    return writer
+@atexit.register
+def stop() -> None:
+    """End the writers. Each has a moment to close its open runs, which a frozen server would not allow."""
+    while _writers:
+        _, writer = _writers.popitem()
+        writer.terminate()
+        try:
+            with suppress(subprocess.TimeoutExpired):
+                writer.wait(CLOSING_SECONDS)
+        finally:
+            writer.kill()
+            writer.wait()
 
 
 def _send(request: Request) -> subprocess.Popen:
-    writer = _writer(request.store.uri)
+    if request.store.uri not in _writers:
+        # -P keeps the user's own modules out of its imports. In a session of its own, it outlives a killed
+        # job just long enough to close the run that it is writing.
+        _writers[request.store.uri] = subprocess.Popen(
+            [sys.executable, "-P", "-m", "trynext.pipeline.tracking_process"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            bufsize=0,
+            start_new_session=True,
+        )
+    writer = _writers[request.store.uri]
     assert writer.stdin
     with suppress(BrokenPipeError), open(writer.stdin.fileno(), "wb", closefd=False) as pipe:
         pipe.write(msgspec.json.encode(request) + b"\n")  # if it has died, the missing receipt says so
     return writer
 
 
-def prepare(settings: Settings) -> None:
+def start() -> None:
     """Start loading MLflow and opening its database, without waiting for either."""
+    if (store := current_store()).uri not in _writers:
+        with _exchange:
+            _send(Request(store))
+
+
+def prepare(settings: Settings) -> None:
     if settings.track.enabled:
-        _send(Request(current_store()))
+        start()
 
 
 def submit(entry: Entry) -> str:
     """Wait until `entry` is written, and give MLflow's id for its run."""
-    writer = _send(Request(current_store(), entry))
-    assert writer.stdout
-    if not (line := writer.stdout.readline()):
-        _writer.cache_clear()
-        raise TrackingError(f"the process that writes to MLflow ended with status {writer.wait()}")
+    store = current_store()
+    with _exchange:
+        try:
+            writer = _send(Request(store, entry))
+            assert writer.stdout
+            line = writer.stdout.readline()
+        except BaseException:
+            stop()  # or the next entry would get this one's receipt
+            raise
+        if not line:
+            _writers.pop(store.uri, None)
+            raise TrackingError(f"the process that writes to MLflow ended with status {writer.wait()}")
     receipt = msgspec.json.decode(line, type=Receipt)
     if receipt.error:
         raise TrackingError(receipt.error)
+    if receipt.warning:
+        print(f"trynext: {receipt.warning}", file=sys.stderr)
     return receipt.run_id
-
-
-def record(
-    settings: Settings,
-    outcomes: Mapping[str, Outcome],
-    folder: Path,
-    name: str,
-    tags: Mapping[str, str],
-    seconds: float = 0,
-) -> str | None:
-    """Record the finished run in `folder`. The result is MLflow's id for it, or None if tracking is off."""
-    if not settings.track.enabled:
-        return None
-    prepare(settings)
-    from trynext.pipeline.tracking_entry import entry_of  # these imports overlap MLflow's
-
-    return submit(entry_of(settings, outcomes, folder, name, tags, seconds))

@@ -12,7 +12,7 @@ from trynext.contracts.outcomes import Predictor
 from trynext.contracts.settings import Track
 from trynext.contracts.table import Table
 from trynext.pipeline.serving import table_signature
-from trynext.pipeline.tracking import TrackingError, submit
+from trynext.pipeline.tracking import TrackingError, stop, submit
 from trynext.pipeline.tracking_entry import source_tags
 from trynext.pipeline.tracking_messages import Curves, Entry
 
@@ -52,7 +52,12 @@ class LiveRun:
         self._last.folder, self._last.model = str(folder.resolve()), table_signature(predictor, example)
 
     def close(self, status: str) -> None:
-        self._thread.shutdown()
+        try:
+            self._thread.shutdown()
+        except KeyboardInterrupt:
+            self._thread.shutdown(wait=False, cancel_futures=True)
+            stop()
+            raise
         self._last.status = status
         if self._last.run_id:
             self._write(self._last)

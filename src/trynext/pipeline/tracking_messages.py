@@ -2,16 +2,22 @@
 
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 from msgspec import Struct, field
 
 Curves = dict[str, list[tuple[int, float]]]  # by name: steps and values
+CLOSING_SECONDS = 5  # what a stopped writer is given to close its runs
+# Without this tag the UI opens an experiment on its pages for language models, where no run is listed.
+EXPERIMENT_TAG = ("mlflow.experimentKind", "custom_model_development")
+DATABASES = ("sqlite", "postgresql", "mysql", "mssql")
 
 
 class Store(Struct, frozen=True):
     root: str  # the project's folder
     uri: str  # MLFLOW_TRACKING_URI, or empty
+    experiment_name: str = ""  # MLFLOW_EXPERIMENT_NAME
+    experiment_id: str = ""  # MLFLOW_EXPERIMENT_ID
 
     @property
     def address(self) -> str:
@@ -20,10 +26,15 @@ class Store(Struct, frozen=True):
         return self.uri or "sqlite:///" + "".join(quote(c) if c in "%?#" else c for c in path)
 
     @property
+    def scheme(self) -> str:
+        """Without a database's driver. A path has none, though on Windows it begins with a drive."""
+        scheme = urlsplit(self.address).scheme.partition("+")[0]
+        return "databricks" if self.uri == "databricks" else scheme if len(scheme) > 1 else ""
+
+    @property
     def artifacts(self) -> str | None:
         """A server keeps artifacts where it likes; beside a bare database they stay with the project."""
-        served = self.uri.startswith(("http:", "https:", "databricks"))
-        return None if served else (Path(self.root) / "mlruns").as_uri()
+        return (Path(self.root) / "mlruns").as_uri() if self.scheme in ("", "file", *DATABASES) else None
 
 
 class Served(Struct):
@@ -38,7 +49,7 @@ class Served(Struct):
 class Entry(Struct):
     """A run, or more of an open one. Keys are as the user spelled them, and values are whole."""
 
-    experiment: str
+    experiment: str | None  # None leaves it to the store
     name: str
     run_id: str = ""  # of the open run that this adds to
     status: str = "FINISHED"  # once this is written
@@ -59,3 +70,4 @@ class Request(Struct):
 class Receipt(Struct):
     run_id: str = ""
     error: str = ""
+    warning: str = ""  # what a recorded run lacks

@@ -21,7 +21,7 @@ def _answer(request: Request, open_runs: dict) -> Receipt:
             gc.enable()
         if request.entry is None:
             return Receipt()
-        return Receipt(tracking_writer.write(client, request.store, request.entry, open_runs))
+        return tracking_writer.write(client, request.store, request.entry, open_runs)
     except Exception as error:
         return Receipt(error=str(error) or type(error).__name__)
 
@@ -38,8 +38,10 @@ def main() -> None:
             if request.entry:
                 receipts.write(msgspec.json.encode(receipt) + b"\n")
                 receipts.flush()
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
     for run_id, client in open_runs.items():
-        client.set_terminated(run_id, "KILLED")
+        with suppress(Exception):
+            client.set_terminated(run_id, "KILLED")
     os._exit(0)  # the job waits for this, and nothing is left that unloading the modules would save
 
 

@@ -9,17 +9,18 @@ from tempfile import TemporaryDirectory
 import sqlalchemy
 from filelock import FileLock
 from mlflow import MlflowClient
-from mlflow.entities import LifecycleStage
+from mlflow.entities import Experiment, LifecycleStage
 from mlflow.exceptions import MlflowException
+from mlflow.tracking.registry import UnsupportedModelRegistryStoreURIException
 
-from trynext.pipeline.tracking_messages import Store
+from trynext.pipeline.tracking_messages import DATABASES, EXPERIMENT_TAG, Store
+from trynext.pipeline.tracking_relocation import follow_move
 
 _USERS_VARIABLES = dict(os.environ)
-# Without this tag the UI opens an experiment on its pages for language models, where no run is listed.
-_FOR_MODEL_TRAINING = {"mlflow.experimentKind": "custom_model_development"}
+_PLUGINS = {"azureml": "azureml-mlflow", "arn": "sagemaker-mlflow"}
 
 
-def _be_patient(seconds: int, retries: int) -> None:
+def limit_requests(seconds: int = 5, retries: int = 0) -> None:
     """MLflow's own 7 retries of 2 minutes each would hold a finished job for a quarter of an hour."""
     for name, value in (("TIMEOUT", seconds), ("MAX_RETRIES", retries)):
         variable = f"MLFLOW_HTTP_REQUEST_{name}"
@@ -61,26 +62,48 @@ def _create(database: Path) -> None:
 
 
 def connect(store: Store) -> MlflowClient:
-    if store.address.startswith("sqlite"):
+    limit_requests()
+    if store.scheme == "sqlite":
         database = Path(sqlalchemy.make_url(store.address).database or "")
         if not database.exists():
             _create(database)
-    elif store.address.startswith(("postgresql", "mysql", "mssql")):
+        elif database.resolve().parent == Path(store.root):
+            follow_move(store)
+    elif store.scheme in DATABASES:
         sqlalchemy.create_engine(store.address).connect().close()  # MLflow would retry for minutes
-    return MlflowClient(store.address)
+    try:
+        return MlflowClient(store.address)
+    except UnsupportedModelRegistryStoreURIException:
+        plugin = _PLUGINS.get(store.scheme, "one that can")
+        raise MlflowException(
+            f"no installed MLflow plugin opens {store.scheme}: addresses. Install {plugin},"
+            " or correct MLFLOW_TRACKING_URI."
+        ) from None
 
 
-def experiment_id(client: MlflowClient, store: Store, name: str) -> str:
-    """A run's first request, so a server that is down is given up here. Uploads may then take longer."""
-    _be_patient(seconds=5, retries=0)
-    experiment = client.get_experiment_by_name(name)
-    _be_patient(seconds=60, retries=2)
-    if experiment is None:
-        try:
-            return client.create_experiment(name, store.artifacts, _FOR_MODEL_TRAINING)
-        except MlflowException:
-            if (experiment := client.get_experiment_by_name(name)) is None:  # else a parallel job made it
-                raise
+def _named(client: MlflowClient, store: Store, name: str) -> Experiment:
+    if experiment := client.get_experiment_by_name(name):
+        return experiment
+    try:
+        return client.get_experiment(client.create_experiment(name, store.artifacts, dict([EXPERIMENT_TAG])))
+    except MlflowException:
+        if experiment := client.get_experiment_by_name(name):  # a parallel run made it
+            return experiment
+        raise
+
+
+def experiment_id(client: MlflowClient, store: Store, name: str | None) -> str:
+    """`name` comes before MLflow's variables, as `mlflow.set_experiment` does."""
+    if name or not store.experiment_id:
+        experiment = _named(client, store, name or store.experiment_name or "trynext")
+    else:
+        experiment = client.get_experiment(store.experiment_id)
+        if store.experiment_name not in ("", experiment.name):
+            raise MlflowException(
+                "MLFLOW_EXPERIMENT_ID and MLFLOW_EXPERIMENT_NAME name different experiments. Unset one."
+            )
     if experiment.lifecycle_stage == LifecycleStage.DELETED:
-        raise MlflowException(f"the experiment {name!r} was deleted. Restore it, or set track.experiment.")
+        raise MlflowException(
+            f"the experiment {experiment.name!r} was deleted. Restore it, or set track.experiment."
+        )
     return experiment.experiment_id

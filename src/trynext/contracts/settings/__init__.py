@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from msgspec import field
+from msgspec import Meta, field
 from msgspec.structs import replace
 
 from trynext.contracts.settings.data import Data, Split
@@ -32,7 +32,10 @@ def kind_of(task: str) -> str:
 
 class Track(Section, frozen=True):
     enabled: Annotated[bool, about("Whether to record the run in MLflow.")] = True
-    experiment: Annotated[str, about("The MLflow experiment.", min_length=1)] = "trynext"
+    experiment: Annotated[
+        Annotated[str, Meta(min_length=1)] | None,
+        about("The MLflow experiment; null is MLFLOW_EXPERIMENT_NAME, or else trynext."),
+    ] = None
 
 
 class Settings(Section, frozen=True):
