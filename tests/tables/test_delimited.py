@@ -120,6 +120,8 @@ def test_what_was_left_out_or_guessed_is_noted(tmp_path, habit):
         ("colour,n\n#fff,1\n#000,2\n", {"colour": 2, "n": 2}),
         ("kind,n\ntotal,1\npart,2\ntotal,3\n", {"kind": 3, "n": 3}),
         ("age,town\nnot given,\n30,Rome\n40,Oslo\n50,Rome\n", {"age": 4, "town": 4}),
+        ("id,day,cost,mass\n,,$,kg\n" + "A1,2024-01-31,5,6\n" * 4, {"id": 4, "day": 4, "cost": 4, "mass": 4}),
+        ("1 14:05\n2 15:30\n", {"column1": 2, "column2": 2}),
         ('x\n1\n""\n3\n', {"x": 3}),
         ("Sensor log\n\nx\n1\n2\n3\n4\n", {"x": 4}),
         ("# sensor log\nx\n1\n2\n3\n4\n", {"x": 4}),

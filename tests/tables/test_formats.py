@@ -25,7 +25,9 @@ LINES = "\r\n".join(map(json.dumps, RECORDS))
 
 
 @pytest.mark.parametrize(
-    "content", [LINES, json.dumps(RECORDS, indent=1), gzip.compress(LINES.encode())], ids=type
+    "content",
+    [LINES, f"// exported\n{LINES}", json.dumps(RECORDS, indent=1), gzip.compress(LINES.encode())],
+    ids=type,
 )
 def test_json(tmp_path, content):
     assert plain(read(tmp_path, content)) == {
@@ -53,7 +55,7 @@ def test_arff(tmp_path):
 
 
 def test_libsvm(tmp_path):
-    table = read(tmp_path, "# made by hand\n+1 1:0.5 3:2 # first\n-1\n-1 2:1e-3 \n")
+    table = read(tmp_path, "# made by hand\n+1 1:0.5 3:2 # first\n# more\n-1\n-1 2:1e-3 \n")
     assert plain(table) == {"X1": [0.5, 0, 0], "X2": [0, 0, 0.001], "X3": [2, 0, 0], "y": [1, -1, -1]}
     assert plain(read(tmp_path, "0 1:7\n", like=table)) == {"X1": [7], "X2": [0], "X3": [0], "y": [0]}
     assert plain(read(tmp_path, "2 qid:5 0:3\n")) == {"X0": [3], "y": [2], "qid": [5]}

@@ -19,3 +19,8 @@ def listed(names: Sequence[str], most: int = 8) -> str:
 def input_heading(name: str, taken: Container[str]) -> str:
     """The heading of a user's column that stands beside columns of ours."""
     return f"{name} (input)" if name in taken else name
+
+
+def escaped(text: str) -> str:
+    """Text that UTF-8 can hold. Bytes of a file name that are in another encoding become escapes."""
+    return text.encode(errors="backslashreplace").decode()

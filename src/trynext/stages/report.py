@@ -6,6 +6,7 @@ from pathlib import Path
 from trynext.contracts.job import Job
 from trynext.contracts.outcomes import Outcome
 from trynext.contracts.settings import Settings
+from trynext.contracts.wording import escaped
 from trynext.report.page import render
 from trynext.report.sections import exhibits, file_stem
 from trynext.tables.writing import write_table
@@ -40,7 +41,7 @@ def title_of(settings: Settings) -> str:
 
 def run(job: Job) -> Outcome:
     page = render(job.inputs, title_of(job.settings), job.command, job.links)
-    (job.out / "report.html").write_text(page, encoding="utf-8")
+    (job.out / "report.html").write_text(escaped(page), encoding="utf-8")
     tables = {file_stem(exhibit): exhibit.table for exhibit in exhibits(job.inputs) if exhibit.table}
     (job.out / "tables").mkdir(exist_ok=True)
     for name, table in (tables | _plots(tables)).items():

@@ -44,7 +44,7 @@ def from_frame(
     options, has_header, notes = options or Read(), True, tuple[str, ...]()
     if is_pandas := hasattr(frame, "iloc") and frame.ndim == 2:
         kept, has_header = _pandas_columns(frame), list(frame.columns) != list(range(frame.shape[1]))
-    elif hasattr(frame, "__arrow_c_stream__") and not hasattr(frame, "dtype"):  # a Series has a dtype
+    elif hasattr(frame, "__arrow_c_stream__") and hasattr(frame, "schema"):
         frame = pa.table(frame)
         every = zip(frame.column_names, frame.columns, strict=True)
         kept = [(label, column) for label, column in every if is_readable(column.type)]

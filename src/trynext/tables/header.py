@@ -206,14 +206,14 @@ def find_header(rows: list[Row], options: Read, formats: Sequence[ColumnFormat] 
 
 
 def _is_units(row: Row, sample: _Sample) -> bool:
-    """Whether a row has only dashes, or else short words over most columns of figures and over no others."""
+    """Whether a row has only dashes, or else short words over columns of figures and over no others."""
     if "-" in "".join(row) and not "".join(row).strip("-:"):
         return True
     others = [cell for j, cell in enumerate(row[:_COLUMNS_JUDGED]) if j not in sample.figures]
     marks = sum(bool(row[j]) for j in sample.figures if j < len(row))
     return (
         sample.words(row) > 0
-        and 2 * marks > len(sample.figures)
+        and (marks > 1 or 2 * marks > len(sample.figures))
         and len(row) > 1
         and not any(re.search(r"\w\w \w\w", cell) for cell in row)
         and not any(map(is_figure, row))

@@ -18,13 +18,17 @@ from trynext.tables.decoding import in_utf8
 from trynext.tables.limits import MOST_TEXT_BYTES, check_sheet
 from trynext.tables.names import unique_names
 
-# No value of libsvm is padded with a zero, as the minutes of 14:05 are.
-_LIBSVM_ROW = r"[-+]?[\d.][-+\d.,eE]*+(?:[ \t]+(?:qid|\d+):(?!0\d)[-+\w.]+)*+[ \t]*(?:#.*)?"
+_REMARKS = re.compile(r"(?m)^[ \t]*(#|//|```).*")
+_LIBSVM = (
+    r"(?![\s\S]*:0\d)"  # no value is padded with a zero, as the minutes of 14:05 are
+    r"\s*([-+\d.,]++[ \t]*(#.*)?[\r\n]\s*)*+"  # any rows with only a label
+    r"[-+\d.,eE]++([ \t]+(qid|\d+):[-+\w.]+)++[ \t]*([#\r\n]|\Z)"
+)
 # For each format: how its text begins, and the module and function that read it.
 _FORMATS = {
     "JSON": (r'\s*(\[\s*[\[{]|\{\s*["}])', "records", "read_records"),
     "ARFF": (r"(?i)(\s*%.*)*+\s*@relation\s", "weka", "read_arff"),
-    "libsvm": (rf"(\s*#.*)*+(?=[^#]*\d:)(\s*{_LIBSVM_ROW}(?=[\r\n]|\Z))++\s*\Z", "libsvm", "read_libsvm"),
+    "libsvm": (_LIBSVM, "libsvm", "read_libsvm"),
 }
 
 
@@ -32,6 +36,7 @@ def format_of(start: str) -> str | None:
     """The format of text that begins with these whole lines, unless it is a plain table."""
     if re.match(r"(?i)\s*<(!doctype|html|\?xml)", start):
         raise InputError("The file holds XML or a web page. Save the table as CSV, Parquet or Excel.")
+    start = _REMARKS.sub("", start)
     return next((name for name, (pattern, *_) in _FORMATS.items() if re.match(pattern, start)), None)
 
 
@@ -48,7 +53,7 @@ def _load(path: str, modified: int, format: str, encoding: str, strict: bool) ->
             )
     _, module, function = _FORMATS[format]
     read = getattr(import_module(f"trynext.tables.{module}"), function)
-    cells: Cells = read(re.sub(r"\r\n?", "\n", text.decode()))
+    cells: Cells = read(_REMARKS.sub("", re.sub(r"\r\n?", "\n", text.decode())))
     return cells
 
 
