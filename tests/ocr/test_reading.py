@@ -67,7 +67,7 @@ def test_every_encoding_gives_the_same_words(cli, run):
 
 
 def test_every_page_of_a_tiff_is_read(cli, run):
-    Image.new("RGB", (60, 40), "white").save("scan.tif", save_all=True, append_images=[SIGN])
+    Image.new("RGB", (60, 40), "white").save("scan.tif", save_all=True, append_images=[SIGN.copy()])
     pages = map(json.loads, cli("read", run, "scan.tif", "--jsonl").out.splitlines())
     assert [(page["page"], texts(page["words"])) for page in pages] == [(1, []), (2, TEXTS)]
     assert [word.text.lower() for word in trynext.load(run).read("scan.tif")] == TEXTS

@@ -156,6 +156,7 @@ def test_quotes(tmp_path):
         ("'side','age'\n'left','73'\n'it''s, up','8'\n", {"side": ["left", "it's, up"], "age": [73, 8]}),
         ("town;n\n'New York';1\n'L\\'Aquila';2\nRome;3\n", {"town": ["New York", "L'Aquila", "Rome"]}),
         ("text,n\n'tis so,1\nthe boys',2\n", {"text": ["'tis so", "the boys'"]}),
+        ("x\n'a'\n'b'\n", {"x": ["a", "b"]}),
         ("code,n\n'A1,1\n'A2,2\n", {"code": ["'A1", "'A2"]}),
         ('text,n\n"say \\"hi\\", ok",1\n"C:\\temp",2\n', {"text": ['say "hi", ok', "C:\\temp"]}),
         ('text,n\n"5\\"",1\n"a\\\\",2\n"b\n\\"c",3\n', {"text": ['5"', "a\\", 'b\n"c']}),

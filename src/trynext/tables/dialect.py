@@ -182,7 +182,7 @@ def sniff(text: str, options: Read, formats: Sequence[ColumnFormat] = ()) -> Dia
     dialects = [_quoting(text, separator, options) for separator in separators if named or separator in text]
     if named:
         return dialects[0]
-    one_column = _quoting(text, _STAND_IN, options) if options.quotes is not None else Dialect(_STAND_IN)
+    one_column = replace(_quoting(text, _STAND_IN, options), quotes=options.quotes is not False)
     fits = {dialect: _fit(text, dialect) for dialect in dialects}
     fitting = [dialect for dialect, fit in fits.items() if fit >= 0.5]
     if _SPACED_NUMBERS.search(text) and any(one.separator == " " and fits[one] == 1 for one in fitting):

@@ -14,7 +14,7 @@ _REMEDY = 'Save a list of objects, or one object on each line, as to_json(orient
 
 def _records(text: str) -> list[Any]:
     is_list = text.lstrip().startswith("[")
-    records = []
+    records: list[Any] = []
     for number, document in enumerate([text] if is_list else text.split("\n"), 1):
         try:
             records += json.loads(document) if is_list else [json.loads(document)] if document.strip() else []
