@@ -46,6 +46,12 @@ def test_too_few_words_to_tell_are_refused_with_the_right_option(tmp_path, encod
     assert list(read(tmp_path, content, encoding=encoding).columns) == [*words, "y"]
 
 
+@pytest.mark.parametrize(("encoding", "town"), [("cp1252", "Sète"), ("cp1250", "Łódź"), ("cp1254", "Şehir")])
+def test_one_later_row_is_settled_by_trainings_words(tmp_path, encoding, town):
+    content = f"n,town\n1,{town}\n"
+    assert plain(read(tmp_path, content.encode(encoding), like=read(tmp_path, content)))["town"] == [town]
+
+
 def test_a_code_page_that_shows_only_late_in_the_file(tmp_path):
     last = "2,Les Misérables\n".encode("cp1252")
     assert read(tmp_path, b"n,title\n" + b"1,Heat\n" * 50_000 + last)["title"].levels[1] == "Les Misérables"

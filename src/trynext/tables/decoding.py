@@ -7,7 +7,7 @@ from trynext.contracts.errors import InputError
 
 # The encoding is judged from this many bytes.
 JUDGED_BYTES = 4 << 20
-_WESTERN = "cp1252"
+_WESTERN = "Windows-1252"
 # What Windows and spreadsheets write.
 _USUAL = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
@@ -40,30 +40,40 @@ def _check_not_mixed(words: bytes) -> None:
         )
 
 
-def detect_encoding(start: bytes) -> str:
-    """The encoding of a file that begins with `start`. A doubtful one is refused."""
+def detect_encoding(start: bytes, known: Iterable[str] = ()) -> str:
+    """The encoding of a file that begins with `start`. A doubtful one is refused.
+
+    `known` are the names and values that training had. A code page that spells more of them wins.
+    """
     import chardet
 
     words = _telling_words(start)
     guesses = chardet.detect_all(words, True, max_bytes=JUDGED_BYTES, include_encodings=_USUAL)
-    scores = {codecs.lookup(one["encoding"]).name: one["confidence"] for one in guesses if one["encoding"]}
+    scores = {one["encoding"]: one["confidence"] for one in guesses if one["encoding"]}
     if not scores:
         raise InputError(
             "The file is not a table. Give CSV or other text, Parquet, Excel or a .mat file. If it is text"
             " with control characters, set read.encoding."
         )
     best = next(iter(scores))
-    if best.startswith(("ascii", "utf")):
+    if best.lower().startswith(("ascii", "utf")):
         return "utf-8" if best == "ascii" else best
     _check_not_mixed(words)
     readings = {name: words.decode(name, "replace") for name in (*scores, _WESTERN)}
+    vocabulary = set(" ".join(known).translate(dict.fromkeys(range(64), " ")).split())
+    hits = {name: len(vocabulary.intersection(text.split())) for name, text in readings.items()}
+    scores = {name: scores.get(name, 0) for name in readings if hits[name] == max(hits.values())}
+    best = next(iter(scores))
     if readings[best] == readings[_WESTERN]:
         return _WESTERN
     rivals = [name for name in scores if readings[name] != readings[best]]
-    if scores[best] - max((scores[name] for name in rivals), default=0) >= _LEAST_LEAD:
+    lead = scores[best] - max((scores[name] for name in rivals), default=0)
+    if lead >= _LEAST_LEAD or (hits[best] and not rivals):
         return best
-    choices = dict.fromkeys([best, *rivals[:1], _WESTERN])
-    shown = " or ".join(f"{readings[name][:40]!r} (read.encoding={name})" for name in choices)
+    choices = {readings[name]: name for name in (best, *rivals[:1], _WESTERN)}
+    shown = " or ".join(
+        f"{text[:40]!r} (read.encoding={codecs.lookup(name).name})" for text, name in choices.items()
+    )
     raise InputError(f"The text's encoding is unclear: it could say {shown}. Set one, or save it as UTF-8.")
 
 

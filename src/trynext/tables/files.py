@@ -97,7 +97,8 @@ def _open_file(path: str, options: Read, formats: Sequence[ColumnFormat]) -> Tab
         from trynext.tables.workbook import open_workbook
 
         return open_workbook(path, options, formats)
-    encoding = options.encoding or detect_encoding(next(streams.first_parts(path, JUDGED_BYTES), b""))
+    known = (text for format in formats for text in (format.name, *format.levels))
+    encoding = options.encoding or detect_encoding(next(streams.first_parts(path, JUDGED_BYTES), b""), known)
     text = first_lines(path, encoding, 20 + (options.skip or 0))
     if not options.separator and (format := format_of(text)):
         return open_structured(path, format, encoding, options, formats)
