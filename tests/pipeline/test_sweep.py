@@ -81,12 +81,14 @@ def test_scores_of_different_things_are_not_ranked(cli, tmp_path, blobs, words):
     assert table["group"].tolist() == [0, 1] and "best" not in table["against the best"].tolist()
 
 
-def test_a_sweeper_that_minimises_gets_the_negative_of_auc(cli, tmp_path, monkeypatch):
+def test_a_sweeper_that_minimises_gets_the_negative_of_auc_and_infinity_for_a_failure(
+    cli, tmp_path, monkeypatch
+):
     returned, run_job = [], sweep._Jobs.run
     monkeypatch.setattr(sweep._Jobs, "run", lambda *given: returned.append(run_job(*given)))
     words = "run", write_customers(tmp_path / "c.csv"), "--target", "left", "model=logistic", *QUICK
-    table = compared(cli, tmp_path, *words, "metric=roc_auc")
-    assert returned == pytest.approx([-table["cv"][0]]) and table["cv"][0] > 0.5
+    cli(*words, "metric=roc_auc", "-m", "data.drop=[],[nope]", "--out", "sweep", status=2)
+    assert returned == pytest.approx([-metrics(tmp_path / "sweep/0")["cv"]["roc_auc"], np.inf])
 
 
 @pytest.mark.parametrize("direction", ["minimize", "maximize"])

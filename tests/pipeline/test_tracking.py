@@ -236,8 +236,6 @@ def test_a_server_chooses_where_artifacts_go(uri, is_server):
 
 @pytest.mark.parametrize("transfer", [shutil.move, shutil.copytree])
 def test_artifacts_follow_the_folder(project, cli, tmp_path, monkeypatch, transfer):
-    import mlflow
-
     monkeypatch.chdir(project)
     Path("t.csv").write_text("x,y\n" + "".join(f"{i % 17}.5,{i * i % 31}.1\n" for i in range(60)))
     cli("run", "t.csv", "--target", "y", "model=linear", "select.degrees=[1]")
@@ -251,8 +249,16 @@ def test_artifacts_follow_the_folder(project, cli, tmp_path, monkeypatch, transf
     for run_id in (first.info.run_id, second):
         uri = client().get_run(run_id).info.artifact_uri
         assert uri == (new / "mlruns" / run_id / "artifacts").as_uri()
-    model = client().get_logged_model(model_id).artifact_location
-    assert model.startswith(new.as_uri()) and mlflow.models.Model.load(model).model_id == model_id
+    assert client().get_logged_model(model_id).artifact_location.startswith(new.as_uri())
+    assert "MLmodel" in [file.path for file in client().list_logged_model_artifacts(model_id)]
+
+
+@pytest.mark.parametrize(("uri", "package"), [("azureml://", "azureml-mlflow"), ("arn:", "sagemaker-mlflow")])
+def test_an_address_that_needs_a_plugin_names_it(tmp_path, uri, package):
+    from trynext.pipeline.tracking_store import connect
+
+    with pytest.raises(Exception, match=package):
+        connect(Store(str(tmp_path), uri))
 
 
 @pytest.mark.parametrize("origin", [None, '{"url": "file:///wheels/trynext.whl"}'])

@@ -58,6 +58,7 @@ def run(arguments: Namespace) -> int:
     from trynext.contracts.settings import Settings
     from trynext.pipeline.display import Terminal
     from trynext.pipeline.updating import update
+    from trynext.tasks.supervised.online import Progress
 
     settings = Settings()
     if arguments.options:
@@ -68,8 +69,15 @@ def run(arguments: Namespace) -> int:
     rate = () if arguments.rate is None else ("--rate", arguments.rate)
     words = "trynext", "update", arguments.run, arguments.file, "--out", arguments.out, *rate
     command = shlex.join(map(str, (*words, *arguments.options)))
+
+    def show(progress: Progress, stopped: bool) -> None:
+        for remark in progress.remarks:
+            print(remark, file=sys.stderr)
+        print(progress.summary)
+        print(f"{'Stopped, and saved' if stopped else 'Saved'} the model in {arguments.out}.", flush=True)
+
     with _terminated_like_ctrl_c():
-        progress, stopped = update(
+        stopped = update(
             arguments.run,
             Path(arguments.file),
             arguments.out,
@@ -78,9 +86,6 @@ def run(arguments: Namespace) -> int:
             seconds=arguments.checkpoint,
             command=command,
             display=Terminal(),
+            show=show,
         )
-    for remark in progress.remarks:
-        print(remark, file=sys.stderr)
-    print(progress.summary)
-    print(f"{'Stopped, and saved' if stopped else 'Saved'} the model in {arguments.out}.")
     return 130 if stopped else 0

@@ -51,7 +51,8 @@ class PhotoFolder:
         if not (path / LABELS).is_file():
             raise InputError(
                 f"{path} is not a folder with a {LABELS}. Write one, with a line a photo: {EXAMPLE}."
-                " To train on artificial data alone, set data.path=null."
+                " To train on artificial data alone, set data.path=null, and under DVC take it out of"
+                " the deps in dvc.yaml."
             )
         records = {}
         content = (path / LABELS).read_bytes()

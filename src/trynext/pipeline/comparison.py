@@ -4,6 +4,7 @@ import hashlib
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -41,10 +42,14 @@ class JobResult(Stored):
     pairing: Pairing | None = None
 
     @property
-    def higher_is_better(self) -> bool:
-        return (
+    def loss(self) -> float:
+        """The score, signed so that lower is better. A job without one is the worst."""
+        if math.isnan(self.cv):
+            return math.inf
+        rises = (
             METRICS[self.metric].higher_is_better if self.metric in METRICS else self.metric == "silhouette"
         )
+        return -self.cv if rises else self.cv
 
 
 def _score(outcomes: Mapping[str, Any]) -> tuple[str, float]:
@@ -62,7 +67,13 @@ def _measured_on(metric: str, settings: Settings, outcomes: Mapping[str, Any]) -
     if isinstance(selection, SupervisedSelection):
         return [data.target, outcomes["split"].cv.row.tolist(), outcomes["split"].cv.y.tolist()]
     assert split is not None
-    basis = [split.task, np.flatnonzero(split.parts == CV).tolist(), data.path, data.target, data.positive]
+    basis: list[Any] = [
+        split.task,
+        np.flatnonzero(split.parts == CV).tolist(),
+        data.path,
+        data.target,
+        data.positive,
+    ]
     if selection is None:
         return [*basis, data.path or settings.seed]  # the seed draws artificial photos
     if metric not in METRICS:  # a distance or a density, whose units the features set
@@ -84,10 +95,6 @@ def result_of(number: int, label: str, settings: Settings, outcomes: Mapping[str
     return JobResult(number, label, "", metric, value, model, conclusion, basis.hexdigest(), pairing)
 
 
-def _loss(result: JobResult) -> float:
-    return math.inf if math.isnan(result.cv) else -result.cv if result.higher_is_better else result.cv
-
-
 def _against(best: JobResult, other: JobResult, rivals: int) -> str:
     ours, theirs = best.pairing, other.pairing
     if other is best:
@@ -103,7 +110,7 @@ def ranked(results: Sequence[JobResult]) -> Iterator[dict[str, Any]]:
     """A row for each job that ended well: best first within each group of comparable jobs."""
     bases = list(dict.fromkeys(result.basis for result in results if not result.error))
     for group, basis in enumerate(bases):
-        rivals = sorted((result for result in results if result.basis == basis), key=_loss)
+        rivals = sorted((result for result in results if result.basis == basis), key=attrgetter("loss"))
         alone = len(rivals) == 1 and len(bases) > 1
         for result in rivals:
             yield {

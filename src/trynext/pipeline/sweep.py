@@ -84,7 +84,7 @@ class _Jobs:
             result = self._run(config, int(runtime.job.num), list(runtime.overrides.task))
         codec.write(result, self.out / STORE / f"job-{result.number}")
         print(f"Job {result.number} {'failed' if result.error else 'done'}: {result.label}", file=sys.stderr)
-        return result.cv if result.higher_is_better == maximises(runtime.sweeper) else -result.cv
+        return -result.loss if maximises(runtime.sweeper) else result.loss
 
 
 @contextmanager

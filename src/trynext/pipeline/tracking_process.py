@@ -15,6 +15,7 @@ def _answer(request: Request, open_runs: dict) -> Receipt:
     try:
         from trynext.pipeline import tracking_store, tracking_writer
 
+        tracking_store.limit_requests()
         client = tracking_store.connect(request.store)
         if not gc.isenabled():
             gc.freeze()

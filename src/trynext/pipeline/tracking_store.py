@@ -3,6 +3,7 @@
 import os
 import sqlite3
 from contextlib import closing, suppress
+from importlib.metadata import entry_points
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,7 +12,6 @@ from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.entities import Experiment, LifecycleStage
 from mlflow.exceptions import MlflowException
-from mlflow.tracking.registry import UnsupportedModelRegistryStoreURIException
 
 from trynext.pipeline.tracking_messages import DATABASES, EXPERIMENT_TAG, Store
 from trynext.pipeline.tracking_relocation import follow_move
@@ -62,7 +62,6 @@ def _create(database: Path) -> None:
 
 
 def connect(store: Store) -> MlflowClient:
-    limit_requests()
     if store.scheme == "sqlite":
         database = Path(sqlalchemy.make_url(store.address).database or "")
         if not database.exists():
@@ -71,14 +70,11 @@ def connect(store: Store) -> MlflowClient:
             follow_move(store)
     elif store.scheme in DATABASES:
         sqlalchemy.create_engine(store.address).connect().close()  # MLflow would retry for minutes
-    try:
-        return MlflowClient(store.address)
-    except UnsupportedModelRegistryStoreURIException:
-        plugin = _PLUGINS.get(store.scheme, "one that can")
+    elif store.scheme in _PLUGINS.keys() - entry_points(group="mlflow.tracking_store").names:
         raise MlflowException(
-            f"no installed MLflow plugin opens {store.scheme}: addresses. Install {plugin},"
-            " or correct MLFLOW_TRACKING_URI."
-        ) from None
+            f"{store.scheme}: addresses need the package {_PLUGINS[store.scheme]}. Install it."
+        )
+    return MlflowClient(store.address)
 
 
 def _named(client: MlflowClient, store: Store, name: str) -> Experiment:

@@ -1,7 +1,7 @@
 """A whole update: the stream, its checkpoints and its record in MLflow."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -74,8 +74,12 @@ def update(
     seconds: float,
     command: str,
     display: Display,
-) -> tuple[Progress, bool]:
-    """Where it ended, and whether the user stopped it. `out` is untouched until a row has been learned."""
+    show: Callable[[Progress, bool], None],
+) -> bool:
+    """Whether the user stopped it. `show` gets that and the result, before the wait for MLflow.
+
+    `out` is untouched until a row has been learned.
+    """
     learning, ended = Update(load_model(original), rate), False
     chunks = read_chunks(source, settings.read, learning.formats, lenient=True)
     params = {"updated_from": str(original.resolve()), "rate": str(rate or "auto")}
@@ -89,10 +93,11 @@ def update(
                     learning.learn(_shown(chunks, learning, display))
                     ended = True
             last = record.latest
+            show(last, not ended)
             record.log(last, len(last.curve["rows"]))
             step = int(last.metrics["rows"])
             run.add_curves({f"stream_{name}": [(step, value)] for name, value in last.metrics.items()})
             run.add_result(out, last.predictor, example)
     except TrackingError as error:
         print(f"trynext: the model is in {out}, but MLflow did not record it: {error}", file=sys.stderr)
-    return record.latest, not ended
+    return not ended
