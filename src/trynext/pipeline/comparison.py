@@ -1,6 +1,7 @@
 """The jobs of a sweep side by side, on CV scores alone."""
 
 import hashlib
+import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -85,7 +86,8 @@ def result_of(number: int, label: str, settings: Settings, outcomes: Mapping[str
     selection, diagnosis = last(outcomes, Selection), last(outcomes, Diagnosis)
     conclusion = ((diagnosis.verdict or "").replace("_", " ") or diagnosis.headline) if diagnosis else ""
     metric, value = _score(outcomes)
-    basis = hashlib.sha256(msgspec.json.encode([metric, _measured_on(metric, settings, outcomes)]))
+    measured = msgspec.to_builtins([metric, _measured_on(metric, settings, outcomes)])
+    basis = hashlib.sha256(json.dumps(measured).encode())
     pairing = None
     if isinstance(selection, SupervisedSelection):
         cv = outcomes["split"].cv

@@ -12,6 +12,7 @@ from msgspec import inspect
 
 from trynext.contracts.errors import InputError
 from trynext.contracts.settings import Settings
+from trynext.contracts.wording import escaped
 from trynext.pipeline.dvc_declared import stage_keys
 from trynext.pipeline.yaml_file import read_mapping
 
@@ -26,7 +27,7 @@ HEADING = """\
 def as_params(settings: Settings) -> dict[str, Any]:
     """The keys of params.yaml, as JSON values."""
     values = {key: getattr(settings, key) for key in Settings.__struct_fields__ if key not in FROM_CONF}
-    return msgspec.json.decode(msgspec.json.encode(values))
+    return json.loads(json.dumps(msgspec.to_builtins(values)))
 
 
 def flattened(params: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -128,7 +129,7 @@ def _yaml(value: Any) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(_yaml, value))}]"
     word = isinstance(value, str) and re.fullmatch(r"(?!(?i:null|true|false)$)[A-Za-z_][\w./+-]*", value)
-    return value if word else json.dumps(value, ensure_ascii=False)
+    return value if word else escaped(json.dumps(value, ensure_ascii=False))
 
 
 def _lines(values: Mapping[str, Any], kind: Any, indent: str = "") -> Iterator[str]:

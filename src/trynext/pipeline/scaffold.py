@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from trynext.contracts.errors import InputError
 from trynext.contracts.settings import Settings
+from trynext.contracts.wording import escaped
 from trynext.pipeline.checks import data_files
 from trynext.pipeline.dvc_file import PHOTOS, TABLES, dvc_yaml
 from trynext.pipeline.params import as_params, commented
@@ -35,6 +36,8 @@ def _places(settings: Settings, folder: Path) -> dict[str, tuple[Path, Path]]:
         if folder.is_relative_to(source):
             raise InputError(f"The project cannot lie inside its data, {name}. Choose another folder.")
         places[key] = source, source if source.is_relative_to(folder) else folder / "data" / source.name
+        if escaped(place := str(places[key][1])) != place:
+            raise InputError(f"DVC needs paths in UTF-8, which {place!r} is not. Rename it.")
     return places
 
 

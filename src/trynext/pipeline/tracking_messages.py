@@ -6,6 +6,8 @@ from urllib.parse import quote, urlsplit
 
 from msgspec import Struct, field
 
+from trynext.contracts.wording import escaped
+
 Curves = dict[str, list[tuple[int, float]]]  # by name: steps and values
 CLOSING_SECONDS = 5  # what a stopped writer is given to close its runs
 # Without this tag the UI opens an experiment on its pages for language models, where no run is listed.
@@ -60,6 +62,12 @@ class Entry(Struct):
     metrics: Curves = field(default_factory=dict)
     tables: dict[str, dict[str, list[Any]]] = field(default_factory=dict)
     model: Served | None = None
+
+    def __post_init__(self) -> None:
+        # MLflow stores only UTF-8, which a file's name need not be.
+        self.name = escaped(self.name)
+        self.tags = {key: escaped(text) for key, text in self.tags.items()}
+        self.params = {key: escaped(text) for key, text in self.params.items()}
 
 
 class Request(Struct):
