@@ -1,4 +1,3 @@
-import io
 import json
 import os
 import sys
@@ -78,21 +77,28 @@ def post(folder, registered):
     with server(command, folder, PATH=path, MLFLOW_TRACKING_URI=f"sqlite:///{folder}/mlflow.db") as address:
 
         def send(body):
-            text, kind = (
-                (body, "text/csv") if isinstance(body, str) else (json.dumps(body), "application/json")
-            )
-            request = urllib.request.Request(f"{address}/invocations", text.encode(), {"Content-Type": kind})
+            kind = "text/csv" if isinstance(body, bytes) else "application/json"
+            data = body if isinstance(body, bytes) else json.dumps(body).encode()
+            request = urllib.request.Request(f"{address}/invocations", data, {"Content-Type": kind})
             with urllib.request.urlopen(request) as response:
                 return json.load(response)["predictions"]
 
         yield send
 
 
-def test_csv_is_answered_as_predict_answers(post, cli, folder):
-    rows = NEW_ROWS.replace(",NA,", ",EU,").replace(",None,", ",EU,").replace("1.5,,", "1.5,EU,")
-    Path("new.csv").write_text(rows, encoding="utf-8")
+@pytest.mark.parametrize(
+    "body",
+    [
+        NEW_ROWS.encode(),
+        NEW_ROWS.encode("utf-16"),
+        b'Code;REGION;When;"size (m\xc2\xb2), \xe2\x82\xac"\n007;NA;03/04/2021;1,5\n;;;\n7;None;;2\n',
+    ],
+    ids=["plain", "utf-16", "semicolons"],
+)
+def test_csv_is_answered_as_predict_answers(post, cli, folder, body):
+    Path("new.csv").write_bytes(body)
     cli("predict", folder / "run", "new.csv", "--out", "out.parquet")
-    assert post(rows) == pd.read_parquet("out.parquet").to_dict("records")
+    assert post(body) == pd.read_parquet("out.parquet").to_dict("records")
 
 
 def test_columns_of_strings_get_an_answer_for_each_row(post, expected, folder):
@@ -117,15 +123,16 @@ def test_one_row_of_blanks_is_answered(post, expected):
     ("body", "named"),
     [
         ("region,code\nEU,7\n", "when"),
-        ("", "CSV"),
-        (NEW_ROWS + "h,25/12/2021,1,EU,7,more\n", "CSV"),
-        (NEW_ROWS, "could be"),
+        ("", "request.csv"),
+        (NEW_ROWS + "h,25/12/2021,1,EU,7,more\n", "read.ragged"),
+        (NEW_ROWS.replace("007\n", "007,more\n", 1), "read.ragged"),
+        (NEW_ROWS.replace(",None,007", ",None"), "read.ragged"),
     ],
-    ids=["missing column", "empty", "long row", "NA or blank"],
+    ids=["missing column", "empty", "long row", "long first row", "short row"],
 )
 def test_a_bad_request_is_refused_with_the_cause(post, body, named):
     with pytest.raises(urllib.error.HTTPError) as refusal:
-        post(body)
+        post(body.encode())
     assert refusal.value.code == 400 and named in json.load(refusal.value)["message"]
 
 
@@ -183,7 +190,7 @@ def test_the_served_model_shares_the_types_and_refusals_of_python(sales, tmp_pat
 
     model = served(sales, tmp_path)
     assert model.predict({"c": ["a", "a"], "share": ["30%", "31%"]}).prediction.tolist() == [-1, -1]
-    assert model.predict(pd.read_csv(io.StringIO("c,share\nNA,30%\n"))).prediction.tolist() == [1]
+    assert model.predict({"c": "NA", "share": "30%"}).prediction.tolist() == [1]
     for bad in (
         {"c": "a", "share": 0.3},
         {"c": ["a", "a"], "share": ["30%"]},

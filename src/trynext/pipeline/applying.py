@@ -54,7 +54,7 @@ def predict_chunks(
         rows += len(chunk)
         oddities.update(predictions.oddities)
     if rows == 0 and isinstance(data, str | os.PathLike):
-        raise InputError(f"{data} has no rows to predict for.")
+        raise InputError(f"{Path(data).name or data} has no rows to predict for.")
     for oddity, count in oddities.items():
         note(f"{counted(count, 'row')} {oddity}.")
 

@@ -5,6 +5,7 @@ import io
 import json
 import logging
 import os
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -51,15 +52,12 @@ def signature_of(outcomes: Mapping[str, Outcome]) -> Served | None:
 
 
 def table_signature(predictor: Predictor, table: Table) -> Served:
-    """Inputs may be of any type, as in a file, unless MLflow would then lose some of their values."""
-    from trynext.pipeline.served_inputs import csv_losses
-
+    """Inputs may be of any type, as in a file: MLflow would refuse `7` for a double, or make "7.0" of it."""
     example = table.take(slice(EXAMPLE_ROWS))
     names = [form.name for form in predictor.formats]
-    strings = {name for name, loss in csv_losses(predictor).items() if loss.needs_string_type}
     answers = predictor.typed(predictor.predict(example).columns)
     return Served(
-        inputs={name: "string" if name in strings else "any" for name in names},
+        inputs=dict.fromkeys(names, "any"),
         outputs={name: _OUTPUT_TYPES.get(values.dtype.kind, "string") for name, values in answers.items()},
         example={name: _cells(example[name]) for name in names},
     )
@@ -75,25 +73,60 @@ def _bad_input_as_400() -> Iterator[None]:
         raise MlflowException.invalid_parameter_value(str(error)) from error
 
 
-def _strings(schema: Any) -> set[str]:
-    return {column["name"] for column in schema.to_dict() if column["type"] == "string"}
+def _as_rows(frame: Any) -> Any:
+    """The frame with one value in each cell. MLflow makes one row of lists of a JSON object of strings."""
+    import pandas as pd
+
+    lists = frame.iloc[0].to_dict() if len(frame) == 1 else {}
+    if lists and all(isinstance(column, list) for column in lists.values()):
+        if len(set(map(len, lists.values()))) > 1:
+            raise InputError("The columns differ in length. Send one value for each row in every column.")
+        frame = pd.DataFrame(lists)
+    for name, cells in frame.items():
+        if cells.dtype == object and any(map(pd.api.types.is_list_like, cells)):
+            raise InputError(f"A cell of {name!r} holds several values. Send one value for each row.")
+    return frame
 
 
 class TableModel:
     def __init__(self, predictor: Predictor, signature: Any) -> None:
-        from trynext.pipeline.served_inputs import csv_losses
+        self.predictor = predictor
+        types = {column["name"]: column["type"] for column in signature.outputs.to_dict()}
+        self.typed = types.get("prediction") != "string"
 
-        self.predictor, self.losses = predictor, csv_losses(predictor)
-        self.strings = _strings(signature.inputs)
-        self.typed = "prediction" not in _strings(signature.outputs)
+    def _answers(self, data: Any) -> Any:
+        from trynext.pipeline.applying import predict_frame
+
+        return predict_frame(self.predictor, data, Read(), _LOG.warning, typed=self.typed)
 
     def predict(self, frame: Any, params: Any = None) -> Any:
-        from trynext.pipeline.applying import predict_frame
-        from trynext.pipeline.served_inputs import restored
-
         with _bad_input_as_400():
-            frame = restored(frame, self.losses, self.strings)
-            return predict_frame(self.predictor, frame, Read(), _LOG.warning, typed=self.typed)
+            return self._answers(_as_rows(frame))
+
+    def predict_csv(self, body: bytes) -> Any:
+        with _bad_input_as_400(), TemporaryDirectory() as folder:
+            (file := Path(folder, "request.csv")).write_bytes(body)
+            return self._answers(file)
+
+
+def _route_csv_requests(table_model: TableModel, model_uuid: str) -> None:
+    """In MLflow's scoring server, give this model the bytes of its CSV requests."""
+    # No public interface serves: the server calls pandas.read_csv before any code of the model, and a
+    # signature sets only the dtypes. By then short rows are padded, a long first row has shifted every
+    # column, and `NA` is a blank. `parse_csv_input` is too late as well, as it gets decoded text and its
+    # result must pass the signature's exact names.
+    if not (server := sys.modules.get("mlflow.pyfunc.scoring_server")):
+        return
+    original = server.invocations
+
+    def invocations(data: bytes, content_type: str, model: Any, input_schema: Any) -> Any:
+        is_csv = content_type.lower().replace(" ", "") in ("text/csv", "text/csv;charset=utf-8")
+        if not is_csv or model.metadata.model_uuid != model_uuid:
+            return original(data, content_type, model, input_schema)
+        server.predictions_to_json(table_model.predict_csv(data), text := io.StringIO())
+        return server.InvocationsResponse(text.getvalue(), 200, "application/json")
+
+    vars(server)["invocations"] = invocations
 
 
 class PhotoModel:
@@ -113,10 +146,8 @@ class PhotoModel:
         return json.dumps([word.to_json() | {"conf": round(word.confidence, 3)} for word in words])
 
     def predict(self, frame: Any, params: Any = None) -> Any:
-        from trynext.pipeline.served_inputs import as_rows
-
         with _bad_input_as_400():
-            return as_rows(frame)["photo"].map(self._words).to_frame("words")
+            return _as_rows(frame)["photo"].map(self._words).to_frame("words")
 
 
 def _load_pyfunc(path: str) -> TableModel | PhotoModel:
@@ -126,5 +157,7 @@ def _load_pyfunc(path: str) -> TableModel | PhotoModel:
         return PhotoModel(model)
     from mlflow.models import Model
 
-    logged = next(folder for folder in Path(path).absolute().parents if (folder / "MLmodel").is_file())
-    return TableModel(model, Model.load(logged).signature)
+    logged = Model.load(next(up for up in Path(path).absolute().parents if (up / "MLmodel").is_file()))
+    table_model = TableModel(model, logged.signature)
+    _route_csv_requests(table_model, logged.model_uuid)
+    return table_model
