@@ -220,7 +220,7 @@ def open_delimited(
     for row in islice(reader, SAMPLE_ROWS + (options.skip or 0)):
         rows.append(row)
         ends.append(reader.line_num)
-    header = find_header(rows, options, formats)
+    header = find_header(rows, options, formats, dialect.separator)
     if not (options.encoding or encoding.lower().startswith("utf")):
         note = f"The text is read as {encoding}. If letters look wrong, set read.encoding, such as cp1250."
         header = replace(header, notes=(*header.notes, note))

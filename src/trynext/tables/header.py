@@ -12,9 +12,12 @@ from trynext.contracts.settings.reading import Read
 from trynext.contracts.stored import Stored
 from trynext.contracts.table import ColumnFormat
 from trynext.contracts.wording import counted
+from trynext.tables import arrow
 from trynext.tables.candidate import BLANKS
+from trynext.tables.cells import Cells
+from trynext.tables.columns import apply_formats
 from trynext.tables.limits import check_columns
-from trynext.tables.names import name_key, tidy_name, unique_names
+from trynext.tables.names import locate, name_key, tidy_name, unique_names
 
 Row = list[str]
 _MOST_TITLE_ROWS = 50
@@ -151,7 +154,21 @@ def _is_like_training(row: Row, formats: Sequence[ColumnFormat]) -> bool:
     return any(format.place and not set(row).isdisjoint(format.levels) for format in formats)
 
 
-def find_header(rows: list[Row], options: Read, formats: Sequence[ColumnFormat] = ()) -> Header:
+def _is_readable(
+    cells: dict[str, str], has_names: bool, options: Read, formats: Sequence[ColumnFormat]
+) -> bool:
+    """Whether each of a row's cells is a blank or of the kind that its column had in training."""
+    try:
+        found = locate(formats, tuple(cells), has_names)
+        row = Cells({name: arrow.from_cells([cells[there]]) for name, there in found.items()})
+        return not apply_formats(row, formats, options, "skip").skipped
+    except InputError:
+        return True  # so that it is refused with the other rows
+
+
+def find_header(
+    rows: list[Row], options: Read, formats: Sequence[ColumnFormat] = (), separator: str = ""
+) -> Header:
     check_columns(max(map(len, rows), default=0))
     skip = options.skip or 0
     rows = [[cell.strip() for cell in row] for row in rows[skip:]]
@@ -167,18 +184,15 @@ def find_header(rows: list[Row], options: Read, formats: Sequence[ColumnFormat] 
             sample.is_header(start) and not _is_like_training(rows[start], formats)
         )
     notes = []
-    if titles := sum(map(any, rows[:start])):
-        notes.append(f"Skipped {counted(titles, 'row')} above the table. read.skip sets how many.")
     if not has_header and not options.names and not formats:
         notes.append(
             "The file has no header, so its columns are called column1, column2 and so on. read.names=[...]"
             " names them; read.header=true takes the first row for names."
         )
     row, above = rows[start] if has_header else [], start + has_header
-    if has_header and above + 1 < len(rows) and _is_units(rows[above], sample) and options.header is None:
-        notes.append("Skipped the row of units or dashes below the header. read.header=true keeps it.")
-        above += 1
-    below = [other for other in rows[above:] if any(other)]
+    may_have_units = has_header and options.header is None and above + 1 < len(rows)
+    has_units = may_have_units and _is_units(rows[above], sample)
+    below = [other for other in rows[above + has_units :] if any(other)]
     cells = _aligned(row, sample) if has_header and below else row or [""] * sample.width
     if len(cells) > len(row) > 0 and cells[1:] == row:
         notes.append("Each row has one more cell than the header, so the first is taken for the row's name.")
@@ -200,9 +214,28 @@ def find_header(rows: list[Row], options: Read, formats: Sequence[ColumnFormat] 
     names, renamed = unique_names(options.names or [cells[j] for j in indices])
     notes += renamed
     every_row = bool(options.every_row)
+
+    def needs_answer(other: Row) -> bool:
+        if not (every_row and formats and len(other) == len(cells)) or _is_markdown_rule(other, separator):
+            return False
+        named = {name: other[j] for name, j in zip(names, indices, strict=True)}
+        return _is_readable(named, has_header or bool(options.names), options, formats)
+
+    if has_units and not needs_answer(rows[above]):
+        notes.append("Skipped the row of units or dashes below the header. read.header=true keeps it.")
+        above += 1
+    while not has_header and above and needs_answer(rows[above - 1]):
+        start = above = above - 1
+    if titles := sum(map(any, rows[:start])):
+        notes.insert(0, f"Skipped {counted(titles, 'row')} above the table. read.skip sets how many.")
     return Header(
         skip + above, len(cells), tuple(indices), names, has_header, tuple(row), tuple(notes), every_row
     )
+
+
+def _is_markdown_rule(row: Row, separator: str) -> bool:
+    marks, has_edges = "".join(row), row[0] == row[-1] == ""
+    return separator == "|" and not marks.strip("-:") and ("-" if has_edges else "---") in marks
 
 
 def _is_units(row: Row, sample: _Sample) -> bool:
