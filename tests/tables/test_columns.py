@@ -203,7 +203,7 @@ def test_other_columns_settle_ambiguity(tmp_path):
         ("k,x\na,5 kg\n", "k,x\na,6kg\n", 6),
         ("k,x\n01/13/2020,13/01/2020\n", "k,x\n01/14/2020,01/02/2020\n", "2020-02-01"),
         ("k,x\na,14:05:10\n", "k,x\na,9:30\n", "09:30:00"),
-        ("k,x\na,45:10\n", "k,x\na,9:30\n", "00:09:30"),
+        ("k,x\na,45:10\nb,1:02:11\n", "k,x\na,9:30\n", "00:09:30"),
         ("k,x\na,12\n", "k,x\na,15%\n", 15),
         ("k,x\na,007\n", "k,x\na,012\n", "012"),
         ("k,x\na,Yes\na,No\n", "k,x\na, yes\n", "Yes"),

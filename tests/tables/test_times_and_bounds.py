@@ -39,6 +39,16 @@ def test_an_option_says_that_short_times_count_minutes(tmp_path):
     assert read(tmp_path, with_column(["3:45"]), clock="minutes")["x"].values.tolist() == [225]
 
 
+def test_short_times_alone_keep_one_scale_whatever_they_count(tmp_path):
+    table = read(tmp_path, with_column(["3:45", "45:10"]))
+    song = table["x"].values[0]
+    assert table["x"].texts() == ["3:45", "45:10"]
+    for cell, clock in [("3:45", None), ("3:45", "minutes"), ("3m 45s", "minutes"), ("3:45:00", "hours")]:
+        assert read(tmp_path, with_column([cell]), like=table, clock=clock)["x"].values.tolist() == [song]
+    with pytest.raises(InputError, match=r"read\.clock"):
+        read(tmp_path, with_column(["0:03:45"]), like=table)
+
+
 def test_typed_times_are_read_as_their_text_is(tmp_path):
     table = from_frame(pd.DataFrame({"x": pd.to_timedelta(["1h"]), "at": [datetime.time(14, 5)]}))
     assert [(c.kind, c.values[0]) for c in table.columns.values()] == [("time", 3600), ("time", 50_700)]

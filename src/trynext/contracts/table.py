@@ -12,6 +12,9 @@ from trynext.contracts.stored import Stored
 
 # A "time" is a time of day or a duration.
 Kind = Literal["number", "date", "time", "string"]
+# The convention of times that are all written as 3:45, which may count hours or minutes. They are held as
+# if it were hours, so their ratios are right and their unit is unknown.
+UNKNOWN_CLOCK = "unknown"
 
 
 @dataclass(frozen=True)
@@ -21,14 +24,14 @@ class ColumnFormat(Stored):
     name: str
     kind: Kind
     # What the file showed its habit to be, if anything: the decimal mark ("point" or "comma"), the order
-    # of dates ("day_first", "month_first" or "year_first") or what the 14 of 14:05 counts ("hours" or
-    # "minutes"). It settles later cells that are ambiguous.
+    # of dates ("day_first", "month_first" or "year_first") or what the 14 of 14:05 counts ("hours",
+    # "minutes" or UNKNOWN_CLOCK). It settles later cells that are ambiguous.
     convention: str = ""
     # Numbers: whether thousands were marked, and the currency, percent sign or unit beside them.
     # Times have the unit "s" if they were typed durations, which a bare number of seconds may stand for.
     grouped: bool = False
     unit: str = ""
-    # Numbers that may be class labels: the user's spelling, where it is not the shortest one.
+    # Numbers and times that may be class labels: the user's spelling, where it is not the shortest one.
     spellings: dict[float, str] = field(default_factory=dict, hash=False)
     # Strings: the usual spellings, so that a later "yes" is read as "Yes".
     levels: tuple[str, ...] = ()
@@ -121,7 +124,10 @@ class Column(Stored):
             levels = [str(day).removesuffix("T00:00:00") for day in distinct.astype("datetime64[s]")]
         else:
             spell = spelled_time if self.kind == "time" else shortest_spelling
-            levels = [self.format.spellings.get(number) or spell(number) for number in distinct.tolist()]
+            seconds = ":00" if self.format.convention == UNKNOWN_CLOCK else ""
+            levels = [
+                self.format.spellings.get(n) or spell(n).removesuffix(seconds) for n in distinct.tolist()
+            ]
         return Column(ColumnFormat(self.name, "string"), codes, tuple(levels))
 
     def texts(self) -> list[str]:

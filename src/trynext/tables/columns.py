@@ -12,11 +12,11 @@ from msgspec import structs
 from trynext.contracts.arrays import Array
 from trynext.contracts.errors import InputError, LateTextError
 from trynext.contracts.settings.reading import Read
-from trynext.contracts.table import Column, ColumnFormat, Table, typical_size
+from trynext.contracts.table import UNKNOWN_CLOCK, Column, ColumnFormat, Table, typical_size
 from trynext.contracts.wording import counted, listed
 from trynext.tables.candidate import Candidate
 from trynext.tables.cells import Cells
-from trynext.tables.conventions import Evidence, in_trained_zone, on_trained_scale, settle
+from trynext.tables.conventions import Evidence, in_trained_zone, on_trained_scale, on_unknown_clock, settle
 from trynext.tables.labels import exact_labels, match_spellings, merge_spellings
 from trynext.tables.limits import check_numbers
 from trynext.tables.names import as_spelled, name_key
@@ -164,13 +164,14 @@ def _learn(raw: RawColumn, candidate: Candidate, evidence: Evidence, most_spelli
     column = _column(candidate, raw.format, convention)
     check_numbers(column.name, column.values)
     is_number, is_forced = candidate.kind == "number", raw.format.name in evidence.options.numbers
+    is_spelled = is_number or (candidate.kind == "time" and raw.is_text)
     format = replace(
         raw.format,
         kind=candidate.kind,
         convention=convention if candidate.marks or not is_number else "",
         grouped=is_number and bool(candidate.marks - {convention}),
         unit=candidate.unit,
-        spellings=raw.spellings(column.values, most_spellings) if is_number else {},
+        spellings=raw.spellings(column.values, most_spellings) if is_spelled else {},
         tolerant=is_forced or bool(candidate.strays.any()),
         typical=typical_size(column.values) if is_number else 0.0,
         bounded=bool(_bounds(candidate).any()),
@@ -227,6 +228,8 @@ def _read_later(raw: RawColumn, strays: Strays) -> Candidate:
 def _later_column(
     candidate: Candidate, format: ColumnFormat, evidence: Evidence, is_training: bool
 ) -> Column:
+    if format.convention == UNKNOWN_CLOCK:
+        return Column(format, on_unknown_clock(candidate, format, evidence.options))
     convention = settle(candidate, evidence, format)
     shown = replace(format, convention=convention) if convention and format.kind == "date" else format
     column = _column(candidate, shown, convention)

@@ -8,7 +8,7 @@ import numpy as np
 from trynext.contracts.arrays import Array
 from trynext.contracts.errors import InputError
 from trynext.contracts.settings.reading import Read
-from trynext.contracts.table import Column, ColumnFormat, Kind, typical_size
+from trynext.contracts.table import UNKNOWN_CLOCK, Column, ColumnFormat, Kind, spelled_time, typical_size
 from trynext.tables.candidate import Candidate
 from trynext.tables.times import DAY, likely_clock
 
@@ -79,6 +79,19 @@ def on_trained_scale(values: Array, candidate: Candidate, trained: ColumnFormat,
     return values
 
 
+def on_unknown_clock(times: Candidate, trained: ColumnFormat, options: Read) -> Array:
+    """Times on the scale of a column that had only such cells as 3:45."""
+    hours, minutes = (times.readings.get(unit, times.values) for unit in ("hours", "minutes"))
+    if options.clock or times.marks:
+        return 60 * minutes if options.clock == "minutes" else hours
+    if len(explicit := hours[(hours == minutes) & (hours != 0)]):
+        raise InputError(
+            f"{trained.name!r} has the time {spelled_time(float(explicit[0]))}, where training had only such"
+            " cells as 3:45. Write it that way, or say what the 3 counts with read.clock=hours or minutes."
+        )
+    return hours
+
+
 def in_trained_zone(dates: Column, offsets: Array, trained: ColumnFormat) -> Column:
     """Dates whose hours mean what training's did. `offsets` has NaN where none was written."""
     if trained.offsets is None or trained.offsets == (0,):
@@ -112,7 +125,7 @@ def settle(candidate: Candidate, evidence: Evidence, trained: ColumnFormat) -> s
     convention = candidate.proven or evidence.habit(candidate.kind)
     if candidate.kind == "time" and trained.kind != "time":
         convention = convention or likely_clock(candidate)
-    if convention in candidate.readings or len(candidate.readings) == 1:
+    if convention in (*candidate.readings, UNKNOWN_CLOCK) or len(candidate.readings) == 1:
         return convention
     convention = trained.convention
     if candidate.kind == "number":

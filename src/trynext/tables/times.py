@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trynext.contracts.arrays import Array
+from trynext.contracts.table import UNKNOWN_CLOCK
 from trynext.tables import arrow
 from trynext.tables.candidate import Candidate
 
@@ -78,7 +79,9 @@ def likely_clock(candidate: Candidate) -> str:
     hours, minutes = candidate.readings["hours"], candidate.readings["minutes"]
     short = np.abs(hours - minutes) > 0
     longer, largest = np.abs(hours[~short & (np.abs(hours) > 0)]), np.abs(minutes[short]).max()
+    if candidate.marks or not len(longer):
+        return "hours" if candidate.marks else UNKNOWN_CLOCK
     # A stopwatch shows 59:30 and then 1:02:11.
-    if 25 * 60 <= largest < 3600 or (largest < 3600 and len(longer) and longer.max() < DAY / 2):
-        return "hours" if candidate.marks else "minutes"
-    return "hours" if candidate.marks or not len(longer) or is_time_of_day(hours) else ""
+    if largest < 3600 and (largest >= 25 * 60 or longer.max() < DAY / 2):
+        return "minutes"
+    return "hours" if is_time_of_day(hours) else ""
