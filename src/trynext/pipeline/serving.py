@@ -103,30 +103,48 @@ class TableModel:
         with _bad_input_as_400():
             return self._answers(_as_rows(frame))
 
+    def cells_of(self, path: str) -> Any:
+        """A file's cells as they are spelled, under the model's names."""
+        import pandas as pd
+
+        from trynext.tables.reading import copy_of, read_chunks
+
+        names = [form.name for form in self.predictor.formats]
+        with _bad_input_as_400():
+            chunks = list(read_chunks(path, Read(every_row=True), self.predictor.formats, copied=names))
+        return pd.DataFrame(
+            {n: [cell for chunk in chunks for cell in chunk[copy_of(n)].texts()] for n in names}
+        )
+
     def predict_csv(self, body: bytes) -> Any:
         with _bad_input_as_400(), TemporaryDirectory() as folder:
             (file := Path(folder, "request.csv")).write_bytes(body)
             return self._answers(file)
 
 
-def _route_csv_requests(table_model: TableModel, model_uuid: str) -> None:
+def _route_csv_requests(table_model: TableModel, logged: Any) -> None:
     """In MLflow's scoring server, give this model the bytes of its CSV requests."""
     # No public interface serves: the server calls pandas.read_csv before any code of the model, and a
     # signature sets only the dtypes. By then short rows are padded, a long first row has shifted every
-    # column, and `NA` is a blank. `parse_csv_input` is too late as well, as it gets decoded text and its
-    # result must pass the signature's exact names.
+    # column, and `NA` is a blank.
     if not (server := sys.modules.get("mlflow.pyfunc.scoring_server")):
         return
-    original = server.invocations
+    original, original_parser = server.invocations, server.parse_csv_input
 
     def invocations(data: bytes, content_type: str, model: Any, input_schema: Any) -> Any:
         is_csv = content_type.lower().replace(" ", "") in ("text/csv", "text/csv;charset=utf-8")
-        if not is_csv or model.metadata.model_uuid != model_uuid:
+        if not is_csv or model.metadata.model_uuid != logged.model_uuid:
             return original(data, content_type, model, input_schema)
         server.predictions_to_json(table_model.predict_csv(data), text := io.StringIO())
         return server.InvocationsResponse(text.getvalue(), 200, "application/json")
 
-    vars(server)["invocations"] = invocations
+    def parse_csv_input(csv_input: Any, schema: Any = None) -> Any:  # for `mlflow models predict`
+        is_file = isinstance(csv_input, str) or csv_input is sys.stdin
+        if not is_file or schema != logged.signature.inputs:
+            return original_parser(csv_input, schema)
+        return table_model.cells_of("-" if csv_input is sys.stdin else csv_input)
+
+    vars(server).update(invocations=invocations, parse_csv_input=parse_csv_input)
 
 
 class PhotoModel:
@@ -159,5 +177,5 @@ def _load_pyfunc(path: str) -> TableModel | PhotoModel:
 
     logged = Model.load(next(up for up in Path(path).absolute().parents if (up / "MLmodel").is_file()))
     table_model = TableModel(model, logged.signature)
-    _route_csv_requests(table_model, logged.model_uuid)
+    _route_csv_requests(table_model, logged)
     return table_model

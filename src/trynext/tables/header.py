@@ -43,6 +43,8 @@ class Header(Stored):
     notes: tuple[str, ...]
     # Whether empty rows and totals are data.
     every_row: bool = False
+    # The indices of the columns that were text in training.
+    text_indices: tuple[int, ...] = ()
 
 
 def is_figure(cell: str) -> bool:
@@ -195,6 +197,14 @@ def find_header(
     below = [other for other in rows[above + has_units :] if any(other)]
     cells = _aligned(row, sample) if has_header and below else row or [""] * sample.width
     if len(cells) > len(row) > 0 and cells[1:] == row:
+        # R's CSV has a heading for its row names, so between commas the extra cell may as well be the last.
+        unshifted = dict(zip(unique_names(row)[0], below[0], strict=False))
+        may_be_last = formats and options.every_row and options.header is None and separator == ","
+        if may_be_last and len(unshifted) == len(row) and _is_readable(unshifted, True, options, formats):
+            raise InputError(
+                "Each row has one more cell than the header. Name that column or, if the first cell is the"
+                " row's name, set read.header=true."
+            )
         notes.append("Each row has one more cell than the header, so the first is taken for the row's name.")
     # A column with neither a name nor a value is a margin, or follows a separator at the end of each line.
     indices = [
@@ -228,8 +238,17 @@ def find_header(
         start = above = above - 1
     if titles := sum(map(any, rows[:start])):
         notes.insert(0, f"Skipped {counted(titles, 'row')} above the table. read.skip sets how many.")
+    texts = {name_key(format.name) for format in formats if format.kind == "string"}
     return Header(
-        skip + above, len(cells), tuple(indices), names, has_header, tuple(row), tuple(notes), every_row
+        skip + above,
+        len(cells),
+        tuple(indices),
+        names,
+        has_header,
+        tuple(row),
+        tuple(notes),
+        every_row,
+        tuple(j for name, j in zip(names, indices, strict=True) if name_key(name) in texts),
     )
 
 

@@ -91,13 +91,15 @@ def _is_footnote(row: list[str], first: list[str], follows_gap: bool) -> bool:
     return sum(map(bool, first)) > 1 and (follows_gap or is_figure(first[filled[0]]))
 
 
-def _end_of_table(columns: list[pa.Array], is_data: Array, every_row: bool) -> int:
+def _end_of_table(columns: list[pa.Array], is_data: Array, header: Header) -> int:
     """The first of the rows of totals and footnotes. With `every_row`, only words below figures count."""
     rows, end = np.flatnonzero(is_data), len(is_data)
-    first = _row(columns, int(rows[0]))
+    first, every_row = _row(columns, int(rows[0])), header.every_row
     last_gap = -1 if every_row else int(np.flatnonzero(~is_data[: rows[-1]]).max(initial=-1))
     for index in rows[:0:-1][:_MOST_ROWS_BELOW].tolist():
         row, follows_gap = _row(columns, index), 0 <= last_gap < index <= last_gap + _MOST_ROWS_BELOW
+        if every_row and any(row[j] for j in header.text_indices):
+            break
         if not (
             _is_footnote(row, first, follows_gap) or (not every_row and _is_summary(columns, row, index))
         ):
@@ -112,11 +114,7 @@ def data_rows(columns: list[pa.Array], header: Header, is_end: bool) -> tuple[li
     if len(columns) > 1:
         is_data[_rows_holding(columns, [""] * len(columns))] = False
         end = len(is_data)
-        if (
-            is_end
-            and is_data.any()
-            and (end := _end_of_table(columns, is_data, header.every_row)) < len(is_data)
-        ):
+        if is_end and is_data.any() and (end := _end_of_table(columns, is_data, header)) < len(is_data):
             is_data[end:] = False
             start = ", ".join(filter(None, _row(columns, end)))[:60]
             remedy = "" if header.every_row else " If totals are data, set read.every_row=true."
