@@ -25,6 +25,7 @@ COUNTS = [str(number) for number in range(3, 20)]
         ),
         (["1-00:00:01", "1.00:00:02", "PT1H30M", "P1DT0.5S"], [86_401, 86_402, 5400, 86_400.5]),
         (["45m", "50m", "1h 30m", "2 hours and 5 minutes", "1,5 h"], [2700, 3000, 5400, 7500, 5400]),
+        (["1:30 h", "3:45 min"], [5400, 225]),
         (["59:30", "1:02:11"], [3570, 3731]),
         (["3:45", "28:00", "1:23.5"], [225, 1680, 83.5]),
     ],
@@ -47,6 +48,11 @@ def test_short_times_alone_keep_one_scale_whatever_they_count(tmp_path):
         assert read(tmp_path, with_column([cell]), like=table, clock=clock)["x"].values.tolist() == [song]
     with pytest.raises(InputError, match=r"read\.clock"):
         read(tmp_path, with_column(["0:03:45"]), like=table)
+
+
+def test_short_times_among_long_ones_that_could_be_either_are_refused(tmp_path):
+    with pytest.raises(InputError, match=r"read\.clock"):
+        read(tmp_path, with_column(["9:30", "9:30:15", "10:45"]))
 
 
 def test_typed_times_are_read_as_their_text_is(tmp_path):

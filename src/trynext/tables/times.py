@@ -31,7 +31,8 @@ _SPELLINGS = (
     rf"{_DAYS}(?P<hours>\d+):(?P<minutes>[0-5]\d):(?P<seconds>[0-5]\d(?:\.\d+)?)(?:{_HALF})?{_ZONE}",
     r"(?P<minus>-)?(?P<first>\d+):(?P<next>[0-5]\d)",
     rf"(?P<hours>0?\d|1[0-2])(?:[:.](?P<minutes>[0-5]\d))?{_HALF}",
-    rf"{_DAYS}(?P<hours>\d+)[:h](?P<minutes>[0-5]\d){_ZONE}",
+    rf"{_DAYS}(?P<hours>\d+)[:h](?P<minutes>[0-5]\d)(?: ?(?:{_UNITS['hours']}))?{_ZONE}",
+    rf"(?P<minus>-)?(?P<minutes>\d+):(?P<seconds>[0-5]\d) ?(?:{_UNITS['minutes']})",
     r"(?P<minus>-)?(?P<minutes>\d+):(?P<seconds>[0-5]\d\.\d+)",
     rf"(?P<minus>-)?P(?:(?P<weeks>\d+)W)?(?:(?P<days>{_AMOUNT})D)?"
     rf"(?:T(?:(?P<hours>{_AMOUNT})H)?(?:(?P<minutes>{_AMOUNT})M)?(?:(?P<seconds>{_AMOUNT})S)?)?",
@@ -82,6 +83,6 @@ def likely_clock(candidate: Candidate) -> str:
     if candidate.marks or not len(longer):
         return "hours" if candidate.marks else UNKNOWN_CLOCK
     # A stopwatch shows 59:30 and then 1:02:11.
-    if largest < 3600 and (largest >= 25 * 60 or longer.max() < DAY / 2):
+    if largest < 3600 and (largest >= 25 * 60 or (longer.min() < 2 * 3600 and longer.max() < DAY / 2)):
         return "minutes"
     return "hours" if is_time_of_day(hours) else ""
