@@ -8,6 +8,7 @@ from trynext.contracts.errors import InputError
 from trynext.contracts.table import ColumnFormat
 from trynext.features.encoder import derived
 from trynext.tables.frames import from_frame
+from trynext.tasks.target import Tally, quantities
 
 COUNTS = [str(number) for number in range(3, 20)]
 
@@ -53,6 +54,16 @@ def test_short_times_alone_keep_one_scale_whatever_they_count(tmp_path):
 def test_short_times_among_long_ones_that_could_be_either_are_refused(tmp_path):
     with pytest.raises(InputError, match=r"read\.clock"):
         read(tmp_path, with_column(["9:30", "9:30:15", "10:45"]))
+
+
+def test_a_target_of_short_times_needs_its_unit(tmp_path):
+    def target(**options):
+        column = read(tmp_path, with_column(["3:45", "4:10"]), **options)["x"]
+        return quantities(Tally(column.format, dict.fromkeys(column.values.tolist(), 1), 2))
+
+    assert target(clock="minutes").format.convention == "minutes"
+    with pytest.raises(InputError, match=r"read\.clock"):
+        target()
 
 
 def test_typed_times_are_read_as_their_text_is(tmp_path):

@@ -138,10 +138,7 @@ def doubtful_columns(settings: Settings, train: Table, encoder: Encoder) -> Iter
         target = train[settings.data.target]
         yield from _bounded_target(target)
         if target.kind == "time":
-            message = (
-                f"{target.name!r} is a time, so its predictions and errors are in seconds. If it is written"
-                " as 14:05, read.clock says whether that is hours or minutes."
-            )
+            message = f"{target.name!r} is a time, so its predictions and errors are in seconds."
             yield Finding("seconds", (target.name,), message)
     if codes := codes_in_use(settings, train, encoder):
         yield finding_of(codes)

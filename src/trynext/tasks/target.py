@@ -11,7 +11,7 @@ import numpy as np
 from trynext.contracts.arrays import Array
 from trynext.contracts.errors import InputError
 from trynext.contracts.stored import Stored
-from trynext.contracts.table import Column, ColumnFormat, Table
+from trynext.contracts.table import UNKNOWN_CLOCK, Column, ColumnFormat, Table
 from trynext.contracts.wording import listed
 from trynext.engines.scan import Scan
 
@@ -110,6 +110,11 @@ def quantities(column: Tally) -> Target:
             f"The target {column.name!r} holds cells that are not numbers, such as {example!r}, so regression"
             " does not apply. Correct them, drop their rows with read.numbers, or set task=classification"
             " with a metric for classes."
+        )
+    if column.format.convention == UNKNOWN_CLOCK:
+        raise InputError(
+            f"The target {column.name!r} has times such as {column.labels[0]}, which may count hours or"
+            " minutes. Set read.clock=hours or read.clock=minutes."
         )
     if sum(map(math.isfinite, column.counts)) < 2:
         raise _never_varies(column)
