@@ -35,4 +35,4 @@ bench: setup
 # After a change to the stage table or to the settings.
 project-files: setup
 	.venv/bin/trynext run data/adult.csv.gz --target income --keys > params.new && mv params.new params.yaml
-	.venv/bin/python -c 'from trynext.pipeline.dvc_file import REPOSITORY; print(REPOSITORY, end="")' > dvc.yaml
+	.venv/bin/python -c 'from trynext.pipeline.dvc.dvc_yaml import REPOSITORY; print(REPOSITORY, end="")' > dvc.yaml

@@ -1,9 +1,9 @@
 # Edit a value and run `dvc repro`: only the stages that it affects run again. A key is spelled
 # the same here, after `dvc exp run -S` and after `trynext run`.
 
-task: auto                     # auto is regression or classification, from the target.
+task: auto                     # auto (regression or classification), clustering, pca, anomaly, recommender or ocr.
 model: auto                    # A file in conf/model/; auto tries every family that suits.
-metric: auto                   # What selection and diagnosis use.
+metric: auto                   # What selection and diagnosis use: a name, or module:name for your own.
 seed: 0                        # Seeds everything but the split.
 ocr: quick                     # A file in conf/ocr/: quick or full.
 engine: auto                   # Where sums over rows are computed.
@@ -20,17 +20,20 @@ data:
 
 read:
   separator: null              # comma, semicolon, tab, pipe, space or the characters; null detects it.
-  quotes: null                 # Whether double quotes enclose cells; null detects it.
+  quotes: null                 # Whether double quotes enclose cells, or single; null detects it.
+  escapes: null                # Whether a backslash escapes a quote; null detects it.
   encoding: null               # Such as utf-8 or cp1252; null detects it.
   sheet: null                  # A sheet's name; null is the first that holds a table.
   skip: null                   # Rows above the table; null detects them.
   header: null                 # Whether the first row names the columns; null detects it.
   names: []                    # Names for the columns, in order.
   ragged: refuse               # Rows with too few or too many cells: refuse, skip or pad.
+  every_row: null              # Whether empty rows and totals are data; null is true only in predict.
   decimal: null                # point or comma, where 1,234 could be read both ways.
   dates: null                  # day_first, month_first or year_first, where 01/02/20 could be read several ways.
+  clock: null                  # hours or minutes: what the 14 of 14:05 counts.
   percent: null                # whole (12) or fraction (0.12), for 12% where only training or only a later file has the sign.
-  missing: []                  # More values that mean a blank, such as -999.
+  missing: []                  # More values that mean a blank, such as -999, or 'age:99' for one column.
   text: []                     # Columns to keep as text, exactly as spelled.
   numbers: []                  # Columns to read as numbers; other cells become blank.
 
@@ -136,4 +139,4 @@ dask:
 
 track:
   enabled: true                # Whether to record the run in MLflow.
-  experiment: trynext          # The MLflow experiment.
+  experiment: null             # The MLflow experiment; null is MLFLOW_EXPERIMENT_NAME, or else trynext.

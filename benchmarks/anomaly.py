@@ -13,14 +13,15 @@ from sklearn import datasets
 from sklearn.ensemble import IsolationForest
 
 from benchmarks.harness import ROOT, print_table, reference_data
-from trynext.contracts.job import Job
-from trynext.contracts.settings import Settings
+from trynext.data.readers.frames import from_frame
 from trynext.features.design import dense
-from trynext.pipeline.composition import compose
+from trynext.pipeline.hydra.composition import compose
 from trynext.pipeline.params import as_params
-from trynext.tables.frames import from_frame
-from trynext.tasks.anomaly import select, split
-from trynext.tasks.anomaly.judge import Judge
+from trynext.pipeline.stages import compute
+from trynext.settings import Settings
+from trynext.tasks.anomaly import select
+from trynext.tasks.anomaly.scoring import evaluate
+from trynext.tasks.job import Job
 
 SEEDS = range(3)
 FORESTS = [{}, {"max_samples": 0.5}, {"max_samples": 64}, {"max_features": 0.5}]
@@ -62,20 +63,22 @@ def tables():
 
 def compare(frame, seed):
     settings = compose(as_params(Settings()), ["task=anomaly", "data.target=label", f"split.seed={seed}"])
-    parts = split.run(Job(settings, {}, Path(), table=from_frame(frame)))
-    cv, test = (Judge.of(rows.y, rows.unit, parts.share) for rows in (parts.cv, parts.test))
-    selection = select.choose(settings, parts.train, parts.cv, parts.share)
+    parts = compute("split", Job(settings, {}, Path(), table=from_frame(frame)))
+    selection = select.run(Job(settings, {"split": parts}, Path()))
     x = dense(parts.train)
     forests = [IsolationForest(random_state=seed, **each).fit(x) for each in FORESTS]
 
-    def precision(judge, rows, forest):
-        return judge.measure("average_precision", -forest.score_samples(dense(rows))).value
+    def precision(rows, score):
+        return evaluate(rows.data, score, parts.share).score().value
 
-    tuned = max(forests, key=lambda forest: precision(cv, parts.cv, forest))
+    def of_forest(rows, forest):
+        return precision(rows, -forest.score_samples(dense(rows)))
+
+    tuned = max(forests, key=lambda forest: of_forest(parts.cv, forest))
     return {
-        "trynext": test.measure("average_precision", selection.density.score(parts.test)).value,
-        "IsolationForest": precision(test, parts.test, forests[0]),
-        "IsolationForest, tuned": precision(test, parts.test, tuned),
+        "trynext": precision(parts.test, selection.density.predict(parts.test)),
+        "IsolationForest": of_forest(parts.test, forests[0]),
+        "IsolationForest, tuned": of_forest(parts.test, tuned),
     }
 
 

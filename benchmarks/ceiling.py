@@ -9,11 +9,11 @@ from PIL import Image
 import trynext
 from benchmarks.harness import reference_data
 from benchmarks.peers.tesseract_words import ONE_LINE, SPARSE_TEXT, tesseract
-from trynext.contracts.outcomes import CV
-from trynext.contracts.settings import Settings
+from trynext.evaluation.partition import CV
 from trynext.ocr.folder import PhotoFolder
 from trynext.ocr.scoring import f1, tally
 from trynext.ocr.words import Word, iou
+from trynext.settings import Settings
 
 
 def detect(path):

@@ -14,13 +14,13 @@ from sklearn.datasets import make_blobs
 from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import ROOT, print_table, reference_data
-from trynext.contracts.settings import Settings
-from trynext.engines.memory import in_memory
+from trynext.data.engines.memory import in_memory
+from trynext.features.dense import DenseFeatures
 from trynext.features.encoder import rows_from_arrays
-from trynext.features.space import Space
 from trynext.models.kmeans.lloyd import assign
 from trynext.models.kmeans.search import KMeans
 from trynext.models.kmeans.starts import distinct_rows
+from trynext.settings import Settings
 
 KS, STARTS = range(2, 13), 100
 
@@ -53,10 +53,10 @@ def on_one_thread(work):
 
 def compare(name):
     rows = rows_from_arrays(TABLES[name]())
-    space = Space(rows.layout)
-    x = space.points(rows)
+    features = DenseFeatures(rows.schema)
+    x = features.points(rows)
     ours, found = on_one_thread(
-        lambda: KMeans(Settings()).fit(space.over(in_memory(rows), keep=True), distinct_rows(x), KS)
+        lambda: KMeans(Settings()).fit_points(features.over(in_memory(rows), keep=True), distinct_rows(x), KS)
     )
     theirs, peers = on_one_thread(lambda: [PeerKMeans(k, n_init=STARTS, random_state=0).fit(x) for k in KS])
     excess = [

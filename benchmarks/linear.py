@@ -21,11 +21,11 @@ from threadpoolctl import threadpool_limits
 from benchmarks.harness import print_table, timed
 from benchmarks.inputs.linear_tables import AWKWARD, ORDINARY
 from benchmarks.peers import sklearn_linear as peer
-from trynext.contracts.settings import Settings
+from trynext.evaluation.metrics import METRICS
 from trynext.features.polynomial import product_count
 from trynext.models.linear import learners
 from trynext.models.linear.model import LinearModel
-from trynext.numerics.metrics import METRICS
+from trynext.settings import Settings
 
 # A route counts if its best CV error is no more than this share above that of scikit-learn's best route.
 SAME = 0.005
@@ -34,7 +34,7 @@ AFFORDABLE_SECONDS = 2.5
 
 OUR_FIRST_FIT = """
 import numpy as np
-from trynext.contracts.settings import Settings
+from trynext.settings import Settings
 from trynext.features.encoder import rows_from_arrays
 from trynext.models.linear.learners import LogisticRegression
 rows = rows_from_arrays(np.arange(99.0)[:, None], np.arange(99) % 2, 2)
@@ -51,7 +51,7 @@ LogisticRegression().fit(np.arange(99.0)[:, None], np.arange(99) % 2)
 def ours(train, cv, degrees):
     """The best CV error, and the curve's CV errors."""
     settings = Settings().changed({"select.degrees": degrees, "select.lambdas": peer.LAMBDAS})
-    classes = train.layout.classes
+    classes = train.schema.classes
     family = learners.LogisticRegression if classes else learners.LinearRegression
     learner, metric = family(settings), METRICS["log_loss" if classes else "rmse"]
     grid = [{"degree": degree, "lambda": penalty} for degree in degrees for penalty in peer.LAMBDAS]
@@ -89,9 +89,9 @@ def fastest(routes, problem):
 
 def compare(name, train, cv):
     # Products are compared in full; 26 classes with them would keep scikit-learn busy for many minutes.
-    classes = train.layout.classes
+    classes = train.schema.classes
     most = Settings().linear.max_products / max(len(classes) - 1, 1)
-    degrees = [d for d in (1, 2, 3) if d == 1 or 0 < product_count(train.layout, d) <= most]
+    degrees = [d for d in (1, 2, 3) if d == 1 or 0 < product_count(train.schema, d) <= most]
     problem = train, cv, degrees
     megabytes = peak_megabytes(partial(ours, *problem))
     seconds, (error, curve) = best_of_a_few(partial(ours, *problem))
@@ -138,7 +138,7 @@ def main():
             results["Seconds from starting Python to the end of a small fit"] = [start_up()]
         else:
             train, cv = tables[name]()
-            list(results.values())[bool(train.layout.classes)].append(compare(name, train, cv))
+            list(results.values())[bool(train.schema.classes)].append(compare(name, train, cv))
     for title, rows in results.items():
         if rows:
             print_table(title, rows)

@@ -12,11 +12,10 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import print_table, timed
 from benchmarks.inputs import score_tables
-from trynext.models import search
+from trynext.evaluation.metrics import LOG_LOSS
 from trynext.models.network.adam import batch_size
 from trynext.models.network.learner import NeuralNetwork
 from trynext.models.network.model import inputs
-from trynext.numerics.metrics import METRICS
 
 LAMBDAS = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
 HIDDEN = (64, 64)
@@ -24,12 +23,12 @@ TABLES = ("adult", "telco_churn", "bank_marketing", "cardio", "digits", "segment
 
 
 def least_loss(predictions, cv):
-    return min(METRICS["log_loss"](cv.y, each).value for each in predictions)
+    return min(LOG_LOSS(cv.y, each).value for each in predictions)
 
 
 def ours(settings, train, cv):
     learner = NeuralNetwork(settings.changed({"network.hidden": HIDDEN, "select.lambdas": LAMBDAS}))
-    return least_loss((t.cv_predictions for t in search.trials(learner, train, cv, learner.grid(train))), cv)
+    return least_loss((t.cv_predictions for t in learner.trials(train, cv, learner.grid(train))), cv)
 
 
 def theirs(train, cv, batch, rate):

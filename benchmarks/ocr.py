@@ -13,11 +13,11 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import ROOT, peer_python, print_table, reference_data, timed_process
-from trynext.contracts.outcomes import TEST
-from trynext.contracts.settings import Settings
+from trynext.evaluation.partition import TEST
 from trynext.ocr.folder import PhotoFolder
 from trynext.ocr.scoring import f1_interval, tally, word_scores
 from trynext.ocr.words import Word
+from trynext.settings import Settings
 
 TRYNEXT = Path(sys.executable).with_name("trynext")
 PEERS = ROOT / "benchmarks" / "peers"

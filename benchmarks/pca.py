@@ -7,7 +7,7 @@ from scipy.linalg import subspace_angles
 from sklearn.decomposition import PCA
 
 from benchmarks.harness import print_table, timed
-from trynext.engines.memory import in_memory
+from trynext.data.engines.memory import in_memory
 from trynext.features.encoder import rows_from_arrays
 from trynext.models.pca import principal_components
 

@@ -10,7 +10,10 @@ import numpy as np
 
 from benchmarks.harness import ROOT, print_table, timed
 from benchmarks.inputs import saved_files as files
-from tests.oversized_files import OVERSIZED, arguments_for, run_capped
+
+sys.path.append(str(ROOT / "tests"))  # whose modules import each other by their bare names
+
+from oversized_files import OVERSIZED, arguments_for, run_capped
 
 # The maker of a table, its usual size, and how it is saved.
 FILES = {

@@ -12,19 +12,19 @@ import numpy as np
 
 from benchmarks.harness import ROOT, peer_python, print_table, reference_data, timed_process
 from benchmarks.inputs.generated_ratings import generate
-from trynext.contracts.job import Job
-from trynext.contracts.settings import Settings
-from trynext.models.recommender.learners import Collaborative, Evidence
-from trynext.numerics.scores import rmse
-from trynext.pipeline.composition import compose
+from trynext.evaluation.scores import rmse
+from trynext.models.recommender.learners import Collaborative
+from trynext.pipeline.hydra.composition import compose
 from trynext.pipeline.params import as_params
+from trynext.settings import Settings
+from trynext.tasks.job import Job
 from trynext.tasks.recommender import select, split
 
 
 def beside_surprise(name, path, folder):
     """Both are tuned on the same CV ratings. Our CPU time includes grouping them; the peer's does not."""
     settings = compose(as_params(Settings()), ["task=recommender"]).changed({"data.path": str(path)})
-    parts = split.run(Job(settings, {}, folder))
+    parts = split.run(Job(settings, {}, folder)).split
     arrays = {part: getattr(parts, part) for part in ("train", "cv", "test")}
     np.savez(
         folder / "parts.npz", **{k: np.column_stack([v.user, v.item, v.value]) for k, v in arrays.items()}
@@ -35,14 +35,14 @@ def beside_surprise(name, path, folder):
     params = select.run(Job(settings, {"split": parts}, folder)).chosen.params
 
     def fit():
-        return Collaborative(settings).fit(Evidence(parts.train), params)
+        return Collaborative(settings).fit_one(parts.train, params)
 
     seconds = min(timeit.repeat(fit, timer=time.process_time, repeat=3, number=1))
     return {
         "ratings": name,
         "trynext": params,
         "CPU s": seconds,
-        "RMSE": rmse(parts.test.value, fit().predict(parts.test.user, parts.test.item)).value,
+        "RMSE": rmse(parts.test.value, fit().predict(parts.test)).value,
         "Surprise": peer["params"],
         "its CPU s": peer["seconds"],
         "its RMSE": peer["rmse"],

@@ -20,20 +20,21 @@ import numpy as np
 
 from benchmarks.harness import ROOT, peer_python, print_table, timed, timed_process
 from benchmarks.inputs.large_tables import COLUMNS, table
-from trynext.contracts.settings import Read, Settings
-from trynext.contracts.settings.scale import Dask
-from trynext.engines.cluster import WORKER_ENVIRONMENT, clustered
-from trynext.engines.scan import scan_of
-from trynext.engines.streamed import streamed
+from trynext.data.engines.cluster import WORKER_ENVIRONMENT, clustered
+from trynext.data.engines.scan import scan_of
+from trynext.data.engines.streamed import streamed
+from trynext.data.readers.pieces import open_pieces
+from trynext.data.readers.reading import read_chunks
+from trynext.data.target import Target
 from trynext.features.encoder import learn_encoder
 from trynext.models.linear.cost import design_of, loss_and_gradient
 from trynext.models.linear.learners import LinearRegression, LogisticRegression
-from trynext.saved.folder import load_model
-from trynext.tables.pieces import open_pieces
-from trynext.tables.reading import read_chunks
+from trynext.persistence.model_folder import load_model
+from trynext.settings import Settings
+from trynext.settings.reading import ReadSettings
+from trynext.settings.scale import DaskSettings
 from trynext.tasks.supervised.online import Update
-from trynext.tasks.target import Target
-from trynext.tasks.whole import encode_chunk
+from trynext.tasks.tabular.full_dataset import encode_chunk
 
 FIT_ROWS, ONLINE_ROWS, RIVER_ROWS = 4_000_000, 5_000_000, 100_000
 TRYNEXT = Path(sys.executable).with_name("trynext")
@@ -89,17 +90,17 @@ def _warm(_):
 def _fit_on_dask(kind, path, workers, scratch):
     """Seconds to read every row and to fit them from zero, on a cluster that is already running."""
     stream, classes = Settings().stream, ("0", "1") if kind == "logistic" else ()
-    opened = open_pieces(path, Read(), piece_bytes=int(stream.piece_mb * 2**20))
+    opened = open_pieces(path, ReadSettings(), piece_bytes=int(stream.piece_mb * 2**20))
     head = next(opened.pieces[0].read(opened.formats))
     encoder = learn_encoder(head, [f"x{j}" for j in range(COLUMNS)], classes)
     encode = partial(encode_chunk, encoder, Target(head["y"].format, classes), ())
     room = 2 * stream.keep_mb * 2**20 / workers  # the same in all, so that only cores differ
-    with clustered(Dask(workers=workers), room, name="dask", scratch=str(scratch)) as engine:
+    with clustered(DaskSettings(workers=workers), room, name="dask", scratch=str(scratch)) as engine:
         engine.client.run(_warm, (encode, opened.pieces[0], LEARNERS))
 
         def read():
             scan = scan_of(engine, opened.pieces, opened.formats)
-            return streamed(scan, encoder.layout, encode, np.arange(len(scan), dtype=np.int32))
+            return streamed(scan, encoder.schema, encode, np.arange(len(scan), dtype=np.int32))
 
         reading, source = timed(read)
         fit = partial(LEARNERS[kind](Settings()).fit_source, source, [{"degree": 1, "lambda": 0.0}])
@@ -166,7 +167,7 @@ def online(arguments):
         return {"from": source, **rates, "ratio": rows / seconds / peer["rate"], **costs, "peak MB": peak}
 
     learning = Update(load_model(run))
-    chunks = list(islice(read_chunks(text, Read(), learning.formats), 40))
+    chunks = list(islice(read_chunks(text, ReadSettings(), learning.formats), 40))
     learning.learn(chunks[:1])  # compiles the kernel, which is cached from then on
     seconds, _ = timed(partial(learning.learn, chunks[1:]))
     metrics = learning.latest.metrics

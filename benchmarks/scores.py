@@ -12,15 +12,15 @@ from sklearn import ensemble, linear_model
 
 from benchmarks.harness import print_table, timed
 from benchmarks.inputs import score_tables
-from trynext.features.joined import every_feature
-from trynext.features.space import Space
-from trynext.numerics.metrics import metric_for
-from trynext.tasks.supervised.select import choose
+from trynext.evaluation.metrics import metric_for
+from trynext.features.dense import DenseFeatures
+from trynext.features.design import every_feature
+from trynext.selection.supervised import choose_model
 
 
 def _for_boosting(rows):
     words = (
-        Space(rows.layout).points(rows)[:, -min(rows.words.shape[1], 500) :]
+        DenseFeatures(rows.schema).points(rows)[:, -min(rows.words.shape[1], 500) :]
         if rows.words is not None
         else None
     )
@@ -29,7 +29,7 @@ def _for_boosting(rows):
 
 def _fitted_peers(train, cv):
     """Each peer's name, the fitted peer, and the function that makes its inputs."""
-    classes, x = bool(train.layout.classes), every_feature(train)
+    classes, x = bool(train.schema.classes), every_feature(train)
     for penalty in np.logspace(-3, 3, 13):
         linear = (
             linear_model.LogisticRegression(C=1 / penalty, max_iter=500)
@@ -74,16 +74,15 @@ def best_peer(split):
 
 def compare(problem, seed):
     settings, split = problem.prepared(seed)
-    seconds, selection = timed(lambda: choose(settings, split.train, split.cv))
+    seconds, choice = timed(lambda: choose_model(settings, split.train, split.cv))
     peer_seconds, (peer, theirs) = timed(lambda: best_peer(split))
-    ours = metric_for("auto", split.task)(
-        split.test.y, selection.finalists[0].model.predict(split.test)
-    ).value
+    metric, chosen = choice.scorer.metric, choice.finalists[0]
+    ours = metric(split.test.y, chosen.model.predict(split.test)).value
     return {
         "table": problem.name,
         "seed": seed,
-        "metric": selection.metric,
-        "chosen": selection.chosen.model,
+        "metric": metric.name,
+        "chosen": chosen.candidate.model,
         "ours": ours,
         "best peer": peer,
         "theirs": theirs,

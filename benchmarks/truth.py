@@ -1,6 +1,6 @@
 """Whether the diagnosis is right, on generated problems whose truth is known and on real tables.
 
-    python -m benchmarks.truth [verdicts] [advice] [nothing] [forecast] [slices] [suspects] [traps]
+    python -m benchmarks.truth [verdicts] [advice] [nothing] [forecast] [slices] [suspects] [alarms]
 
 Thresholds were chosen on seeds below 100 and on the reference and demo tables. These seeds start at 1,000.
 The forecast's limit on noise was loosened after one look at all tables under seed 1,000, so it uses 1,001.
@@ -17,13 +17,14 @@ import numpy as np
 from benchmarks.harness import print_table
 from benchmarks.inputs import generated_problems as generated
 from benchmarks.inputs import score_tables
-from trynext.contracts.job import Job
-from trynext.numerics.metrics import METRICS
-from trynext.pipeline.composition import compose
+from trynext.diagnostics.by_refitting.forecast import extrapolate
+from trynext.evaluation.metrics import METRICS
+from trynext.pipeline.hydra.composition import compose
 from trynext.pipeline.params import as_params
-from trynext.tasks.supervised import curves, diagnose, select, split
-from trynext.tasks.supervised.diagnosis import traps
-from trynext.tasks.supervised.diagnosis.case import Case
+from trynext.pipeline.stages import compute
+from trynext.tasks.job import Job
+from trynext.tasks.supervised.curves import measure_curves
+from trynext.tasks.supervised.experiment import Setup
 
 FIRST_SEED = 1000
 FAULTS = ("high_bias", "high_variance", "both")
@@ -45,14 +46,18 @@ def loss_on(selection, rows):
     return metric.loss(metric(rows.y, selection.finalists[0].model.predict(rows), selection.threshold).value)
 
 
+def experiment_on(settings, parts):
+    return Setup(settings, parts.encoder, parts.train, parts.cv).run()
+
+
 def applied_gain(settings, outcomes, table=None):
     """The test gain of a new run with the top advice's overrides as they are printed; None without any."""
     top = next((advice for advice in outcomes["diagnose"].advice if advice.overrides and advice.gain), None)
     if top is None:
         return None
     changed = compose(as_params(settings), top.overrides)
-    again = split.run(Job(changed, {}, Path(), table=table))
-    after = loss_on(select.choose(changed, again.train, again.cv), again.test)
+    again = compute("split", Job(changed, {}, Path(), table=table))
+    after = loss_on(experiment_on(changed, again).selection, again.test)
     return loss_on(outcomes["select"], outcomes["split"].test) - after
 
 
@@ -82,7 +87,7 @@ def verdicts():
 
 
 def straight_settings(settings, rows):
-    return settings.changed(generated.straight(bool(rows.layout.classes)))
+    return settings.changed(generated.straight(bool(rows.schema.classes)))
 
 
 def advice():
@@ -97,9 +102,8 @@ def advice():
     }
     for problem in score_tables.reference() + score_tables.demos():
         settings, parts = problem.prepared(FIRST_SEED)
-        settings, outcomes = straight_settings(settings, parts.train), {"split": parts}
-        for name, stage in {"select": select, "curves": curves, "diagnose": diagnose}.items():
-            outcomes[name] = stage.run(Job(settings, outcomes, Path()))
+        settings = straight_settings(settings, parts.train)
+        outcomes = generated.diagnose(settings, {"split": parts})
         gains["real, with a straight-line model"].append(applied_gain(settings, outcomes))
     rows = [
         {
@@ -125,21 +129,28 @@ def nothing():
     )
 
 
+def quarter(rows, k):
+    start, stop = (rows.data.boundary(j * len(rows) // 4) if j else 0 for j in (k, k + 1))
+    return rows[start:stop]
+
+
+def forecast_gain(experiment):
+    """At four times the rows, for the chosen model, whose curve may be a proxy's. None if declined."""
+    found = extrapolate(measure_curves(experiment).curve)
+    loss = experiment.metric.loss(experiment.chosen.candidate.cv)
+    return found.at_loss(loss).gain(4) if found and loss > 0 else None
+
+
 def back_tests(settings, parts, quarters):
     """Forecasts from quarters of the train and CV rows, beside the test gain of a run on all of them.
 
     Each is (true gain, forecast, low, high) as shares of the quarter's test loss, with NaN where declined.
     """
-    whole = loss_on(select.choose(settings, parts.train, parts.cv), parts.test)
+    whole = loss_on(experiment_on(settings, parts).selection, parts.test)
     for k in range(quarters):
-        train, cv = (
-            rows[rows.boundary(k * len(rows) // 4) if k else 0 : rows.boundary((k + 1) * len(rows) // 4)]
-            for rows in (parts.train, parts.cv)
-        )
-        selection = select.choose(settings, train, cv)
-        loss = loss_on(selection, parts.test)
-        outlook = curves.outlook_for(curves.measure(settings, train, cv, selection), selection)
-        gain = outlook.gain(4) if outlook else None
+        train, cv = (quarter(rows, k) for rows in (parts.train, parts.cv))
+        experiment = Setup(settings, parts.encoder, train, cv).run()
+        loss, gain = loss_on(experiment.selection, parts.test), forecast_gain(experiment)
         yield np.array([loss - whole, *((gain.value, gain.low, gain.high) if gain else [np.nan] * 3)]) / loss
 
 
@@ -235,8 +246,8 @@ def alarms():
             FIRST_SEED
         )
         settings = straight_settings(settings, parts.train).changed({"select.effort": 0.1})
-        case = Case(settings, parts.train, parts.cv, select.choose(settings, parts.train, parts.cv))
-        findings = [*parts.findings, *traps.leak(case, problem.target)]
+        outcomes = generated.diagnose(settings, {"split": parts})
+        findings = [*parts.findings, *outcomes["diagnose"].findings]
         named = {
             kind: ", ".join(c for f in findings if f.kind == kind for c in f.columns)
             for kind in ("leak", "identifier")
@@ -252,7 +263,7 @@ CLAIMS = {
     "forecast": forecast,
     "slices": slices,
     "suspects": suspects,
-    "traps": alarms,
+    "alarms": alarms,
 }
 
 if __name__ == "__main__":

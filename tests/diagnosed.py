@@ -2,8 +2,10 @@
 
 import numpy as np
 import pandas as pd
+from task_runs import recorded
 
 import trynext
+from trynext.tasks.supervised import diagnose
 
 # Only the cheap families compete, which is enough to show every fault.
 QUICK = ("select.effort=0.2", "select.blend=false", "curves.points=6", "curves.repeats=3")
@@ -50,6 +52,12 @@ def diagnosed(frame, *overrides, **keys):
     result = trynext.diagnose(frame, "y", overrides=[*QUICK, *overrides], **keys)
     assert_consistent(result)
     return result
+
+
+def diagnosed_in_full(frame, *overrides, **keys):
+    """The result, and the typed diagnosis behind its words."""
+    with recorded(diagnose) as found:
+        return diagnosed(frame, *overrides, **keys), found[0]
 
 
 def findings(result, kind):

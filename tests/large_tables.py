@@ -1,14 +1,14 @@
 """Small files that settings make large: many pieces, and a sample of a few hundred rows."""
 
-from importlib import import_module
-
 import numpy as np
 import pandas as pd
 from made_up import MODELS
 from ruamel.yaml import YAML
 
-from trynext.contracts.job import Job, silent
-from trynext.contracts.settings import Settings
+from trynext.pipeline.stages import compute
+from trynext.progress import silent
+from trynext.settings import Settings
+from trynext.tasks.job import Job
 
 SMALL_PIECES = {"stream__piece_mb": 0.03, "stream__sample_rows": 600}
 
@@ -40,12 +40,11 @@ def settings_of(path, model="linear", **keys):
     return Settings(families=family).changed({"model": model, "data.path": str(path), **keys})
 
 
-def stages(path, out, names=("split", "select", "train"), kind="supervised", progress=silent, **keys):
+def stages(path, out, names=("split", "select", "train"), progress=silent, **keys):
     """The outcomes of these stages. Keys are spelled `split__group`."""
     settings, outcomes = settings_of(path, **keys), {}
     for name in names:
-        job = Job(settings, outcomes, out, progress)
-        outcomes[name] = import_module(f"trynext.tasks.{kind}.{name}").run(job)
+        outcomes[name] = compute(name, Job(settings, outcomes, out, progress))
     return outcomes
 
 

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 from ruamel.yaml import YAML
 
-from trynext.contracts.rows import Layout, Number
-from trynext.contracts.settings import Settings
-from trynext.contracts.table import Column, ColumnFormat, Table
+from trynext.data.features import Number, Schema
+from trynext.data.table import Column, ColumnFormat, Table
 from trynext.features.encoder import learn_encoder, rows_from_arrays
+from trynext.settings import Settings
 
 MODELS = Path(__file__).parents[1] / "conf" / "model"
 
@@ -54,4 +54,4 @@ def unscaled(x, y, classes):
     """Rows that learners will take as they are, as the course's exercises do."""
     numbers = tuple(Number(f"x{j}", f"x{j}", 0.0, 1.0, v.min(), v.max(), 2, False) for j, v in enumerate(x.T))
     rows = rows_from_arrays(np.arange(len(y))[:, None], y, classes)
-    return replace(rows, layout=Layout(numbers, classes=rows.layout.classes), numbers=1.0 * x)
+    return replace(rows, schema=Schema(numbers, classes=rows.schema.classes), numbers=1.0 * x)

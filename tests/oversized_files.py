@@ -16,7 +16,7 @@ import scipy.sparse
 import xlsxwriter
 from saved_tables import save_ods
 
-from trynext.tables import limits
+from trynext.data.readers import limits
 
 _CAPPED = """
 import contextlib, io, json, resource, sys

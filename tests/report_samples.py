@@ -1,20 +1,13 @@
-"""Outcomes with one exhibit of every kind, all named by the caller."""
+"""Outcomes with one figure of every kind, all named by the caller."""
 
 import numpy as np
 
-from trynext.contracts.exhibit import Bars, Exhibit, Guide, Heatmap, Histograms, Lines, Picture, Points
-from trynext.contracts.outcomes import (
-    Advice,
-    Candidate,
-    Diagnosis,
-    Estimate,
-    Finding,
-    Forecast,
-    Outcome,
-    Scores,
-    Selection,
-    Slice,
-)
+from trynext.diagnostics.by_refitting.forecast import Forecast
+from trynext.diagnostics.from_predictions.slice_search import Slice
+from trynext.evaluation.scores import Estimate
+from trynext.models.learner import Candidate
+from trynext.report.figure import Bars, Figure, Guide, Heatmap, Histograms, Lines, Picture, Points
+from trynext.tasks.outcomes import Advice, Diagnosis, Finding, Outcome, Scores, Selection
 
 AWKWARD_NAMES = [
     "<script>document.title='ran'</script><img src=x>",
@@ -42,7 +35,7 @@ def every_chart(name):
         "picture": Picture(pixels=np.eye(8, dtype=np.uint8) * 255),
         "table": None,
     }
-    return tuple(Exhibit(kind, name, name, table, chart) for kind, chart in charts.items())
+    return tuple(Figure(kind, name, name, table, chart) for kind, chart in charts.items())
 
 
 def outcomes_named(name):
@@ -55,7 +48,7 @@ def outcomes_named(name):
             metrics={"cv": {"cost": 0.33, "log_loss": 0.33}, "test": {"cost": 0.35, "log_loss": 0.35}},
             intervals={"test": {"log_loss": Estimate(0.35, 0.31, 0.39)}},
         ),
-        "errors": Outcome(exhibits=every_chart(name)),
+        "errors": Outcome(figures=every_chart(name)),
         "diagnose": Diagnosis(
             headline="The model is too simple",
             evidence="Trees do better.",

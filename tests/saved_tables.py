@@ -2,8 +2,8 @@
 
 import zipfile
 
-from trynext.contracts.settings.reading import Read
-from trynext.tables.reading import read_table
+from trynext.data.readers.reading import read_table
+from trynext.settings.reading import ReadSettings
 
 
 def saved(folder, content, name="table.csv"):
@@ -24,7 +24,7 @@ def save_ods(path, rows):
 
 def read(folder, content, like=None, **options):
     """`content` as a table; with `like`, read as that table was."""
-    return read_table(saved(folder, content), Read(**options), formats_of(like) if like else ())
+    return read_table(saved(folder, content), ReadSettings(**options), formats_of(like) if like else ())
 
 
 def formats_of(table):

@@ -1,23 +1,23 @@
 """A task's stages on a DataFrame, without the report, and the course's published values."""
 
 import json
+from contextlib import contextmanager
 from functools import cache
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 
-from trynext.contracts.job import Job
-from trynext.contracts.outcomes import Outcome
-from trynext.contracts.settings import Settings
-from trynext.pipeline.composition import compose
+from trynext.data.readers.frames import from_frame
+from trynext.pipeline.hydra.composition import compose
 from trynext.pipeline.params import as_params
-from trynext.pipeline.table import TABLE_STAGES
-from trynext.tables.frames import from_frame
+from trynext.pipeline.stage_table import TABLE_STAGES
+from trynext.pipeline.stages import compute
+from trynext.settings import Settings
+from trynext.tasks.job import Job
 
 
 @cache
@@ -31,12 +31,24 @@ def run_task(task, data, *overrides, until="diagnose"):
     settings, table, outcomes = composed(f"task={task}", *overrides), from_frame(frame), {}
     with TemporaryDirectory() as folder:
         for stage in TABLE_STAGES:
-            module = f"trynext.tasks.{task}.{stage.name}"
             job = Job(settings, {name: outcomes[name] for name in stage.inputs}, Path(folder), table=table)
-            outcomes[stage.name] = import_module(module).run(job) if find_spec(module) else Outcome()
+            outcomes[stage.name] = compute(stage.name, job)
             if stage.name == until:
                 break
     return SimpleNamespace(**outcomes)
+
+
+@contextmanager
+def recorded(stage):
+    """The typed results of a stage's module, one for each run, before `report/` puts them into words."""
+    results, run = [], stage.run
+
+    def run_and_record(job):
+        results.append(run(job))
+        return results[-1]
+
+    with patch.object(stage, "run", run_and_record):
+        yield results
 
 
 def predict(run, frame):
@@ -44,8 +56,8 @@ def predict(run, frame):
     return predictor.predict(from_frame(frame, predictor.formats)).columns
 
 
-def exhibit(outcome, name):
-    return next(each for each in outcome.exhibits if each.name == name)
+def figure(outcome, name):
+    return next(each for each in outcome.figures if each.name == name)
 
 
 def assert_published(reference, name, value):

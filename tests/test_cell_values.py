@@ -8,11 +8,11 @@ import pandas as pd
 import pytest
 from diagnosed import LINE, diagnosed, findings
 
-from trynext.contracts.errors import InputError
-from trynext.contracts.job import Job
-from trynext.contracts.settings import Settings
-from trynext.features.missing_codes import missing_codes
-from trynext.tables.frames import from_frame
+from trynext.data.readers.frames import from_frame
+from trynext.diagnostics.data_checks.missing_codes import missing_codes
+from trynext.errors import InputError
+from trynext.settings import Settings
+from trynext.tasks.job import Job
 from trynext.tasks.supervised import split
 
 ROWS = 400
@@ -87,10 +87,10 @@ def test_a_late_word_among_few_numbers_is_a_class_on_every_engine(tmp_path, name
     frame.to_csv(path, index=False) if name == "t.csv" else frame.to_parquet(path, row_group_size=500)
     keys = {"data.path": str(path), "data.target": "y", "stream.piece_mb": 0.005}
     memory, stream = (
-        split.run(Job(Settings().changed(keys | {"engine": engine}), {}, tmp_path))
+        split.run(Job(Settings().changed(keys | {"engine": engine}), {}, tmp_path)).split
         for engine in ("memory", "stream")
     )
-    assert stream.encoder.layout.classes == ("0", "1", "2", "other")
+    assert stream.encoder.schema.classes == ("0", "1", "2", "other")
     np.testing.assert_array_equal(stream.parts, memory.parts)
 
 

@@ -29,7 +29,8 @@ def run_shell(cli, block):
     "page", [p for p in PAGES if BLOCK.search(p.read_text())], ids=lambda page: page.stem
 )
 def test_the_commands_run(page, cli, tmp_path):
-    (tmp_path / "data").symlink_to(ROOT / "data")
+    for folder in ("data", "examples"):
+        (tmp_path / folder).symlink_to(ROOT / folder)
     names = {"__name__": "example"}
     for language, block in BLOCK.findall(page.read_text()):
         if language == "python":

@@ -15,7 +15,7 @@ import pandas as pd
 import pytest
 
 from trynext.cli.main import main
-from trynext.saved.folder import load_model
+from trynext.persistence.model_folder import load_model
 
 SMALL = ("select.degrees=[1]", "select.lambdas=[0,1]", "curves.repeats=2", "track.enabled=false")
 

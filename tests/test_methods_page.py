@@ -4,15 +4,17 @@ import re
 from pathlib import Path
 
 import trynext
-from trynext.contracts.settings import Settings
-from trynext.pipeline.composition import compose
+from trynext.pipeline.hydra.composition import compose
 from trynext.pipeline.params import as_params
+from trynext.settings import Settings
 
-QUOTED = set(re.findall(r"`([^`]+)`", (Path(__file__).parents[1] / "docs" / "methods.md").read_text()))
+DOCS = Path(__file__).parents[1] / "docs"
+QUOTED = set(re.findall(r"`([^`]+)`", (DOCS / "methods.md").read_text()))
 
 
-def test_its_modules_exist():
-    modules = {text for text in QUOTED if text.endswith(".py")}
+def test_the_modules_that_it_and_the_architecture_name_exist():
+    quoted = QUOTED | set(re.findall(r"`((?!tests)\w+/[^`<]+)`", (DOCS / "architecture.md").read_text()))
+    modules = {text for text in quoted if text.endswith(".py")}
     assert (
         modules and {name for name in modules if not (Path(trynext.__file__).parent / name).exists()} == set()
     )

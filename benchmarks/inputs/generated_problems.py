@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from trynext.contracts.job import Job
-from trynext.contracts.settings import Settings
-from trynext.contracts.table import Column, ColumnFormat, Table
-from trynext.pipeline.composition import compose
+from trynext.data.table import Column, ColumnFormat, Table
+from trynext.pipeline.hydra.composition import compose
 from trynext.pipeline.params import as_params
-from trynext.tasks.supervised import curves, diagnose, select, split
+from trynext.pipeline.stages import compute
+from trynext.settings import Settings
+from trynext.tasks.job import Job
 
 
 @cache
@@ -31,6 +31,15 @@ def table_of(columns):
     return Table({name: column(name, np.asarray(values)) for name, values in columns.items()})
 
 
+def diagnose(settings, done, table=None):
+    """The outcome of each stage up to the diagnosis, by name. Those in `done` are not computed again."""
+    outcomes = dict(done)
+    for stage in ("split", "select", "curves", "diagnose"):
+        if stage not in done:
+            outcomes[stage] = compute(stage, Job(settings, outcomes, Path(), table=table))
+    return outcomes
+
+
 @dataclass
 class Generated:
     x: np.ndarray
@@ -44,15 +53,8 @@ class Generated:
     def table(self):
         return table_of({f"x{j}": values for j, values in enumerate(self.x.T)} | self.others | {"y": self.y})
 
-    def run(self, stages=(split, select, curves, diagnose), **overrides):
-        """The outcome of each stage, by name."""
-        settings, table = self.settings(**overrides), self.table()
-        outcomes = {}
-        for stage in stages:
-            outcomes[stage.__name__.rpartition(".")[2]] = stage.run(
-                Job(settings, outcomes, Path(), table=table)
-            )
-        return outcomes
+    def run(self, **overrides):
+        return diagnose(self.settings(**overrides), {}, self.table())
 
 
 def _between(rng, low, high):
@@ -127,7 +129,7 @@ def too_wide(rng, classes):
     return Generated(x, _observed(rng, _plane(rng, x), classes), straight(classes))
 
 
-def idle_columns(rng, classes):
+def weak_columns(rng, classes):
     """Three columns count, and nothing restrains the weights of the rest."""
     rows = _between(rng, 200, 600)
     x = rng.normal(size=(rows, round(rows * rng.uniform(0.12, 0.2) * (1 if classes else 2))))
@@ -187,7 +189,7 @@ TRUTHS = {
     too_straight: "high_bias",
     too_regularised: "high_bias",
     too_wide: "high_variance",
-    idle_columns: "high_variance",
+    weak_columns: "high_variance",
     too_flexible: "high_variance",
     straight_and_wide: "both",
     pure_noise: "no_signal",

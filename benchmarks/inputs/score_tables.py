@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.harness import ROOT, reference_data
-from trynext.contracts.job import Job
-from trynext.contracts.settings import Settings
-from trynext.pipeline.composition import compose
+from trynext.pipeline.hydra.composition import compose
 from trynext.pipeline.params import as_params
-from trynext.tasks.supervised import split
+from trynext.pipeline.stages import compute
+from trynext.settings import Settings
+from trynext.tasks.job import Job
 
 FOLDER = ROOT / ".peers" / "tables"
 
@@ -33,7 +33,7 @@ class Problem:
         settings = compose(as_params(Settings())).changed(
             {**data, "task": self.task, "split.seed": seed, "engine": "memory"}
         )
-        return settings, split.run(Job(settings, {}, FOLDER))
+        return settings, compute("split", Job(settings, {}, FOLDER))
 
 
 def reference():

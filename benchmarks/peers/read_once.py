@@ -12,11 +12,11 @@ import numpy as np
 
 
 def with_trynext(path):
-    from trynext.contracts.settings.reading import Read
-    from trynext.tables.reading import read_table
+    from trynext.data.readers.reading import read_table
+    from trynext.settings.reading import ReadSettings
 
     yield
-    columns = read_table(path, Read()).columns.values()
+    columns = read_table(path, ReadSettings()).columns.values()
     yield [len(column.levels) if column.kind == "string" else column.values for column in columns]
 
 

@@ -11,10 +11,10 @@ from sklearn.linear_model import LogisticRegression, LogisticRegressionCV, Ridge
 from sklearn.model_selection import GridSearchCV, PredefinedSplit, learning_curve
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
-from trynext.contracts.settings import Settings
 from trynext.features.design import dense, sparse
 from trynext.features.polynomial import MARGIN
 from trynext.models.linear.scaling import OVERSHOOT
+from trynext.settings import Settings
 
 # The default list, but for 0, which scikit-learn's cross-validating estimators do not take.
 LAMBDAS = [0.003, *Settings().select.lambdas[1:]]
@@ -28,7 +28,7 @@ def curve_sizes(train):
 
 def _design(train, cv, degree, dtype):
     """The features that trynext uses: training rows, then CV rows."""
-    x, count = np.vstack([dense(train, dtype), dense(cv, dtype)]), len(train.layout.numbers)
+    x, count = np.vstack([dense(train, dtype), dense(cv, dtype)]), len(train.schema.numbers)
     if degree > 1:
         low, high = x[: len(train), :count].min(axis=0), x[: len(train), :count].max(axis=0)
         x[:, :count] = x[:, :count].clip(low - MARGIN * (high - low), high + MARGIN * (high - low))
@@ -66,7 +66,7 @@ def _grid_search(estimator, grid, scoring, x, y, split, m):
 
 
 def _scoring(train):
-    return "neg_log_loss" if train.layout.classes else "neg_root_mean_squared_error"
+    return "neg_log_loss" if train.schema.classes else "neg_root_mean_squared_error"
 
 
 def _route(search, dtype, train, cv, degrees):
@@ -90,14 +90,14 @@ RIDGE_AT_ONCE = _in_each_precision("Ridge", _ridge_at_once)
 
 def logistic_routes(train):
     """The most exact first: L-BFGS may stop at its 100 iterations, short of the minimum."""
-    weights = _design(train[:1], train[:1], 1, np.float32).shape[1] * (len(train.layout.classes) - 1)
+    weights = _design(train[:1], train[:1], 1, np.float32).shape[1] * (len(train.schema.classes) - 1)
     solver = "newton-cholesky" if weights <= MOST_FACTORED else "newton-cg"
     lbfgs = partial(_route, partial(_logistic_cv, "lbfgs"), np.float32)
     return _in_each_precision(solver, partial(_logistic_cv, solver)) | {"lbfgs, float32": lbfgs}
 
 
 def usual_route(train):
-    if train.layout.classes:
+    if train.schema.classes:
         search = LogisticRegression(), {"C": [1 / penalty for penalty in LAMBDAS]}
     else:
         search = Ridge(), {"alpha": LAMBDAS}

@@ -12,9 +12,12 @@ os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
 os.environ.setdefault("DVC_NO_ANALYTICS", "1")
 
 _HOMES = {
-    "InputError": "trynext.contracts.errors",
+    "InputError": "trynext.errors",
+    "Learner": "trynext.models.learner",
+    "Metric": "trynext.evaluation.metric",
+    "Model": "trynext.models.learner",
     "ceiling_analysis": "trynext.pipeline.ceiling",
-    "check_gradient": "trynext.numerics.gradient_check",
+    "check_gradient": "trynext.models.optimisers.gradient_check",
     "diagnose": "trynext.api",
     "load": "trynext.api",
 }

@@ -10,18 +10,21 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-from trynext.contracts.errors import InputError
-from trynext.contracts.outcomes import Advice, Diagnosis, Finding, Forecast, Predictor, Slice
-from trynext.contracts.settings import Settings
-from trynext.contracts.settings.reading import Read
-from trynext.saved.folder import load_model
+from trynext.diagnostics.by_refitting.forecast import Forecast
+from trynext.diagnostics.from_predictions.slice_search import Slice
+from trynext.errors import InputError
+from trynext.persistence.model_folder import load_model
+from trynext.settings import Settings
+from trynext.settings.reading import ReadSettings
+from trynext.tasks.outcomes import Advice, Diagnosis, Finding
+from trynext.tasks.predictor import Predictor
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 @dataclass(frozen=True, repr=False)
-class Model:
+class SavedModel:
     """Preprocessing and model together, with the methods of its task, such as `recommend`."""
 
     predictor: Any
@@ -37,7 +40,7 @@ class Model:
 
         if not isinstance(self.predictor, Predictor):
             raise InputError("This model reads photos. Use its `read`.")
-        options = _settings({"read": dict(read)}, "auto", None, ()).read if read else Read()
+        options = _settings({"read": dict(read)}, "auto", None, ()).read if read else ReadSettings()
         notes: list[str] = []
         answers = predict_frame(self.predictor, data, options, notes.append)
         for note in notes:
@@ -50,12 +53,12 @@ class Model:
         return getattr(self.predictor, name)
 
     def __repr__(self) -> str:
-        return f"Model({type(self.predictor).__name__})"
+        return f"SavedModel({type(self.predictor).__name__})"
 
 
-def load(run: str | os.PathLike[str], trust: bool = False) -> Model:
+def load(run: str | os.PathLike[str], trust: bool = False) -> SavedModel:
     """The model of a run folder. One that holds your own estimator needs `trust=True`."""
-    return Model(load_model(Path(run), trust))
+    return SavedModel(load_model(Path(run), trust))
 
 
 @dataclass(frozen=True, repr=False)
@@ -70,7 +73,7 @@ class Result:
     slices: tuple[Slice, ...]
     findings: tuple[Finding, ...]
     metrics: dict[str, dict[str, float]]
-    model: Model
+    model: SavedModel
     outcomes: Mapping[str, Any]  # by stage
     title: str
 
@@ -83,7 +86,7 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """The content of diagnosis.json."""
-        from trynext.stages.files import diagnosis_record
+        from trynext.pipeline.run_files import diagnosis_record
 
         seen = {stage: outcome for stage, outcome in self.outcomes.items() if stage != "train"}
         return diagnosis_record(self.outcomes["diagnose"], seen)
@@ -111,13 +114,17 @@ class Result:
 def _settings(values: dict[str, Any], model: Any, grid: Any, overrides: Sequence[str]) -> Settings:
     from msgspec.structs import replace
 
-    from trynext.pipeline.composition import compose
+    from trynext.evaluation.metric import Metric
+    from trynext.evaluation.metrics import register_metric
+    from trynext.pipeline.hydra.composition import compose
     from trynext.pipeline.params import as_params, with_values
 
     if isinstance(model, str) and grid is not None:
         raise InputError(
             "`grid` goes with an estimator. For a built-in model set keys, such as select.lambdas."
         )
+    if isinstance(metric := values.get("metric"), Metric):
+        values = values | {"metric": register_metric(metric)}
     params = with_values(as_params(Settings()), {"track.enabled": False})
     settings = compose(
         with_values(params, values | ({"model": model} if isinstance(model, str) else {})), overrides
@@ -145,13 +152,13 @@ def diagnose(
     `keys` are those of params.yaml, as in `metric="f1", split={"group": "patient"}`, and `overrides`
     are KEY=VALUE strings, such as a piece of advice gives. Nothing is written unless `out` names a folder.
     """
+    from trynext.data.readers.frames import from_frame
     from trynext.models.estimator.inputs import text_columns
     from trynext.pipeline.checks import check_columns
     from trynext.pipeline.launch import launch
+    from trynext.pipeline.report_stage import title_of
     from trynext.pipeline.runner import Run
     from trynext.report.digest import Digest
-    from trynext.stages.report import title_of
-    from trynext.tables.frames import from_frame
 
     if hasattr(target, "__len__") and not isinstance(target, str):
         raise InputError("`target` is a column's name. Put the values in the frame: frame.assign(y=values).")
@@ -182,7 +189,7 @@ def diagnose(
         found.slices,
         Digest.of(outcomes).findings,
         outcomes["train"].metrics,
-        Model(outcomes["train"].predictor),
+        SavedModel(outcomes["train"].predictor),
         outcomes,
         title_of(settings),
     )

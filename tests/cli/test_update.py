@@ -11,9 +11,9 @@ import pandas as pd
 import pytest
 from large_tables import stages
 
-from trynext.models.online import race
+from trynext.models.online import rate_search
+from trynext.persistence.model_folder import load_model, save_model
 from trynext.pipeline import updating
-from trynext.saved.folder import load_model, save_model
 from trynext.tasks.supervised.online import RunningCost
 
 UNTRACKED = "track.enabled=false"
@@ -85,7 +85,7 @@ def test_malformed_rows_are_counted_and_change_nothing(cli, run, tmp_path):
 def test_many_blocks_on_threads_learn_what_one_block_does(cli, run, tmp_path, monkeypatch):
     offers(9000, 1, slope=0.5).to_csv("new.csv", index=False)
     cli("update", run, "new.csv", "--out", "one", UNTRACKED)
-    monkeypatch.setattr(race, "BLOCK_VALUES", 1)
+    monkeypatch.setattr(rate_search, "BLOCK_VALUES", 1)
     cli("update", run, "new.csv", "--out", "many", UNTRACKED)
     assert metrics(tmp_path / "many") == pytest.approx(metrics(tmp_path / "one"))
     assert np.array_equal(*(load_model(tmp_path / name).model.theta for name in ("one", "many")))

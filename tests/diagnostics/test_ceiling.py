@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 import trynext
-from trynext.contracts.errors import InputError
 from trynext.diagnostics.ceiling import ceiling_analysis
+from trynext.errors import InputError
+from trynext.report.ceiling import ceiling_outcome
 
 OCR = ("detection", "segmentation", "classification")
 
@@ -56,8 +57,8 @@ def test_equal_stages_tie():
 
 
 def test_a_flawless_pipeline_gets_no_advice():
-    outcome = analyse([[]] * 5).outcome()
-    assert not outcome.advice
+    outcome = ceiling_outcome(analyse([[]] * 5))
+    assert not outcome.advice and outcome.ceiling.best.gain == 0
     assert outcome.headline.startswith("No stage")
 
 

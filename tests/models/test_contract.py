@@ -9,11 +9,11 @@ from made_up import mixed_rows, settings_for
 from sklearn.linear_model import RidgeClassifier
 from sklearn.neighbors import KNeighborsRegressor
 
-from trynext.models import search
+from trynext.evaluation.metrics import metric_for
 from trynext.models.constant import Constant
-from trynext.models.families import build
-from trynext.numerics.metrics import metric_for
-from trynext.saved import codec
+from trynext.models.families import family, wrapped
+from trynext.persistence import codec
+from trynext.report.models.figures import model_figures
 
 BOTH = (0, 2, 3)
 # The model, its settings, and the numbers of classes that it suits (0 is regression).
@@ -45,15 +45,12 @@ def case(request):
     model, overrides, _ = FAMILIES[name]
     settings = settings_for(select__lambdas=[0.1, 1.0], select__degrees=[1], **overrides)
     rows = mixed_rows(300, classes)
-    return (
-        build(settings, settings.families[model] if isinstance(model, str) else model),
-        rows[:200],
-        rows[200:],
-    )
+    learner = family(settings, settings.families[model] if isinstance(model, str) else model)
+    return wrapped(settings, learner, log=False), rows[:200], rows[200:]
 
 
 def assert_valid(predictions, rows):
-    classes = len(rows.layout.classes)
+    classes = len(rows.schema.classes)
     assert predictions.shape == ((len(rows), classes) if classes else (len(rows),))
     assert np.isfinite(predictions).all()
     if classes:
@@ -64,11 +61,11 @@ def assert_valid(predictions, rows):
 def test_it_learns_at_every_size(case):
     learner, train, cv = case
     grid = learner.grid(train)
-    assert learner.objection(train) is None and json.loads(json.dumps(grid)) == grid
-    assert 0 < learner.work(train, grid[:1]) <= learner.work(train, grid)
+    assert learner.unsupported_reason(train) is None and json.loads(json.dumps(grid)) == grid
+    assert 0 < learner.estimated_cost(train, grid[:1]) <= learner.estimated_cost(train, grid)
     fitted = learner.fit(train, grid, [100, 200])
     assert [len(models) for models in fitted] == [len(grid)] * 2
-    metric = metric_for("auto", "classification" if train.layout.classes else "regression")
+    metric = metric_for("auto", "classification" if train.schema.classes else "regression")
     baseline = metric(cv.y, Constant(settings_for()).fit_one(train, {}).predict(cv)).value
     for models in fitted:
         together = list(type(models[0]).predict_each(models, cv))
@@ -88,7 +85,7 @@ def test_a_size_sees_no_later_rows(case):
 
 def test_a_trial_can_be_refitted_saved_and_shown(case, tmp_path):
     learner, train, cv = case
-    trial = list(search.trials(learner, train, cv, learner.grid(train)))[-1]
+    trial = list(learner.trials(train, cv, learner.grid(train)))[-1]
     np.testing.assert_allclose(trial.model.predict(train), trial.train_predictions, atol=1e-4)
     if not trial.optimism:  # a refit has no CV rows to calibrate on
         refitted = learner.fit_one(train, trial.params)
@@ -96,11 +93,10 @@ def test_a_trial_can_be_refitted_saved_and_shown(case, tmp_path):
     codec.write(trial.model, tmp_path)
     np.testing.assert_allclose(codec.read(tmp_path, trust=True).predict(cv), trial.cv_predictions, atol=1e-4)
     np.testing.assert_allclose(trial.model.predict(cv[7:8]), trial.cv_predictions[7:8], atol=1e-4)
-    assert all(exhibit.caption for exhibit in trial.model.exhibits(train))
+    assert all(figure.caption for figure in model_figures(trial.model, train))
     for remedy in learner.remedies(trial.params, train):
-        assert remedy.overrides and settings_for().changed(
-            remedy.overrides
-        )  # which refuses a bad key or value
+        # `changed` refuses a bad key or value.
+        assert remedy.overrides and settings_for().changed(remedy.overrides)
 
 
 def test_prefixes_that_are_tiny_or_lack_a_class(case):
@@ -122,6 +118,6 @@ def test_new_rows_that_are_odd(case):
 
 def test_free_text(case):
     learner, train, _ = case
-    rows = mixed_rows(120, len(train.layout.classes), text=True)
+    rows = mixed_rows(120, len(train.schema.classes), text=True)
     assert rows.words is not None
     assert_valid(learner.fit_one(rows[:100], learner.grid(rows[:100])[0]).predict(rows[100:]), rows[100:])

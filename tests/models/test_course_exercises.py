@@ -9,7 +9,7 @@ from scipy.io import loadmat
 
 from trynext.models.network.cost import Examples, network_cost
 from trynext.models.network.layers import Architecture, as_columns, sigmoid_gradient
-from trynext.models.svm.kernels import Gaussian
+from trynext.models.svm.kernels import GaussianKernel
 from trynext.models.svm.learner import SupportVectorMachine
 from trynext.numerics.probabilities import sigmoid
 
@@ -56,7 +56,7 @@ def test_sigmoid_gradient(expected):
 
 
 def test_gaussian_kernel(expected):
-    kernel = Gaussian(sigma=2)
+    kernel = GaussianKernel(sigma=2)
     pairs = kernel.pairs(np.array([[1.0, 2, 1]]), np.array([[0.0, 4, -1]]))
     assert kernel.of(pairs)[0, 0] == expected("ex6.gaussian_kernel")
 

@@ -4,17 +4,17 @@ from scipy.io import loadmat
 from sklearn.decomposition import PCA
 from task_runs import assert_published
 
-from trynext.contracts.errors import InputError
-from trynext.engines.memory import in_memory
+from trynext.data.engines.memory import in_memory
+from trynext.errors import InputError
+from trynext.features.dense import DenseFeatures
 from trynext.features.encoder import rows_from_arrays
-from trynext.features.space import Space
 from trynext.models import pca
 
 
 def components_of(x):
     rows = rows_from_arrays(x)
-    space = Space(rows.layout)
-    return space.points(rows), pca.principal_components(space.over(in_memory(rows)), x.shape[1])
+    features = DenseFeatures(rows.schema)
+    return features.points(rows), pca.principal_components(features.over(in_memory(rows)), x.shape[1])
 
 
 def test_exercise_7(reference):

@@ -1,6 +1,6 @@
 from threadpoolctl import ThreadpoolController
 
-from trynext.numerics.blas import one_blas_thread
+from trynext.numerics.threads import one_blas_thread
 
 
 def test_overlapping_users_leave_the_threads_as_they_were():

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from signs import labelled_folder
 
-from trynext.contracts.errors import InputError
-from trynext.contracts.settings.data import Split
+from trynext.errors import InputError
 from trynext.ocr.folder import PhotoFolder
+from trynext.settings.data import SplitSettings
 
 
 @pytest.fixture(scope="module")
@@ -19,15 +19,36 @@ def photos(tmp_path_factory):
 def test_groups_and_copies_stay_in_one_part(photos, tmp_path, seed):
     folder = shutil.copytree(photos, tmp_path / "photos")
     shutil.copy(folder / "0.png", folder / "19.png")
-    parts = PhotoFolder.open(folder).parts(Split(seed=seed, group="street"))
+    parts = PhotoFolder.open(folder).parts(SplitSettings(seed=seed, group="street"))
     assert set(parts) == {0, 1, 2}
     assert (parts[::2] == parts[1::2]).all()
     assert parts[0] == parts[19]
 
 
 def test_a_split_by_time_tests_on_the_latest(photos):
-    parts = PhotoFolder.open(photos).parts(Split(time="street"))
+    parts = PhotoFolder.open(photos).parts(SplitSettings(time="street"))
     assert (parts == np.repeat([0, 1, 2], [12, 4, 4])).all()
+
+
+def dated(photos, tmp_path, days):
+    folder = shutil.copytree(photos, tmp_path / "photos")
+    records = zip(PhotoFolder.open(folder).records, days, strict=True)
+    lines = [json.dumps(record | {"day": day}) for record, day in records]
+    (folder / "labels.jsonl").write_text("\n".join(lines))
+    return PhotoFolder.open(folder)
+
+
+def test_a_split_by_time_dates_a_group_by_its_first_photo(photos, tmp_path):
+    # The first street has both the earliest photo and the latest.
+    folder = dated(photos, tmp_path, [99, *range(1, 20)])
+    parts = folder.parts(SplitSettings(group="street", time="day"))
+    assert parts.tolist() == [0] * 12 + [1] * 4 + [2] * 4
+
+
+def test_a_split_by_time_keeps_a_later_copy_with_the_first(photos, tmp_path):
+    folder = dated(photos, tmp_path, range(20))
+    shutil.copy(folder.path / "0.png", folder.path / "19.png")
+    assert folder.parts(SplitSettings(time="day")).tolist() == [0] * 11 + [1] * 4 + [2] * 4 + [0]
 
 
 def line(image="0.png", **word):
@@ -54,7 +75,7 @@ def test_wrong_labels_are_named(photos, tmp_path, labels, message):
     with pytest.raises(InputError, match=message):
         folder = PhotoFolder.open(tmp_path)
         list(folder.photos([0]))
-        folder.parts(Split())
+        folder.parts(SplitSettings())
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

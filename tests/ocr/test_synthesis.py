@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from trynext.ocr.album import Album
+from trynext.ocr.photo_set import PhotoSet
 from trynext.ocr.synthesis.fonts import set_line
 from trynext.ocr.synthesis.scenes import Studio
 from trynext.ocr.words import ALPHABET
@@ -9,21 +9,21 @@ from trynext.ocr.words import ALPHABET
 
 @pytest.fixture(scope="module")
 def studio():
-    return Studio(Album.of([]), seed=0)
+    return Studio(PhotoSet.of([]), seed=0)
 
 
 def test_scenes_depend_on_neither_their_number_nor_the_threads(studio, monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    few = studio.album(0, 3)
+    few = studio.photo_set(0, 3)
     monkeypatch.setenv("OMP_NUM_THREADS", "3")
-    more = studio.album(0, 6)
+    more = studio.photo_set(0, 6)
     assert more.labels[:3] == few.labels
     assert (more.jpegs[: len(few.jpegs)] == few.jpegs).all()
-    assert not set(studio.album(1, 3).labels) & set(more.labels)
+    assert not set(studio.photo_set(1, 3).labels) & set(more.labels)
 
 
 def test_labels_have_a_cut_between_each_two_characters(studio):
-    words = [word for _, words in studio.album(0, 20) for word in words]
+    words = [word for _, words in studio.photo_set(0, 20) for word in words]
     assert len(words) > 100
     for word in words:
         assert set(word.text) <= set(ALPHABET)

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from trynext.ocr import truth
-from trynext.ocr.ceiling import analyse
 from trynext.ocr.photo import Photo
 from trynext.ocr.reader import Reader
 from trynext.ocr.scoring import tally
 from trynext.ocr.words import Region, Word
+from trynext.tasks.ocr.ceiling import analyse
 
 EXIT = Word((0, 0, 40, 10), "Exit", (0, 10, 20, 30, 40))
 CAFE = Word((0, 20, 40, 30), "Café", (0, 10, 20, 30, 40))
@@ -56,5 +56,5 @@ def test_the_table_and_the_gallery_blame_the_planted_stage(weak):
     outcome = analyse(Reader(stages, stages, stages), photos, ["a", "b", "c"], True, "photo")
     assert outcome.ceiling.next == (weak,)
     assert {row.perfect: row.gain for row in outcome.ceiling.rows if row.gain} == {weak: pytest.approx(1 / 3)}
-    galleries = {e.name: e.table["label"] for e in outcome.exhibits if e.name.startswith("failures")}
+    galleries = {e.name: e.table["label"] for e in outcome.figures if e.name.startswith("failures")}
     assert galleries == {f"failures_{weak}": ["Café"] * 3}

@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 import trynext
-from trynext.contracts.settings.reading import Read
-from trynext.tables.reading import read_table
+from trynext.data.readers.reading import read_table
+from trynext.settings.reading import ReadSettings
 
 QUICK = {"select": {"degrees": [1], "lambdas": [0.01]}}
 
@@ -105,8 +105,8 @@ def test_each_row_has_one_answer(cli, run, rows):
 )
 def test_training_keeps_a_last_row_that_is_no_summary(tmp_path, rows, kept):
     (tmp_path / "t.csv").write_text("a,b\n" + rows)
-    assert len(read_table(tmp_path / "t.csv", Read())) == kept
-    assert len(read_table(tmp_path / "t.csv", Read(every_row=True))) == rows.count("\n")
+    assert len(read_table(tmp_path / "t.csv", ReadSettings())) == kept
+    assert len(read_table(tmp_path / "t.csv", ReadSettings(every_row=True))) == rows.count("\n")
 
 
 def test_python_refuses_and_notes_what_the_command_line_does(cli, run):

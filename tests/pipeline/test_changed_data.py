@@ -5,14 +5,14 @@ from contextlib import contextmanager
 import pytest
 from small_tables import write_customers
 
-from trynext.contracts.errors import InputError
-from trynext.contracts.settings import Settings
-from trynext.pipeline.composition import compose
+from trynext.errors import InputError
 from trynext.pipeline.display import Display
 from trynext.pipeline.fingerprints import data_hash
+from trynext.pipeline.hydra.composition import compose
 from trynext.pipeline.params import as_params
 from trynext.pipeline.runner import Run
-from trynext.pipeline.table import TABLE_STAGES
+from trynext.pipeline.stage_table import TABLE_STAGES
+from trynext.settings import Settings
 
 QUICK = ("data.target=spend", "model=linear", "select.degrees=[1]", "diagnose.effort=0.1")
 

@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from trynext.contracts.errors import InputError
-from trynext.contracts.settings import Settings
-from trynext.pipeline.composition import compose
-from trynext.pipeline.dvc_file import REPOSITORY
+from trynext.errors import InputError
+from trynext.pipeline.dvc.dvc_yaml import REPOSITORY
+from trynext.pipeline.hydra.composition import compose
 from trynext.pipeline.params import as_params, commented, flattened, read_params, with_values
 from trynext.pipeline.runner import Undeclared
-from trynext.pipeline.table import OCR_STAGES, TABLE_STAGES
+from trynext.pipeline.stage_table import OCR_STAGES, TABLE_STAGES
+from trynext.settings import Settings
 
 ROOT = Path(__file__).parents[2]
 DEFAULTS = as_params(Settings())

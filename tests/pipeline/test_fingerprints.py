@@ -3,12 +3,13 @@ import shutil
 import subprocess
 import sys
 
-from trynext.contracts.settings import Settings
 from trynext.pipeline.fingerprints import PACKAGE, data_hash
+from trynext.settings import Settings
 
 HASHES = """
 import json
-from trynext.pipeline.fingerprints import code_hash, stage_modules
+from trynext.pipeline.fingerprints import code_hash
+from trynext.pipeline.stages import stage_modules
 own = {"candidates": {"mine": {"_target_": "mine.Model"}}}
 stages = {"split": {}, "select": own, "report": {}}
 print(json.dumps({name: code_hash(stage_modules(name, "auto"), used) for name, used in stages.items()}))

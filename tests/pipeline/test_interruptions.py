@@ -13,8 +13,8 @@ import psutil
 import pytest
 from small_tables import write_customers
 
-from trynext.pipeline import tracking
-from trynext.pipeline.tracking_messages import Entry
+from trynext.pipeline.mlflow import tracking
+from trynext.pipeline.mlflow.messages import Entry
 
 REQUEST = ("run", "c.csv", "--target", "spend", "model=linear", "select.degrees=[1]", "--out", "out")
 

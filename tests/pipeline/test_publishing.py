@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from trynext.contracts.errors import InputError
+from trynext.errors import InputError
 from trynext.pipeline.publishing import run_folder
 
 

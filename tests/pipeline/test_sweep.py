@@ -10,9 +10,8 @@ from browsing import server
 from omegaconf import OmegaConf
 from small_tables import QUICK, write_customers
 
-from trynext.pipeline import sweep
-from trynext.pipeline.multirun import maximises
-from trynext.stages import split
+from trynext.pipeline.hydra import sweep
+from trynext.pipeline.hydra.multirun import maximises
 
 
 def metrics(folder):

@@ -14,15 +14,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from report_samples import AWKWARD_NAMES, outcomes_named
 
-from trynext.contracts.exhibit import Exhibit, Lines
-from trynext.contracts.outcomes import Outcome
-from trynext.contracts.settings import Settings, Track
-from trynext.pipeline import tracking
 from trynext.pipeline.launch import track
+from trynext.pipeline.mlflow import tracking
+from trynext.pipeline.mlflow.entry import entry_of
+from trynext.pipeline.mlflow.live import live
+from trynext.pipeline.mlflow.messages import Store
 from trynext.pipeline.runner import Run
-from trynext.pipeline.tracking_entry import entry_of
-from trynext.pipeline.tracking_live import live
-from trynext.pipeline.tracking_messages import Store
+from trynext.report.figure import Figure, Lines
+from trynext.settings import Settings, TrackSettings
+from trynext.tasks.outcomes import Outcome
 
 
 @pytest.fixture
@@ -57,11 +57,11 @@ def test_a_run_holds_settings_scores_curves_tags_and_the_report(project):
     subprocess.run([*git, "commit", "-q", "--allow-empty", "-m", "start"], check=True)
     (project / "run/private.json").write_text("{}")
     curves = (
-        Exhibit("learning", "", "", {"m": [10, 100], "e": [0.5, 0.4]}, Lines(x="m", y="e")),
-        Exhibit("validation", "", "", {"lambda": [0.1, 1, 3], "e": [2, 1, None]}, Lines(x="lambda", y="e")),
-        Exhibit("ceiling", "", "", {"perfect": ["none", "detection"], "value": [0.5, 0.75]}),
+        Figure("learning", "", "", {"m": [10, 100], "e": [0.5, 0.4]}, Lines(x="m", y="e")),
+        Figure("validation", "", "", {"lambda": [0.1, 1, 3], "e": [2, 1, None]}, Lines(x="lambda", y="e")),
+        Figure("ceiling", "", "", {"perfect": ["none", "detection"], "value": [0.5, 0.75]}),
     )
-    run_id = record(outcomes_named("age") | {"curves": Outcome(exhibits=curves)}, **{"split.seed": 7})
+    run_id = record(outcomes_named("age") | {"curves": Outcome(figures=curves)}, **{"split.seed": 7})
 
     run = client().get_run(run_id)
     assert (run.info.status, run.info.run_name) == ("FINISHED", "a run")
@@ -99,7 +99,7 @@ def test_awkward_names_and_a_long_parameter_lose_nothing(project):
 def test_any_keys_become_distinct_valid_ones(keys):
     from mlflow.utils.validation import _validate_metric
 
-    from trynext.pipeline.tracking_writer import safe_keys
+    from trynext.pipeline.mlflow.writer import safe_keys
 
     safe = safe_keys({key: key for key in keys})
     assert set(safe.values()) == keys
@@ -108,7 +108,7 @@ def test_any_keys_become_distinct_valid_ones(keys):
 
 
 def test_a_live_run_grows_and_is_closed_on_an_interrupt(project):
-    with pytest.raises(KeyboardInterrupt), live(Track(), "update", {"rate": "0.1"}, {}) as run:
+    with pytest.raises(KeyboardInterrupt), live(TrackSettings(), "update", {"rate": "0.1"}, {}) as run:
         for rows in (100, 200, 300):
             run.add_curves({"cost (running)": [(rows, 1 / rows)]})
         raise KeyboardInterrupt
@@ -121,7 +121,10 @@ def test_a_live_run_tells_of_a_failure_only_at_its_end(project):
     record()
     client().delete_experiment("1")
     went_on = False
-    with pytest.raises(tracking.TrackingError, match="deleted"), live(Track(), "update", {}, {}) as run:
+    with (
+        pytest.raises(tracking.TrackingError, match="deleted"),
+        live(TrackSettings(), "update", {}, {}) as run,
+    ):
         run.add_curves({"cost": [(1, 1.0)]})
         went_on = True
     assert went_on
@@ -129,8 +132,9 @@ def test_a_live_run_tells_of_a_failure_only_at_its_end(project):
 
 KILLED_JOB = """
 import os
-from trynext.pipeline import tracking, tracking_messages
-print(tracking.submit(tracking_messages.Entry("trynext", "job", status="RUNNING")), end="", flush=True)
+from trynext.pipeline.mlflow import tracking
+from trynext.pipeline.mlflow import messages
+print(tracking.submit(messages.Entry("trynext", "job", status="RUNNING")), end="", flush=True)
 os.kill(os.getpid(), 9)
 """
 
@@ -165,15 +169,16 @@ def test_a_queued_experiment_records_in_the_real_project(project, tmp_path, monk
 
 
 def test_nothing_is_written_when_tracking_is_off(project):
-    assert track(Run(Settings(track=Track(enabled=False))), Path("run"), "a run", {})
+    assert track(Run(Settings(track=TrackSettings(enabled=False))), Path("run"), "a run", {})
     assert list(project.iterdir()) == [project / "run"]
 
 
 JOB = """
 import sys
 from pathlib import Path
-from trynext.contracts.settings import Settings
-from trynext.pipeline.launch import Run, track
+from trynext.settings import Settings
+from trynext.pipeline.runner import Run
+from trynext.pipeline.launch import track
 track(Run(Settings()), Path("run"), "job", {})
 assert "mlflow" not in sys.modules
 """
@@ -255,7 +260,7 @@ def test_artifacts_follow_the_folder(project, cli, tmp_path, monkeypatch, transf
 
 @pytest.mark.parametrize(("uri", "package"), [("azureml://", "azureml-mlflow"), ("arn:", "sagemaker-mlflow")])
 def test_an_address_that_needs_a_plugin_names_it(tmp_path, uri, package):
-    from trynext.pipeline.tracking_store import connect
+    from trynext.pipeline.mlflow.store import connect
 
     with pytest.raises(Exception, match=package):
         connect(Store(str(tmp_path), uri))
@@ -263,7 +268,7 @@ def test_an_address_that_needs_a_plugin_names_it(tmp_path, uri, package):
 
 @pytest.mark.parametrize("origin", [None, '{"url": "file:///wheels/trynext.whl"}'])
 def test_a_model_never_requires_trynext_by_bare_name(tmp_path, origin):
-    from trynext.pipeline.tracking_writer import requirements
+    from trynext.pipeline.mlflow.writer import requirements
 
     (tmp_path / "METADATA").write_text(metadata.distribution("trynext").read_text("METADATA"))
     if origin:

@@ -6,9 +6,9 @@ import pytest
 from browsing import chromium
 from report_samples import AWKWARD_NAMES, OVERRIDES, outcomes_named
 
-from trynext.contracts.exhibit import Bars, Exhibit, Guide, Heatmap, Lines, Points
-from trynext.contracts.outcomes import Outcome
+from trynext.report.figure import Bars, Figure, Guide, Heatmap, Lines, Points
 from trynext.report.page import render
+from trynext.tasks.outcomes import Outcome
 
 
 @pytest.fixture(scope="module")
@@ -58,12 +58,12 @@ def test_names_stay_text_and_never_widen_the_page(visit, name):
     page = visit(render(outcomes_named(name), name, name, {name: "ocr/report.html"}), width=375)
     assert page.title().startswith("trynext: ")
     assert page.locator("script").count() == page.locator("img").count() == 1
-    assert page.inner_text("#exhibit-lines h3") == name
+    assert page.inner_text("#figure-lines h3") == name
     for label in (
-        "#exhibit-lines .axis.x",
-        "#exhibit-lines .legend",
-        "#exhibit-bars .name",
-        "#exhibit-heat th",
+        "#figure-lines .axis.x",
+        "#figure-lines .legend",
+        "#figure-bars .name",
+        "#figure-heat th",
     ):
         assert name[:20] in page.locator(label).first.inner_text()
     assert page.get_attribute("nav .other", "href") == "ocr/report.html"
@@ -71,14 +71,21 @@ def test_names_stay_text_and_never_widen_the_page(visit, name):
 
 
 def test_bars_are_as_long_as_their_values_on_either_side_of_zero(visit):
-    exhibit = Exhibit("b", "", "", {"n": ["a", "b", "c"], "v": [4.0, 1.0, -2.0]}, Bars(label="n", value="v"))
-    bars = [bar.bounding_box() for bar in visit(shown(exhibit)).locator(".bar").all()]
+    figure = Figure("b", "", "", {"n": ["a", "b", "c"], "v": [4.0, 1.0, -2.0]}, Bars(label="n", value="v"))
+    bars = [bar.bounding_box() for bar in visit(shown(figure)).locator(".bar").all()]
     assert [bar["width"] / bars[1]["width"] for bar in bars] == pytest.approx([4, 1, 2], rel=0.01)
     assert bars[2]["x"] + bars[2]["width"] == pytest.approx(bars[0]["x"], abs=1)
 
 
-def shown(*exhibits):
-    return render({"curves": Outcome(exhibits=exhibits)}, "")
+@pytest.mark.parametrize(("width", "side_by_side"), [(1280, True), (375, False)])
+def test_small_figures_share_a_row_where_the_screen_is_wide(visit, width, side_by_side):
+    figures = (Figure(name, "", "", {"v": [1.0, 2.0]}, Lines(x="v", y="v")) for name in "ab")
+    first, second = (each.bounding_box() for each in visit(shown(*figures), width).locator("figure").all())
+    assert (first["y"] == second["y"]) == side_by_side
+
+
+def shown(*figures):
+    return render({"curves": Outcome(figures=figures)}, "")
 
 
 def test_the_same_outcomes_give_the_same_page():
@@ -108,7 +115,7 @@ def test_degenerate_values_are_drawn_without_complaint(values):
         Heatmap(**xy, value="v"),
         None,
     ]
-    page = shown(*(Exhibit(str(i), "", "", table, chart) for i, chart in enumerate(charts)))
+    page = shown(*(Figure(str(i), "", "", table, chart) for i, chart in enumerate(charts)))
     assert page.count("<figure") == len(charts)
     assert not re.search(r"\bnan\b", page)
 
@@ -116,11 +123,11 @@ def test_degenerate_values_are_drawn_without_complaint(values):
 def test_a_large_scatter_is_thinned_but_keeps_a_rare_series_whole():
     x = np.random.default_rng(0).normal(size=100_000)
     table = {"x": x, "kind": ["rare"] * 30 + ["common"] * 99_970}
-    page = shown(Exhibit("s", "", "", table, Points(x="x", y="x", series="kind")))
+    page = shown(Figure("s", "", "", table, Points(x="x", y="x", series="kind")))
     assert len(re.findall(r"<use [^>]*#1f6fb5", page)) == 30
     assert len(page) < 400_000
 
 
 def test_a_long_table_says_where_the_rest_is():
-    page = shown(Exhibit("long", "", "", {"row": np.arange(1000)}))
+    page = shown(Figure("long", "", "", {"row": np.arange(1000)}))
     assert "The first 200 of 1,000 rows are shown. See tables/long.csv." in page

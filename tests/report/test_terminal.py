@@ -2,8 +2,9 @@ import pytest
 from report_samples import AWKWARD_NAMES, outcomes_named
 from rich.console import Console
 
-from trynext.contracts.outcomes import Estimate, Scores
+from trynext.evaluation.scores import Estimate
 from trynext.report.terminal import summary
+from trynext.tasks.outcomes import Scores
 
 
 def printed(outcomes):

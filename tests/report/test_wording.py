@@ -3,8 +3,8 @@ import subprocess
 
 import pytest
 
-from trynext.contracts.outcomes import Advice
 from trynext.report import wording
+from trynext.tasks.outcomes import Advice
 
 
 @pytest.mark.parametrize(

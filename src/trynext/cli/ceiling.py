@@ -18,12 +18,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     reader = load_reader(arguments)
-    from trynext.contracts.settings import Settings
-    from trynext.ocr.ceiling import analyse, has_character_boxes
     from trynext.ocr.folder import PhotoFolder
     from trynext.pipeline.ceiling import publish
     from trynext.pipeline.display import Terminal
     from trynext.pipeline.runner import Run
+    from trynext.report.ocr.ceiling import ocr_outcome
+    from trynext.settings import Settings
+    from trynext.tasks.ocr.ceiling import analyse, has_character_boxes
 
     folder = PhotoFolder.open(arguments.folder)
     rows, names = range(len(folder.records)), [record["image"] for record in folder.records]
@@ -35,14 +36,16 @@ def run(arguments: Namespace) -> None:
     this = Run(settings, command, display=Terminal())
     publish(
         this,
-        lambda: analyse(
-            reader,
-            folder.photos(rows),
-            names,
-            separate,
-            "photo",
-            folder.units().tolist(),
-            this.display.progress,
+        lambda: ocr_outcome(
+            analyse(
+                reader,
+                folder.photos(rows),
+                names,
+                separate,
+                "photo",
+                folder.groups().tolist(),
+                this.display.progress,
+            )
         ),
         arguments.out,
         show=True,

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from trynext.cli.request import Request, add_request
-from trynext.contracts.errors import InputError
+from trynext.errors import InputError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -15,8 +15,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from trynext.pipeline.checks import check_columns, located
-    from trynext.pipeline.composition import compose
-    from trynext.pipeline.scaffold import create_project
+    from trynext.pipeline.dvc.scaffold import create_project
+    from trynext.pipeline.hydra.composition import compose
 
     request = Request.of(arguments)
     if inner := [text for text in request.overrides if text.lstrip("+~").startswith(("model.", "ocr."))]:

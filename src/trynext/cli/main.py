@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from trynext import __version__
-from trynext.contracts.errors import InputError
+from trynext.errors import InputError
 
 COMMANDS = {
     "run": "Split, select, train and diagnose, and say what to try next.",

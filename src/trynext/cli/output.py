@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from trynext.contracts.wording import counted
+from trynext.formatting import counted
 
 if TYPE_CHECKING:
-    from trynext.tables.writing import Columns
+    from trynext.data.writing import Columns
 
 
 def note(text: str) -> None:
@@ -17,7 +17,7 @@ def note(text: str) -> None:
 
 def write_chunks(out: Path, chunks: Iterable["Columns"]) -> int:
     """Returns the number of rows, and says how many cells had to be changed."""
-    from trynext.tables.writing import count_formulas, is_parquet, table_writer
+    from trynext.data.writing import count_formulas, is_parquet, table_writer
 
     rows = formulas = 0
     with table_writer(out) as write:

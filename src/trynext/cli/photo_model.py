@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from trynext.contracts.errors import InputError
+from trynext.errors import InputError
 from trynext.ocr import extra
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ def add_model(parser: ArgumentParser) -> None:
 def load_reader(arguments: Namespace) -> "Reader":
     extra.require(extra.READING)
     from trynext.ocr.reader import Reader
-    from trynext.saved.folder import load_model
+    from trynext.persistence.model_folder import load_model
 
     if arguments.trust:
         from trynext.pipeline.project import importable_project

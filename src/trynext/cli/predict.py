@@ -4,8 +4,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from trynext.cli.output import note, write_chunks
-from trynext.contracts.errors import InputError
-from trynext.contracts.wording import counted
+from trynext.errors import InputError
+from trynext.formatting import counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -25,13 +25,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from trynext.contracts.outcomes import Predictor
-    from trynext.pipeline.applying import model_folder, predict_chunks
+    from trynext.data.overwriting import refuse_overwrite
+    from trynext.data.writing import is_parquet
+    from trynext.persistence.model_folder import load_model, model_folder
+    from trynext.pipeline.applying import predict_chunks
     from trynext.pipeline.project import importable_project
     from trynext.pipeline.read_options import read_options
-    from trynext.saved.folder import load_model
-    from trynext.tables.overwriting import refuse_overwrite
-    from trynext.tables.writing import is_parquet
+    from trynext.tasks.predictor import Predictor
 
     if arguments.trust:
         importable_project()

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from trynext.cli.photo_model import add_model, load_reader
-from trynext.contracts.errors import InputError
-from trynext.contracts.wording import counted
+from trynext.errors import InputError
+from trynext.formatting import counted
 from trynext.numerics.threads import cores
 
 MOST_THREADS = 4  # each may hold a very large photo
@@ -26,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def _named(given: list[Path]) -> dict[Path, str]:
     """Each photo and what to call it: its file's name, or its path where names clash."""
-    from trynext.tables.photos import SUFFIXES
+    from trynext.data.readers.photos import SUFFIXES
 
     paths: list[Path] = []
     for path in given:
@@ -50,7 +50,7 @@ class _Page(NamedTuple):
 
 
 def _pages(path: Path, name: str) -> list[_Page]:
-    from trynext.tables.photos import page_count
+    from trynext.data.readers.photos import page_count
 
     with suppress(InputError):  # reported when the photo's turn comes
         if (count := page_count(path)) > 1:
@@ -76,7 +76,7 @@ def run(arguments: Namespace) -> int:
     from threadpoolctl import threadpool_limits
 
     from trynext.ocr.photo import open_photo
-    from trynext.ocr.pictures import annotated
+    from trynext.report.ocr.pictures import annotated
 
     pages = [page for path, name in _named(arguments.photos).items() for page in _pages(path, name)]
     drawings = _drawings(pages, arguments.draw) if arguments.draw else {}

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from trynext.cli.output import note, write_chunks
-from trynext.contracts.errors import InputError
+from trynext.errors import InputError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -35,7 +35,7 @@ def _show(listing: dict[str, list]) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from trynext.saved.folder import load_model
+    from trynext.persistence.model_folder import load_model
     from trynext.tasks.recommender.predictor import RatingsPredictor
 
     if arguments.top < 1:

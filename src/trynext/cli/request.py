@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from trynext.contracts.errors import InputError
+from trynext.errors import InputError
 
 _OVERRIDE = re.compile(r"[+~]{0,2}[A-Za-z_][\w./@]*=")
 
@@ -42,8 +42,8 @@ class Request:
 
     def params(self, project: Path | None = None) -> dict[str, Any]:
         """The packaged defaults with FILE and COLUMN or, without a FILE, the project's params.yaml."""
-        from trynext.contracts.settings import Settings
         from trynext.pipeline.params import as_params, read_params, with_values
+        from trynext.settings import Settings
 
         own = self.file is None and project is not None and (project / "dvc.yaml").is_file()
         params = read_params(project / "params.yaml") if own and project else as_params(Settings())

@@ -35,11 +35,11 @@ def _folder(given: Path | None, parent: str) -> Iterator[Path]:
 
 def _once(request: Request, out: Path) -> None:
     from trynext.pipeline.checks import check_columns, located
-    from trynext.pipeline.composition import compose
     from trynext.pipeline.display import Terminal
+    from trynext.pipeline.hydra.composition import compose
     from trynext.pipeline.launch import launch, show_result
+    from trynext.pipeline.mlflow.tracking import prepare
     from trynext.pipeline.runner import Run
-    from trynext.pipeline.tracking import prepare
 
     settings = located(compose(request.params(project_root()), request.overrides), project_root())
     prepare(settings)
@@ -51,7 +51,7 @@ def _compare(rows: list[dict[str, Any]], out: Path) -> None:
     from rich.console import Console
     from rich.table import Table
 
-    from trynext.tables.writing import write_table
+    from trynext.data.writing import write_table
 
     write_table(out / "comparison.csv", {key: [row[key] for row in rows] for key in rows[0]})
     one_group = rows[-1]["group"] == 0
@@ -75,8 +75,8 @@ def _compare(rows: list[dict[str, Any]], out: Path) -> None:
 
 
 def _sweep(request: Request, out: Path) -> int:
-    from trynext.pipeline.comparison import ranked
-    from trynext.pipeline.sweep import sweep
+    from trynext.pipeline.hydra.comparison import ranked
+    from trynext.pipeline.hydra.sweep import sweep
 
     params, command = request.params(project_root()), request.command(overrides=False)
     with sweep(params, request.overrides, out, command) as results:

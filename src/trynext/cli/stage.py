@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from trynext.pipeline.dvc_file import CHAINS
+from trynext.pipeline.dvc.dvc_yaml import CHAINS
 from trynext.pipeline.project import importable_project
 
 
@@ -16,10 +16,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     importable_project()
     if arguments.name == "config":
-        from trynext.pipeline.dvc_config import configure
+        from trynext.pipeline.dvc.config import configure
 
         configure([chain for name, chain in CHAINS.items() if name in arguments.chains])
     else:
-        from trynext.pipeline.dvc_step import run_step
+        from trynext.pipeline.dvc.step import run_step
 
         run_step(arguments.name)

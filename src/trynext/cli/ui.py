@@ -5,7 +5,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from trynext.contracts.errors import InputError
+from trynext.errors import InputError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -13,8 +13,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from trynext.pipeline.tracking import current_store
-    from trynext.pipeline.tracking_relocation import follow_move
+    from trynext.pipeline.mlflow.relocation import follow_move
+    from trynext.pipeline.mlflow.tracking import current_store
 
     store = current_store()
     if store.artifacts is None:

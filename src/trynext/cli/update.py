@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from trynext.contracts.errors import InputError
+from trynext.errors import InputError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -27,8 +27,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def _check(arguments: Namespace) -> None:
-    from trynext.pipeline.applying import model_folder
-    from trynext.tables.overwriting import refuse_overwrite
+    from trynext.data.overwriting import refuse_overwrite
+    from trynext.persistence.model_folder import model_folder
 
     original = arguments.run.resolve()
     original = original.parent if (original / "model.json").is_file() else original
@@ -55,14 +55,14 @@ def _terminated_like_ctrl_c() -> Iterator[None]:
 
 def run(arguments: Namespace) -> int:
     _check(arguments)
-    from trynext.contracts.settings import Settings
     from trynext.pipeline.display import Terminal
     from trynext.pipeline.updating import update
-    from trynext.tasks.supervised.online import Progress
+    from trynext.settings import Settings
+    from trynext.tasks.supervised.online import UpdateState
 
     settings = Settings()
     if arguments.options:
-        from trynext.pipeline.composition import compose
+        from trynext.pipeline.hydra.composition import compose
         from trynext.pipeline.params import as_params
 
         settings = compose(as_params(settings), arguments.options)
@@ -70,7 +70,7 @@ def run(arguments: Namespace) -> int:
     words = "trynext", "update", arguments.run, arguments.file, "--out", arguments.out, *rate
     command = shlex.join(map(str, (*words, *arguments.options)))
 
-    def show(progress: Progress, stopped: bool) -> None:
+    def show(progress: UpdateState, stopped: bool) -> None:
         for remark in progress.remarks:
             print(remark, file=sys.stderr)
         print(progress.summary)

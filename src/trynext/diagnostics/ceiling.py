@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.errors import InputError
-from trynext.contracts.wording import listed
+from trynext.arrays import Array
 from trynext.diagnostics.ceiling_table import NONE, Ceiling, tabulate
+from trynext.errors import InputError
+from trynext.formatting import listed
 
 INPUT = "input"  # the example itself, as a stage's input
 
@@ -22,7 +22,7 @@ class Stage(NamedTuple):
     inputs: Sequence[str] | None = None  # earlier stages, or "input"; by default the one before
 
 
-class Trial:
+class ExampleRun:
     """One example through the pipeline. A stage runs once for each choice of perfect stages upstream."""
 
     def __init__(self, stages: Mapping[str, Stage], example: Any, truth: Any, copy: bool) -> None:
@@ -87,7 +87,7 @@ def ceiling_analysis(
     higher_is_better: bool = True,
     groups: Sequence[Hashable] | None = None,
     copy: bool = True,
-    watch: Callable[[Trial], None] = lambda trial: None,
+    watch: Callable[[ExampleRun], None] = lambda trial: None,
 ) -> Ceiling:
     """Score the pipeline as it is, then with its stages made perfect: cumulatively, and each alone.
 
@@ -105,7 +105,7 @@ def ceiling_analysis(
             raise InputError(
                 f"Example {number} is not a pair. Give (input, truth) pairs, as zip(inputs, truths)."
             )
-        trial = Trial(wired, *pair, copy)
+        trial = ExampleRun(wired, *pair, copy)
         for perfect, column in scores.items():
             try:
                 column.append(score(trial.output(perfect), trial.truth))
@@ -120,10 +120,12 @@ def ceiling_analysis(
             f"There are {count:,} examples but {len(groups):,} groups. Give one for each example."
         )
     numbers: dict[Hashable, int] = {}
-    unit = np.array(
+    group_ids = np.array(
         [numbers.setdefault(group, len(numbers)) for group in (range(count) if groups is None else groups)]
     )
-    return tabulate(fixable, tables, metric or (lambda means: float(means[0])), unit, name, higher_is_better)
+    return tabulate(
+        fixable, tables, metric or (lambda means: float(means[0])), group_ids, name, higher_is_better
+    )
 
 
 def _checked(scores: list[Any], single: bool) -> Array:

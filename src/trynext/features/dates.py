@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
+from trynext.arrays import Array
 
 DAY = 86_400
 

@@ -1,17 +1,17 @@
-"""From a table to `Rows`. Everything here is learned from training rows alone."""
+"""From a table to `Features`. Everything here is learned from training rows alone."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.rows import Category, Layout, Number, Rows
-from trynext.contracts.stored import Stored
-from trynext.contracts.table import Column, ColumnFormat, Table, typical_size
-from trynext.contracts.table_view import TableView
+from trynext.arrays import Array
+from trynext.data.dataset import Dataset
+from trynext.data.features import Category, Features, Number, Schema, Vocabulary
+from trynext.data.table import Column, ColumnFormat, Table, typical_size
 from trynext.features import dates
 from trynext.features.text import learn_vocabulary, weigh_words
+from trynext.persistence.stored import Stored
 
 MOST_LEVELS = 5000
 # A value this many training ranges beyond the training range is reported as far outside it.
@@ -76,45 +76,70 @@ def _codes(labels: Column, category: Category) -> Array:
 @dataclass(frozen=True)
 class Encoder(Stored):
     formats: tuple[ColumnFormat, ...]
-    layout: Layout
+    schema: Schema
 
-    def encode(
-        self, table: Table, y: Array | None = None, row: Array | None = None, unit: Array | None = None
-    ) -> Rows:
-        layout, m = self.layout, len(table)
-        columns = [derived(table, number.name, number.column).values for number in layout.numbers]
+    def encode(self, table: Table, y: Array | None = None, row: Array | None = None) -> Features:
+        """Rows that stand alone, such as those to predict for. `row` ascends."""
+        numbered = np.arange(len(table)) if row is None else row
+        y = np.zeros(len(table)) if y is None else y
+        data = Dataset(
+            table,
+            tuple(table.columns),
+            y,
+            numbered,
+            numbered,
+            self.schema.classes,
+            labels=self.schema.labels,
+            table_rows=row,
+        )
+        return self._features(table, data)
+
+    def transform(self, data: Dataset) -> Features:
+        return self._features(data.cells([format.name for format in self.formats]), data)
+
+    def restricted(self, keeps: Callable[[Number | Category | Vocabulary], bool]) -> "Encoder":
+        """With only some of its features."""
+        schema = replace(
+            self.schema,
+            numbers=tuple(filter(keeps, self.schema.numbers)),
+            categories=tuple(filter(keeps, self.schema.categories)),
+            vocabularies=tuple(filter(keeps, self.schema.vocabularies)),
+        )
+        used = set(columns_of(schema))
+        return Encoder(tuple(format for format in self.formats if format.name in used), schema)
+
+    def _features(self, table: Table, data: Dataset) -> Features:
+        schema, m = self.schema, len(table)
+        columns = [derived(table, number.name, number.column).values for number in schema.numbers]
         numbers = np.empty((m, len(columns)))
         for start in range(0, m if columns else 0, TRANSPOSED_ROWS):
             block = np.array([values[start : start + TRANSPOSED_ROWS] for values in columns])
             block[np.isinf(block)] = np.nan
             numbers[start : start + TRANSPOSED_ROWS] = block.T
-        codes = np.empty((m, len(layout.categories)), np.int32)
-        for j, category in enumerate(layout.categories):
+        codes = np.empty((m, len(schema.categories)), np.int32)
+        for j, category in enumerate(schema.categories):
             codes[:, j] = _codes(derived(table, category.name, category.column).as_labels(), category)
         words = None
-        if layout.vocabularies:
+        if schema.vocabularies:
             from scipy.sparse import hstack
 
-            words = hstack([weigh_words(table[v.column], v) for v in layout.vocabularies], format="csr")
-        row = np.arange(m) if row is None else row
-        y = np.zeros(m) if y is None else y
-        unit = row if unit is None else unit
-        return Rows(layout, numbers, codes, words, y, row, unit, source=TableView.of(table))
+            words = hstack([weigh_words(table[v.column], v) for v in schema.vocabularies], format="csr")
+        return Features(schema, numbers, codes, words, data)
 
-    def oddities(self, rows: Rows) -> dict[str, int]:
+    def oddities(self, rows: Features) -> dict[str, int]:
         """How many rows hold values that training gave no experience of."""
         counts = {}
-        low, high = np.array([(number.low, number.high) for number in self.layout.numbers]).reshape(-1, 2).T
+        low, high = np.array([(number.low, number.high) for number in self.schema.numbers]).reshape(-1, 2).T
         margin = FAR * (high - low)
         cells = np.flatnonzero((rows.numbers < low - margin) | (rows.numbers > high + margin))
         far = np.bincount(cells % max(len(low), 1), minlength=len(low))
-        for count, number in zip(far.tolist(), self.layout.numbers, strict=True):
+        for count, number in zip(far.tolist(), self.schema.numbers, strict=True):
             counts[f"had a value of {number.name!r} far outside the training range"] = count
         blanks = np.bincount(np.flatnonzero(np.isnan(rows.numbers)) % max(len(low), 1), minlength=len(low))
-        for count, number in zip(blanks.tolist(), self.layout.numbers, strict=True):
+        for count, number in zip(blanks.tolist(), self.schema.numbers, strict=True):
             if not number.has_blanks:
                 counts[f"had a blank in {number.column!r}, which was never blank in training"] = count
-        for codes, category in zip(rows.codes.T, self.layout.categories, strict=True):
+        for codes, category in zip(rows.codes.T, self.schema.categories, strict=True):
             new = codes == len(category.levels)
             counts[f"had a value of {category.name!r} that is new to the model"] = int(new.sum())
         return {oddity: count for oddity, count in counts.items() if count}
@@ -183,25 +208,34 @@ def learn_encoder(
                     numbers.append(learn_number(part.values, part.name, name))
                 if part.name.rpartition(".")[2] in dates.CYCLES:
                     categories.append(_learn_category(part.as_labels(), name))
-    layout = Layout(
+    schema = Schema(
         tuple(filter(None, numbers)),
         tuple(filter(None, categories)),
         tuple(vocabulary for vocabulary in vocabularies if vocabulary.words),
         classes,
     )
-    used, levels = set(columns_of(layout)), {each.name: each.levels for each in layout.categories}
+    used, levels = set(columns_of(schema)), {each.name: each.levels for each in schema.categories}
     formats = (for_later_files(train[name], levels.get(name, ())) for name in columns if name in used)
-    return Encoder(tuple(formats), layout)
+    return Encoder(tuple(formats), schema)
 
 
-def columns_of(layout: Layout) -> list[str]:
+def fit_encoder(train: Dataset, keep_constant: bool = False, supervised: bool = True) -> Encoder:
+    """`learn_encoder` for a dataset. Only if `supervised` may the target choose among the parts of a date."""
+    columns = [name for name in train.columns if name not in train.identifiers]
+    encoder = learn_encoder(
+        train.cells(columns), columns, train.classes, keep_constant, train.y if supervised else None
+    )
+    return replace(encoder, schema=replace(encoder.schema, labels=train.labels))
+
+
+def columns_of(schema: Schema) -> list[str]:
     """The user's columns that the features come from."""
-    sources = [number.column for number in layout.numbers]
-    sources += [category.column for category in layout.categories]
-    return list(dict.fromkeys(sources + [vocabulary.column for vocabulary in layout.vocabularies]))
+    sources = [number.column for number in schema.numbers]
+    sources += [category.column for category in schema.categories]
+    return list(dict.fromkeys(sources + [vocabulary.column for vocabulary in schema.vocabularies]))
 
 
-def rows_from_arrays(x: Array, y: Array | None = None, classes: int = 0) -> Rows:
+def rows_from_arrays(x: Array, y: Array | None = None, classes: int = 0) -> Features:
     """Rows straight from a matrix, scaled by its own statistics. Classes in `y` count from 0."""
     table = Table({f"x{j}": Column(ColumnFormat(f"x{j}", "number"), v) for j, v in enumerate(1.0 * x.T)})
     encoder = learn_encoder(table, list(table.columns), tuple(map(str, range(classes))))

@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.table import Column
+from trynext.arrays import Array
+from trynext.data.table import Column
 from trynext.features.encoder import is_free_text
 
 FEWEST_ROWS = 10

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.rows import Layout, Rows
-from trynext.contracts.stored import Stored
+from trynext.arrays import Array
+from trynext.data.features import Features, Schema
 from trynext.features.design import dense_names, dense_width, fill_dense
+from trynext.persistence.stored import Stored
 
 # A polynomial is trusted for this share of a column's training range beyond either end, and is level after.
 MARGIN = 0.1
@@ -55,7 +55,7 @@ class Polynomial(Stored):
     with two values has no powers, for they would repeat it.
     """
 
-    layout: Layout
+    schema: Schema
     degree: int
     product_degree: int
     centre: Array | None = None  # [terms]; with `scale`, standardises the terms
@@ -63,7 +63,7 @@ class Polynomial(Stored):
 
     @cached_property
     def has_powers(self) -> tuple[bool, ...]:
-        return tuple(number.distinct > 2 for number in self.layout.numbers)
+        return tuple(number.distinct > 2 for number in self.schema.numbers)
 
     @cached_property
     def _recipe(self) -> _Recipe:
@@ -72,18 +72,18 @@ class Polynomial(Stored):
     @cached_property
     def monomials(self) -> tuple[Monomial | None, ...]:
         """What each row of `expand` is the product of; None for an indicator."""
-        count, every = len(self.layout.numbers), self._recipe.monomials
+        count, every = len(self.schema.numbers), self._recipe.monomials
         return ((), *every[:count], *[None] * (self.width - len(every) - 1), *every[count:])
 
     @cached_property
     def terms(self) -> int:
         """How many features are of degree 2 or more."""
-        return len(self._recipe.monomials) - len(self.layout.numbers)
+        return len(self._recipe.monomials) - len(self.schema.numbers)
 
     @cached_property
     def width(self) -> int:
         """The rows of `expand`."""
-        return 1 + dense_width(self.layout) + self.terms
+        return 1 + dense_width(self.schema) + self.terms
 
     def lowered(self, degree: int) -> "Polynomial":
         lower = replace(self, degree=degree)
@@ -96,18 +96,18 @@ class Polynomial(Stored):
 
     def names(self) -> list[str]:
         """The name of each row of `expand`."""
-        numbers = self.layout.numbers
+        numbers = self.schema.numbers
         terms = [
             " * ".join(numbers[j].name + (f"^{n}" if n > 1 else "") for j, n in Counter(monomial).items())
             for monomial in self._recipe.monomials[len(numbers) :]
         ]
-        return ["(intercept)", *(name for name, _ in dense_names(self.layout)), *terms]
+        return ["(intercept)", *(name for name, _ in dense_names(self.schema)), *terms]
 
-    def expand(self, rows: Rows, dtype: Any = np.float64) -> Array:
+    def expand(self, rows: Features, dtype: Any = np.float64) -> Array:
         """[1 + features, m]: ones, the dense columns, then the terms. A feature's values are contiguous."""
         if self.degree > SINGLE_PRECISION_DEGREE and dtype != np.float64:
             return self.expand(rows).astype(dtype)
-        count, first_term = len(self.layout.numbers), self.width - self.terms
+        count, first_term = len(self.schema.numbers), self.width - self.terms
         x = np.empty((self.width, len(rows)), dtype)
         x[0] = 1
         fill_dense(rows, x[1:first_term].T)
@@ -128,18 +128,18 @@ class Polynomial(Stored):
     @cached_property
     def _trusted_range(self) -> Array:
         """[2, numbers, 1]: the least and greatest standardised values that are used as they are."""
-        facts = np.array([(n.low, n.high, n.mean, n.scale) for n in self.layout.numbers]).reshape(-1, 4)
+        facts = np.array([(n.low, n.high, n.mean, n.scale) for n in self.schema.numbers]).reshape(-1, 4)
         low, high, mean, scale = facts.T
         margin = MARGIN * (high - low)
         return ((np.array([low - margin, high + margin]) - mean) / scale)[:, :, None]
 
 
-def product_count(layout: Layout, degree: int) -> int:
+def product_count(schema: Schema, degree: int) -> int:
     """The products of 2 to `degree` numbers."""
-    return comb(len(layout.numbers) + degree, degree) - len(layout.numbers) - 1
+    return comb(len(schema.numbers) + degree, degree) - len(schema.numbers) - 1
 
 
-def polynomial_within(layout: Layout, degree: int, max_products: int) -> Polynomial:
+def polynomial_within(schema: Schema, degree: int, max_products: int) -> Polynomial:
     """The polynomial with every product up to the highest degree that `max_products` terms allow."""
-    allowed = [d for d in range(1, degree + 1) if product_count(layout, d) <= max_products]
-    return Polynomial(layout, degree, allowed[-1])
+    allowed = [d for d in range(1, degree + 1) if product_count(schema, d) <= max_products]
+    return Polynomial(schema, degree, allowed[-1])

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.rows import Number
-from trynext.contracts.table import Table
+from trynext.arrays import Array
+from trynext.data.features import Number
+from trynext.data.table import Table
 from trynext.features.encoder import derived
 
 

@@ -1,13 +1,15 @@
 """Free text as a bag of words, normalised as the course's spam filter does it."""
 
 import re
+import sys
 from collections import Counter
+from functools import lru_cache
 
 import numpy as np
 
-from trynext.contracts.arrays import Sparse
-from trynext.contracts.rows import Vocabulary
-from trynext.contracts.table import Column
+from trynext.arrays import Sparse
+from trynext.data.features import Vocabulary
+from trynext.data.table import Column
 
 MOST_WORDS = 20_000
 _PLACEHOLDERS = (
@@ -22,11 +24,12 @@ _PLACEHOLDERS = (
 _TOKEN = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]|(?:[^\W\u3040-\u9fff]|[\u0900-\u0dff])+|[$£€!?]")
 
 
-def words_of(text: str) -> set[str]:
+@lru_cache(maxsize=2**15)  # each fold encodes the same texts again
+def words_of(text: str) -> tuple[str, ...]:
     text = text.casefold()
     for pattern, placeholder in _PLACEHOLDERS:
         text = pattern.sub(placeholder, text)
-    return set(_TOKEN.findall(text))
+    return tuple(map(sys.intern, dict.fromkeys(_TOKEN.findall(text))))
 
 
 def learn_vocabulary(column: Column) -> Vocabulary:

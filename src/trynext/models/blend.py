@@ -1,15 +1,14 @@
 """A weighted average of several models, whose errors partly cancel."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.exhibit import Exhibit
-from trynext.contracts.learner import Learner, Model, Params
-from trynext.contracts.rows import Rows
-from trynext.contracts.table import ColumnFormat
+from trynext.arrays import Array
+from trynext.data.features import Features
+from trynext.data.table import ColumnFormat
+from trynext.models.learner import Learner, Model, Params
 
 
 def mix(predictions: Sequence[Array], weights: Sequence[float]) -> Array:
@@ -21,21 +20,12 @@ class BlendModel(Model):
     members: tuple[Model, ...]  # heaviest first
     weights: tuple[float, ...]
 
-    def predict(self, rows: Rows) -> Array:
+    def predict(self, rows: Features) -> Array:
         return mix([member.predict(rows) for member in self.members], self.weights)
 
     def source_formats(self) -> tuple[ColumnFormat, ...]:
         formats = {format.name: format for member in self.members for format in member.source_formats()}
         return tuple(formats.values())
-
-    def exhibits(self, rows: Rows) -> tuple[Exhibit, ...]:
-        """Its members' exhibits. Of two with one name, the heavier member's stands."""
-        shown: dict[str, Exhibit] = {}
-        for member, weight in zip(self.members, self.weights, strict=True):
-            for exhibit in member.exhibits(rows):
-                caption = f"{exhibit.caption} This describes one member, with {weight:.0%} of the blend."
-                shown.setdefault(exhibit.name, replace(exhibit, caption=caption))
-        return tuple(shown.values())
 
 
 class Blend(Learner):
@@ -44,14 +34,16 @@ class Blend(Learner):
     def __init__(self, params: Params, rebuild: Callable[[str, Params], Learner]) -> None:
         self.params, self.rebuild = params, rebuild
 
-    def grid(self, train: Rows) -> list[Params]:
+    def grid(self, train: Features) -> list[Params]:
         return [self.params]
 
-    def work(self, train: Rows, grid: Sequence[Params]) -> float:
+    def estimated_cost(self, train: Features, grid: Sequence[Params]) -> float:
         members = [member for params in grid for member in params["members"]]
-        return sum(self.rebuild(m["model"], m["params"]).work(train, [m["params"]]) for m in members)
+        return sum(
+            self.rebuild(m["model"], m["params"]).estimated_cost(train, [m["params"]]) for m in members
+        )
 
-    def fit(self, train: Rows, grid: Sequence[Params], sizes: Sequence[int]) -> list[list[Model]]:
+    def fit(self, train: Features, grid: Sequence[Params], sizes: Sequence[int]) -> list[list[Model]]:
         blends: list[list[Model]] = [[] for _ in sizes]
         for params in grid:
             members = params["members"]

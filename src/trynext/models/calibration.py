@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
+from trynext.arrays import Array
 from trynext.numerics.probabilities import softmax
 
 MOST_STEPS = 30

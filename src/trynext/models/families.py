@@ -1,59 +1,42 @@
 """From the files of conf/model/, and from the candidates of a selection, to learners."""
 
+from collections.abc import Mapping
 from functools import partial
 from inspect import signature
-from typing import Any
+from typing import Any, TypeVar
 
-from trynext.contracts.errors import InputError
-from trynext.contracts.learner import Learner, Params
-from trynext.contracts.outcomes import Candidate
-from trynext.contracts.settings import Options, Settings
-from trynext.models import search
+from trynext.data.dataset import RowSet
+from trynext.errors import InputError
 from trynext.models.blend import Blend
 from trynext.models.constant import Constant
 from trynext.models.estimator.learner import UsersEstimator
+from trynext.models.instantiate import resolve
+from trynext.models.learner import Candidate, Learner, Params
 from trynext.models.log_target import LogTarget
-from trynext.models.named import resolve
 from trynext.models.reduced import Reduced
+from trynext.settings import Options, Settings
 
 BASELINE, BLEND = "constant", "blend"
+Family = TypeVar("Family", bound=Learner)
 
 
-def family(settings: Settings, options: Options) -> Any:
-    """What an entry of conf/model/ names: one of trynext's families, or else the user's own estimator."""
+def family(settings: Settings, options: Options) -> Learner:
+    """What an entry of conf/model/ names: any `Learner`, or else a scikit-learn estimator."""
     target = resolve(options.get("_target_")) if "_target_" in options or "estimator" not in options else None
-    if not hasattr(target, "tasks"):
+    if not (isinstance(target, type) and issubclass(target, Learner)):
         return UsersEstimator(settings, options)
     arguments = {key: value for key, value in options.items() if key != "_target_"}
     try:
-        signature(target).bind(settings, **arguments)  # type: ignore[arg-type]
+        signature(target).bind(settings, **arguments)
     except TypeError as error:
         raise InputError(f"{options['_target_']} {error}. Correct its file in conf/model/.") from error
-    return target(settings, **arguments)  # type: ignore[misc]
-
-
-def build(settings: Settings, options: Options, log: bool | None = None) -> Learner:
-    """The learner for one entry of `settings.candidates` or `settings.families`.
-
-    Unless `log` says otherwise, it fits the target's logarithm if `select.target` is `log`.
-    """
-    learner: Learner = family(settings, options)
-    if settings.pca.before_model:
-        learner = Reduced(learner, settings)
-    if settings.select.target == "log" if log is None else log:
-        return LogTarget(learner, settings)
-    return learner
-
-
-def suited(settings: Settings, entries: dict[str, Options], task: str) -> list[str]:
-    """The names of those `entries` whose family does this task."""
-    return [name for name, options in entries.items() if task in family(settings, options).tasks]
+    return target(settings, **arguments)
 
 
 def _rebuilt(settings: Settings, name: str, params: Params) -> Learner:
     entries = {**settings.families, **settings.candidates}
     if name in entries:
-        return build(settings, entries[name], log=params.get("target") == "log")
+        return wrapped(settings, family(settings, entries[name]), params.get("target") == "log")
     return Blend(params, partial(_rebuilt, settings)) if name == BLEND else Constant(settings)
 
 
@@ -62,8 +45,8 @@ def rebuild(settings: Settings, candidate: Candidate) -> Learner:
     return _rebuilt(settings, candidate.model, candidate.params)
 
 
-def stand_in(settings: Settings, candidate: Candidate) -> tuple[Learner, Params]:
-    """A cheap likeness of a candidate, for the many fits behind curves and out-of-fold predictions.
+def cheap_proxy(settings: Settings, candidate: Candidate) -> tuple[Learner, Params]:
+    """A cheap proxy for a candidate, for the many fits behind curves and out-of-fold predictions.
 
     A blend's is that of its heaviest member.
     """
@@ -71,9 +54,36 @@ def stand_in(settings: Settings, candidate: Candidate) -> tuple[Learner, Params]
     if name == BLEND:
         name, params = params["members"][0]["model"], params["members"][0]["params"]
     learner = _rebuilt(settings, name, params)
-    return learner, search.quick(learner, params)
+    return learner, learner.cheaper_params(params)
 
 
-def has_own_estimator(settings: Settings) -> bool:
-    """Whether any candidate is the user's, and so may read `Rows.source`."""
-    return any(isinstance(family(settings, each), UsersEstimator) for each in settings.candidates.values())
+def families_for(settings: Settings, task: str) -> dict[str, Any]:
+    """The families that `model` asks for and that do this task, by name."""
+    families = {name: family(settings, options) for name, options in settings.candidates.items()}
+    if suited := {name: learner for name, learner in families.items() if task in learner.tasks}:
+        return suited
+    examples = {
+        "regression": "auto, linear or boosted_trees",
+        "classification": "auto, logistic or boosted_trees",
+    }
+    raise InputError(
+        f"model={settings.model} does not do {task}, which is what this run calls for."
+        f" Use a model that does, such as {examples.get(task, 'auto')}."
+    )
+
+
+def supported(families: Mapping[str, Family], train: RowSet) -> tuple[dict[str, Family], dict[str, str]]:
+    """Those that can be fitted to these rows, and why each of the others cannot."""
+    reasons = {
+        name: reason for name, learner in families.items() if (reason := learner.unsupported_reason(train))
+    }
+    if len(reasons) == len(families):
+        raise InputError(next(iter(reasons.values())))
+    return {name: learner for name, learner in families.items() if name not in reasons}, reasons
+
+
+def wrapped(settings: Settings, learner: Learner, log: bool) -> Learner:
+    """A family behind PCA, if the settings ask for it, and with `log` on the target's logarithm."""
+    if settings.pca.before_model:
+        learner = Reduced(learner, settings)
+    return LogTarget(learner, settings) if log else learner

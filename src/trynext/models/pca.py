@@ -1,15 +1,19 @@
 """Principal components: the eigenvectors of Sigma = 1/m X'X, for centred X."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.errors import InputError
-from trynext.contracts.settings import Settings
-from trynext.contracts.source import Source
-from trynext.contracts.stored import Stored
+from trynext.arrays import Array
+from trynext.data.engines.memory import in_memory
+from trynext.data.engines.source import Source
+from trynext.data.features import Features
+from trynext.errors import InputError
+from trynext.features.dense import DenseFeatures
+from trynext.models.learner import Learner, Model, Params
+from trynext.persistence.stored import Stored
+from trynext.settings import Settings
 
 # The side of the largest matrix that is decomposed: the lesser of rows and features.
 LARGEST_SIDE = 8000
@@ -67,7 +71,7 @@ def _spectrum(matrix: Array) -> tuple[Array, Array]:
 
 
 def principal_components(source: Source[Array], width: int) -> Components:
-    """Every component of rows that are `width` wide and roughly centred, as `Space.points` gives them."""
+    """Every component of rows that are `width` wide and roughly centred, like `DenseFeatures.points`."""
     m = len(source)
     if min(m, width) > LARGEST_SIDE:
         raise InputError(
@@ -91,8 +95,25 @@ def principal_components(source: Source[Array], width: int) -> Components:
     return Components(mean, directions * np.sign(directions[leading, np.arange(len(leading))]), variances)
 
 
-class Pca:
-    tasks: ClassVar[tuple[str, ...]] = ("pca",)
+@dataclass(frozen=True)
+class PcaModel(Model):
+    space: DenseFeatures
+    components: Components  # all that the training rows have
+    k: int
+
+    @property
+    def kept(self) -> Components:
+        return self.components.first(self.k)
+
+    def predict(self, rows: Features) -> Array:
+        """Each row's squared error of reconstruction."""
+        kept = self.kept
+        return np.concatenate([kept.errors(x).sum(axis=1) for x in self.space.over(in_memory(rows))])
+
+
+class Pca(Learner):
+    streams = True
+    tasks = ("pca",)
 
     def __init__(self, settings: Settings) -> None:
         self.options = settings.pca
@@ -101,3 +122,19 @@ class Pca:
         """The k that the settings ask for, as far as the rows have that many components."""
         wanted = self.options.components or components.needed_for(self.options.variance)
         return min(wanted, components.k)
+
+    def fit(self, train: Features, grid: Sequence[Params], sizes: Sequence[int]) -> list[list[Model]]:
+        return self.fit_source(in_memory(train), grid, sizes)
+
+    def fit_source(
+        self,
+        train: Source[Features],
+        grid: Sequence[Params],
+        sizes: Sequence[int],
+        start: Model | None = None,
+    ) -> list[list[Model]]:
+        space = DenseFeatures(train.schema, self.options.scale)
+        found = (principal_components(space.over(train.between(0, m)), len(space.names)) for m in sizes)
+        return [
+            [PcaModel(space, each, p.get("components") or self.size(each)) for p in grid] for each in found
+        ]

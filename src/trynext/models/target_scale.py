@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.rows import Rows
-from trynext.contracts.stored import Stored
-from trynext.numerics.probabilities import hedged
+from trynext.arrays import Array
+from trynext.data.features import Features
+from trynext.numerics.probabilities import smoothed
+from trynext.persistence.stored import Stored
 
 
 @dataclass(frozen=True)
@@ -18,9 +18,9 @@ class TargetScale(Stored):
     scale: float = 1.0
 
     @classmethod
-    def of(cls, train: Rows) -> "TargetScale":
-        if train.layout.classes:
-            return cls(len(train.layout.classes), len(train))
+    def of(cls, train: Features) -> "TargetScale":
+        if train.schema.classes:
+            return cls(len(train.schema.classes), len(train))
         return cls(0, len(train), float(train.y.mean()), float(train.y.std()) or 1.0)
 
     @property
@@ -35,4 +35,4 @@ class TargetScale(Stored):
         """From [m, outputs] standardised numbers or probabilities."""
         if not self.classes:
             return self.mean + self.scale * outputs[:, 0]
-        return hedged(np.hstack([1 - outputs, outputs]) if self.classes == 2 else outputs, self.rows)
+        return smoothed(np.hstack([1 - outputs, outputs]) if self.classes == 2 else outputs, self.rows)

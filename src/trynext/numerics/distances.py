@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
+from trynext.arrays import Array
 
 
 def squared_distances(a: Array, b: Array) -> Array:

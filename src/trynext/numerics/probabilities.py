@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
+from trynext.arrays import Array
 
 # Odds beyond e^this count as certain: their exponentials would overflow, or be slow subnormal numbers.
 CERTAIN = 40.0
@@ -23,7 +23,7 @@ def softmax(scores: Array, axis: int = -1) -> Array:
     return weights
 
 
-def hedged(probabilities: Array, rows: int) -> Array:
+def smoothed(probabilities: Array, rows: int) -> Array:
     """Moved toward even odds by half a row's worth: m training rows cannot justify odds far beyond m to 1."""
     doubt = 0.5 / (rows + 1)
     probabilities = probabilities / probabilities.sum(axis=1, keepdims=True, dtype=np.float64)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
+from trynext.arrays import Array
 
 BATCH_ROWS = 2**19
 MOST_ROWS = 2**31 - 1  # rows are numbered in 32 bits

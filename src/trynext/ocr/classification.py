@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.stored import Stored
+from trynext.arrays import Array
 from trynext.numerics.probabilities import softmax
 from trynext.ocr.decoding import best_reading
 from trynext.ocr.network import Layer, Network
@@ -14,6 +13,7 @@ from trynext.ocr.photo import Photo, normalised
 from trynext.ocr.prior import WordPrior
 from trynext.ocr.strip import STRIDE, TEXT_ROWS, Strip
 from trynext.ocr.words import NOT_A_CHARACTER, Segmented, Word, area, height, shared_area, shared_height
+from trynext.persistence.stored import Stored
 
 PROBES = np.array([0.1, 0.5, 0.9])  # where along a piece its features are taken
 WIDEST_PIECE = 2.2  # in heights of the word

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
+from trynext.arrays import Array
 from trynext.numerics.probabilities import sigmoid
 from trynext.ocr.prior import WordPrior
 from trynext.ocr.words import ALPHABET, DIGITS, LETTERS, NOT_A_CHARACTER, PUNCTUATION, Segmented, Word

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.stored import Stored
+from trynext.arrays import Array
 from trynext.numerics.probabilities import sigmoid
 from trynext.ocr.network import Layer, Network
 from trynext.ocr.photo import Photo, normalised
 from trynext.ocr.words import Region, height, iou
+from trynext.persistence.stored import Stored
 
 CELL = 4  # pixels between windows
 HEIGHTS = (9.5, 23)  # of the text that one level of the pyramid answers for

@@ -4,7 +4,7 @@ from importlib.metadata import distribution
 from importlib.util import find_spec
 from pathlib import Path
 
-from trynext.contracts.errors import InputError
+from trynext.errors import InputError
 
 READING = ("cv2",)
 TRAINING = (*READING, "jax", "optax", "fontpkg", "skimage", "symspellpy")

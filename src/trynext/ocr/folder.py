@@ -10,14 +10,15 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.errors import InputError
-from trynext.contracts.settings.data import Split
-from trynext.numerics.partition import FEWEST_UNITS, assign_parts, cut
-from trynext.numerics.runs import least_within
-from trynext.ocr.album import Labelled
+from trynext.arrays import Array
+from trynext.errors import InputError
+from trynext.evaluation.groups import count_groups, grouped, split_rows
+from trynext.evaluation.partition import FEWEST_GROUPS
+from trynext.numerics.runs import first_equal, least_within
 from trynext.ocr.photo import KEPT_PIXELS, open_photo
+from trynext.ocr.photo_set import Labelled
 from trynext.ocr.words import Box, Word, area, shared_area
+from trynext.settings.data import SplitSettings
 
 LABELS = "labels.jsonl"
 EXAMPLE = '{"image": "a.jpg", "words": [{"box": [x0, y0, x1, y1], "text": "Exit"}]}'
@@ -102,32 +103,17 @@ class PhotoFolder:
         digests = [hashlib.sha256(name).digest() for name in names] or self._contents()
         return np.frombuffer(b"".join(digest[:8] for digest in digests), "<u8")
 
-    def units(self, group: str | None = None) -> Array:
-        """A number for each photo, shared by those of one group and by copies of one file."""
-        unit, contents = np.arange(len(self.records)), self._contents()
-        for values in [contents, map(str, self._values(group, "split.group"))] if group else [contents]:
-            first: dict[Any, int] = {}
-            for row, value in enumerate(values):
-                if (earlier := first.setdefault(value, row)) != row:
-                    unit[unit == unit[row]] = unit[earlier]
-        return unit
-
-    def parts(self, split: Split) -> Array:
-        unit = self.units(split.group)
-        keys, index, sizes = np.unique(unit, return_inverse=True, return_counts=True)
-        if len(keys) < FEWEST_UNITS:
+    def parts(self, split: SplitSettings) -> Array:
+        group = self.groups(split.group)
+        if count_groups(group) < FEWEST_GROUPS:
             raise InputError(
-                f"{self.path} has too few distinct photos or groups to split. Give {FEWEST_UNITS} or more."
+                f"{self.path} has too few distinct photos or groups to split. Give {FEWEST_GROUPS} or more."
             )
-        if split.time is None:
-            hashes = least_within(self._hashes(split.group), unit)
-            return assign_parts(hashes, np.zeros(len(unit), int), split.fractions, split.seed, stable=True)
-        latest = np.zeros(len(keys), int)
-        np.maximum.at(
-            latest, index, np.unique(self._values(split.time, "split.time"), return_inverse=True)[1]
-        )
-        order = np.argsort(latest, kind="stable")
-        return cut(sizes[order], split.fractions)[np.argsort(order)][index]
+        copies, times = self.groups(), None
+        if split.time is not None:
+            ranks = np.unique(self._values(split.time, "split.time"), return_inverse=True)[1]
+            times = least_within(ranks, copies)  # so that a later copy stays with the first
+        return split_rows(split, copies, self._hashes(split.group), times).part
 
     def _values(self, key: str, setting: str) -> list[Any]:
         for record in self.records:
@@ -136,3 +122,8 @@ class PhotoFolder:
                     f"{setting} is {key!r}, but {record['image']} has no such value in {LABELS}. Add it."
                 )
         return [record[key] for record in self.records]
+
+    def groups(self, group: str | None = None) -> Array:
+        """For each photo, the first that it must stay with: a copy of it, or one of the same `group`."""
+        copies = first_equal(self._hashes(None))
+        return copies if group is None else grouped(group, self._hashes(group), copies, fewest=1)

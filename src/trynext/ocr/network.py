@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.stored import Stored
+from trynext.arrays import Array
+from trynext.persistence.stored import Stored
 
 # For each layer, a [kernel rows x kernel columns x inputs, outputs] matrix and a bias.
 Weights = Sequence[tuple[Array, Array]]

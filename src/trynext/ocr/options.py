@@ -8,8 +8,8 @@ from typing import Annotated, Any
 
 import msgspec
 
-from trynext.contracts.errors import InputError
-from trynext.contracts.settings.section import Section
+from trynext.errors import InputError
+from trynext.settings.section import Section
 
 Count = Annotated[int, msgspec.Meta(ge=1)]
 Width = Annotated[int, msgspec.Meta(ge=4, le=1024)]
@@ -20,21 +20,21 @@ Weight = Annotated[float, msgspec.Meta(ge=0)]
 STAGES = ("detection", "segmentation", "classification")
 
 
-class Curve(Section, frozen=True):
+class CurveOptions(Section, frozen=True):
     scenes: tuple[Count, ...] = ()
     classification: dict[str, Any] = msgspec.field(default_factory=dict)  # what differs from the real stage
 
 
-class Options(Section, frozen=True):
+class OcrOptions(Section, frozen=True):
     scenes: Annotated[int, msgspec.Meta(ge=1, le=100_000)]
     held_out_scenes: Annotated[int, msgspec.Meta(ge=2, le=10_000)]
     detection: dict[str, Any]
     segmentation: dict[str, Any]
     classification: dict[str, Any]
-    curve: Curve = Curve()
+    curve: CurveOptions = CurveOptions()
 
     @classmethod
-    def of(cls, values: Mapping[str, Any]) -> "Options":
+    def of(cls, values: Mapping[str, Any]) -> "OcrOptions":
         try:
             return msgspec.convert(values, cls)
         except msgspec.ValidationError as error:

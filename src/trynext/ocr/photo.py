@@ -6,8 +6,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.tables.photos import load_photo
+from trynext.arrays import Array
+from trynext.data.readers.photos import load_photo
 
 KEPT_PIXELS = 3_000_000  # more than the stages can use
 CONTRAST_WINDOW = (33, 33)

@@ -7,10 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.stored import Stored
+from trynext.arrays import Array
 from trynext.ocr.extra import packaged
 from trynext.ocr.words import DIGITS, LETTERS
+from trynext.persistence.stored import Stored
 
 EDGE = len(LETTERS)  # stands before and after a word
 CODES = {letter: code for code, letter in enumerate(LETTERS)} | dict.fromkeys(["", *DIGITS], EDGE)

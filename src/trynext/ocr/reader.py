@@ -7,11 +7,11 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, ClassVar, Protocol
 
-from trynext.contracts.errors import InputError
-from trynext.contracts.stored import Stored
+from trynext.data.readers.photos import page_count
+from trynext.errors import InputError
 from trynext.ocr.photo import Photo, open_photo
 from trynext.ocr.words import Region, Segmented, Word, height, shared_height
-from trynext.tables.photos import page_count
+from trynext.persistence.stored import Stored
 
 
 class Detector(Protocol):

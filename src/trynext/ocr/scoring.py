@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.outcomes import Estimate
-from trynext.diagnostics.ceiling_table import pooled
-from trynext.numerics.intervals import share_interval
+from trynext.arrays import Array
+from trynext.evaluation.intervals import share_interval
+from trynext.evaluation.scores import Estimate, pooled
 from trynext.ocr.words import Word, area, iou, shared_area
 
 LEAST_IOU = 0.5
@@ -78,5 +77,5 @@ def word_scores(tallies: Array) -> dict[str, float]:
 
 def f1_interval(tallies: Array, groups: Sequence[int] | None = None) -> Estimate:
     """Words of one photo succeed and fail together, so the interval counts photos, or groups of them."""
-    unit = np.arange(len(tallies)) if groups is None else np.array(groups)
-    return share_interval(pooled(tallies, f1), unit, len(tallies))
+    group = np.arange(len(tallies)) if groups is None else np.array(groups)
+    return share_interval(pooled(tallies, f1), group, len(tallies))

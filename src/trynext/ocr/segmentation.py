@@ -9,13 +9,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.stored import Stored
+from trynext.arrays import Array
 from trynext.numerics.probabilities import sigmoid
 from trynext.ocr.network import Layer, Network
 from trynext.ocr.photo import Photo, normalised
 from trynext.ocr.strip import ROWS, STRIDE, TEXT_ROWS, Strip
 from trynext.ocr.words import Box, Region, Segmented, area, height, shared_area
+from trynext.persistence.stored import Stored
 
 STEP = STRIDE // 2  # pixels between answers
 UNIT = 4  # the pixels in which the network moves a word's top and foot

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from trynext.contracts.arrays import Array
+from trynext.arrays import Array
 from trynext.ocr.photo import Photo
 from trynext.ocr.words import Box, height
 

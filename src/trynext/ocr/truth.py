@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
+from trynext.arrays import Array
 from trynext.ocr.scoring import counts
 from trynext.ocr.words import Box, Region, Segmented, Word, height, shared_height
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from trynext.contracts.arrays import Array
+from trynext.arrays import Array
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom
 

@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from msgspec.structs import replace
 
-from trynext.contracts.errors import InputError
-from trynext.contracts.outcomes import Predictor
-from trynext.contracts.settings.reading import Read
-from trynext.contracts.table import Table
-from trynext.contracts.wording import counted, input_heading
-from trynext.saved.folder import HEADER
-from trynext.tables.reading import copy_of, read_chunks
+from trynext.data.readers.reading import copy_of, read_chunks
+from trynext.data.table import Table
+from trynext.errors import InputError
+from trynext.formatting import counted, input_heading
+from trynext.settings.reading import ReadSettings
+from trynext.tasks.predictor import Predictor
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,22 +22,23 @@ if TYPE_CHECKING:
 Note = Callable[[str], None]
 
 
-def model_folder(run: Path) -> Path:
-    """The folder whose files `load_model(run)` reads."""
-    return run if (run / HEADER).is_file() else run / "model"
-
-
-def _chunks(predictor: Predictor, data: Any, options: Read, copied: Sequence[str]) -> Iterator[Table]:
+def _chunks(predictor: Predictor, data: Any, options: ReadSettings, copied: Sequence[str]) -> Iterator[Table]:
     if isinstance(data, str | os.PathLike):
         options = replace(options, every_row=options.every_row is not False)
         return read_chunks(os.fspath(data), options, predictor.formats, copied=copied)
-    from trynext.tables.frames import from_frame
+    from trynext.data.readers.frames import from_frame
 
     return iter([from_frame(data, predictor.formats, options=options)])
 
 
 def predict_chunks(
-    predictor: Predictor, data: Any, options: Read, note: Note, *, typed: bool, copied: Sequence[str] = ()
+    predictor: Predictor,
+    data: Any,
+    options: ReadSettings,
+    note: Note,
+    *,
+    typed: bool,
+    copied: Sequence[str] = (),
 ) -> Iterator[dict[str, Any]]:
     """One answer for each row of a DataFrame or a file, after the `copied` columns of a file.
 
@@ -60,7 +60,7 @@ def predict_chunks(
 
 
 def predict_frame(
-    predictor: Predictor, data: Any, options: Read, note: Note, *, typed: bool = True
+    predictor: Predictor, data: Any, options: ReadSettings, note: Note, *, typed: bool = True
 ) -> "pd.DataFrame":
     """All the answers, with the index of `data` if it is a pandas DataFrame."""
     import pandas as pd

@@ -5,16 +5,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from trynext.contracts.settings import Settings
-from trynext.contracts.settings.data import Data
 from trynext.diagnostics import ceiling
-from trynext.diagnostics.ceiling_table import Ceiling, CeilingOutcome
+from trynext.diagnostics.ceiling_table import Ceiling
 from trynext.pipeline.launch import track
+from trynext.pipeline.mlflow.tracking import prepare
 from trynext.pipeline.publishing import run_folder
+from trynext.pipeline.run_files import write_json
 from trynext.pipeline.runner import Run
-from trynext.pipeline.table import stages_of
-from trynext.pipeline.tracking import prepare
-from trynext.stages.files import write_json
+from trynext.pipeline.stage_table import stages_of
+from trynext.report.ceiling import ceiling_outcome
+from trynext.settings import Settings
+from trynext.settings.data import DataSettings
+from trynext.tasks.outcomes import CeilingOutcome
 
 FILES = ("ceiling.json", "report.html", "tables")
 
@@ -44,7 +46,7 @@ def ceiling_analysis(
     """
     if out is None:
         return ceiling.ceiling_analysis(*arguments, **options)
-    settings = Settings(data=Data(path=Path(out).resolve().name)).changed({"track.enabled": track})
+    settings = Settings(data=DataSettings(path=Path(out).resolve().name)).changed({"track.enabled": track})
     return publish(
-        Run(settings), lambda: ceiling.ceiling_analysis(*arguments, **options).outcome(), Path(out)
+        Run(settings), lambda: ceiling_outcome(ceiling.ceiling_analysis(*arguments, **options)), Path(out)
     )

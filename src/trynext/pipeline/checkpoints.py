@@ -10,15 +10,17 @@ from tempfile import TemporaryDirectory
 
 from filelock import FileLock
 
+from trynext.persistence.model_folder import replace_model
 from trynext.pipeline.publishing import PRIVATE, run_folder
 
 Write = Callable[[Path], None]  # fills an empty folder, always with the same names
 
 
 def _replace_files(out: Path, write: Write) -> None:
-    """Each file is replaced in one step. Of a model's files, learning changes only the one of arrays."""
+    """The model is replaced as a whole, and each other file in one step."""
     with TemporaryDirectory(dir=out / PRIVATE) as draft:
         write(Path(draft))
+        replace_model(Path(draft, "model"), out / "model")
         for path in [path for path in sorted(Path(draft).rglob("*")) if path.is_file()]:
             with path.open("rb+") as file:
                 os.fsync(file.fileno())

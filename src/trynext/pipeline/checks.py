@@ -6,9 +6,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from trynext.contracts.errors import InputError
-from trynext.contracts.settings import Settings, kind_of
-from trynext.contracts.wording import listed
+from trynext.errors import InputError
+from trynext.formatting import listed
+from trynext.settings import Settings
+from trynext.tasks.task import SUPERVISED, load_task
 
 # The keys that name columns. The reader finds those of read.text and read.numbers itself.
 COLUMN_KEYS = ("data.target", "data.user", "data.item", "data.drop", "data.keep", "split.group", "split.time")
@@ -44,9 +45,10 @@ def _with_task(settings: Settings) -> Settings:
     """A metric says whether the target is a quantity or a class."""
     if settings.task != "auto" or settings.metric == "auto":
         return settings
-    from trynext.numerics.metrics import METRICS
+    from trynext.evaluation.metrics import find_metric
 
-    return replace(settings, task=METRICS[settings.metric].task) if settings.metric in METRICS else settings
+    task = find_metric(settings.metric).task
+    return replace(settings, task=task) if task in SUPERVISED else settings
 
 
 def check_columns(settings: Settings, columns: Sequence[str] | None = None) -> Settings:
@@ -55,11 +57,11 @@ def check_columns(settings: Settings, columns: Sequence[str] | None = None) -> S
     `columns` are those of the data, if it is not in a file.
     """
     named = _named_columns(settings)
-    lacks_target = kind_of(settings.task) == "supervised" and settings.data.target is None
+    lacks_target = load_task(settings.task).needs_target and settings.data.target is None
     if settings.task == "ocr" or not (named or lacks_target):
         return settings
-    from trynext.tables.names import as_spelled
-    from trynext.tables.reading import column_names
+    from trynext.data.readers.names import as_spelled
+    from trynext.data.readers.reading import column_names
 
     columns = column_names(str(settings.data.path), settings.read) if columns is None else columns
     if lacks_target:

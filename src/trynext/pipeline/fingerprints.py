@@ -9,9 +9,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from trynext.contracts.settings import Settings, kind_of
+from trynext.data.readers.folders import files_below, table_files
 from trynext.pipeline.checks import data_files
-from trynext.tables.folders import files_below, table_files
+from trynext.settings import Settings
 
 PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(rb"from (trynext[\w.]*) import (\([^)]*\)|.*)")
@@ -61,7 +61,7 @@ def data_hash(settings: Settings, memo: dict[str, str] | None = None) -> str:
 
 
 @cache
-def _source(module: str) -> Path | None:
+def module_file(module: str) -> Path | None:
     base = PACKAGE.parent.joinpath(*module.split("."))
     return next((path for path in (base.with_suffix(".py"), base / "__init__.py") if path.is_file()), None)
 
@@ -110,17 +110,14 @@ def _targets(value: Any) -> Iterator[str]:
 def code_hash(modules: Iterable[str], sections: dict[str, Any]) -> str:
     """A hash of these modules, of those that the settings name, and of all of trynext that they import."""
     hashes: dict[str, str] = {}
-    waiting = ["trynext", *modules, *_targets(sections)]
+    metric = str(sections.get("metric", "")).rpartition(":")[0]
+    waiting = ["trynext", *modules, *_targets(sections), *filter(None, [metric])]
     while waiting:
         if (module := waiting.pop()) in hashes:
             continue
         if module.partition(".")[0] != "trynext":
             hashes[module] = _outside_code(module)
-        elif source := _source(module):
+        elif source := module_file(module):
             hashes[module], imported = _read(source)
             waiting += imported
     return digest(hashes)
-
-
-def stage_modules(stage: str, task: str) -> tuple[str, str]:
-    return f"trynext.stages.{stage}", f"trynext.tasks.{kind_of(task)}.{stage}"

@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from trynext.pipeline import tracking
+from trynext.data.overwriting import refuse_overwrite
 from trynext.pipeline.checks import data_files
+from trynext.pipeline.mlflow import tracking
+from trynext.pipeline.mlflow.messages import Entry
 from trynext.pipeline.moved_rows import warn_of_moved_rows
 from trynext.pipeline.params import as_params, commented
 from trynext.pipeline.publishing import read_record, replace_text, run_folder
 from trynext.pipeline.runner import Run
-from trynext.pipeline.table import stages_of
-from trynext.pipeline.tracking_messages import Entry
-from trynext.tables.overwriting import refuse_overwrite
+from trynext.pipeline.stage_table import stages_of
 
 SETTINGS, TIMINGS = "settings.yaml", "timings.json"
 
@@ -29,7 +29,7 @@ def add_timings(folder: Path, timings: Mapping[str, float]) -> None:
 
 
 def entry_for(run: Run, folder: Path, name: str, tags: Mapping[str, str]) -> Entry:
-    from trynext.pipeline.tracking_entry import entry_of  # these imports overlap MLflow's
+    from trynext.pipeline.mlflow.entry import entry_of  # these imports overlap MLflow's
 
     seconds = sum(spent for stage, spent in read_timings(folder).items() if stage != "track")
     tags = {"command": run.command, "data_hash": run.data or "", **tags}

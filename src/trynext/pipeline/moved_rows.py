@@ -13,10 +13,10 @@ from zipfile import BadZipFile
 import msgspec
 import numpy as np
 
-from trynext.contracts.settings import Settings
 from trynext.pipeline.fingerprints import digest
 from trynext.pipeline.publishing import PRIVATE
-from trynext.tasks.membership import Membership
+from trynext.settings import Settings
+from trynext.tasks.tabular.membership import Membership
 
 
 def _latest(folder: Path, name: str) -> tuple[Path, Membership] | None:

@@ -10,11 +10,11 @@ from typing import Any
 import msgspec
 from msgspec import inspect
 
-from trynext.contracts.errors import InputError
-from trynext.contracts.settings import Settings
-from trynext.contracts.wording import escaped
-from trynext.pipeline.dvc_declared import stage_keys
+from trynext.errors import InputError
+from trynext.formatting import escaped
+from trynext.pipeline.dvc.declared import stage_keys
 from trynext.pipeline.yaml_file import read_mapping
+from trynext.settings import Settings
 
 FROM_CONF = ("candidates", "families", "ocr_options")
 _SAME_ORDER = {"accuracy": "error", "r2": "rmse", "mse": "rmse", "auc": "roc_auc"}

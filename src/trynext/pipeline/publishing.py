@@ -12,7 +12,7 @@ from typing import TypeVar
 import msgspec
 from filelock import FileLock, Timeout
 
-from trynext.contracts.errors import InputError
+from trynext.errors import InputError
 
 Record = TypeVar("Record", list, dict)
 

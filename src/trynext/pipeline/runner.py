@@ -5,24 +5,23 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from importlib import import_module
 from pathlib import Path
-from threading import Thread
 from typing import NoReturn
 
 import msgspec
 from filelock import FileLock
 
-from trynext.contracts.errors import InputError
-from trynext.contracts.job import Job
-from trynext.contracts.outcomes import Outcome
-from trynext.contracts.settings import Settings
-from trynext.contracts.table import Table
+from trynext.data.table import Table
+from trynext.errors import InputError
+from trynext.persistence import codec
 from trynext.pipeline.checks import data_files
 from trynext.pipeline.display import Display
 from trynext.pipeline.fingerprints import data_hash, digest
-from trynext.pipeline.table import Stage, declared, stages_of
-from trynext.saved import codec
+from trynext.pipeline.stage_table import PipelineStage, declared, stages_of
+from trynext.pipeline.stages import run_stage
+from trynext.settings import Settings
+from trynext.tasks.job import Job
+from trynext.tasks.outcomes import Outcome
 
 _CHANGED = "The table changed after the {} began. Run again, and leave it alone meanwhile."
 
@@ -65,7 +64,7 @@ class Run:
             yield
         self.timings[name] = round(time.perf_counter() - start, 3)
 
-    def compute(self, stage: Stage, out: Path) -> Outcome:
+    def compute(self, stage: PipelineStage, out: Path) -> Outcome:
         hidden = {name: Undeclared(name) for name in Settings.__struct_fields__ if name not in stage.sections}
         settings = msgspec.structs.replace(self.settings, **hidden)
         if "families" in hidden and "candidates" not in hidden:  # it knows only those that it may choose
@@ -73,12 +72,12 @@ class Run:
         inputs = {name: self.outcomes[name] for name in stage.inputs}
         job = Job(settings, inputs, out, self.display.progress, self.table, self.command, self.links)
         try:
-            return import_module(f"trynext.stages.{stage.name}").run(job)
+            return run_stage(stage, job)
         finally:  # a change may also be why the stage failed
             if self.data and self._reads_files(stage) and self.data != data_hash(self.settings, self.hashes):
                 raise InputError(_CHANGED.format("run"))
 
-    def _reads_files(self, stage: Stage) -> bool:
+    def _reads_files(self, stage: PipelineStage) -> bool:
         """A table that is not streamed is read by the split alone."""
         whole = getattr(self.outcomes.get("split"), "whole", None)
         streamed = whole is not None and whole.table is None and stage.name != "report"
@@ -93,7 +92,7 @@ class Run:
             if first.read_text() != self.data:
                 raise InputError(_CHANGED.format("sweep"))
 
-    def _shared(self, stage: Stage, out: Path, store: Path) -> Outcome:
+    def _shared(self, stage: PipelineStage, out: Path, store: Path) -> Outcome:
         """The stage's outcome from the store, computed by the first job that needs it."""
         key = digest([declared(stage, self.settings), self.data])
         entry = store / f"{stage.name}-{key}"
@@ -120,8 +119,7 @@ class Run:
             with self.timed(stage.name, stage.doing):
                 outcome = self.compute(stage, out) if store is None else self._shared(stage, out, store)
             self.outcomes[stage.name] = outcome
-            if report and stage is stages[0]:  # Matplotlib loads while the models are fitted
-                Thread(target=import_module, args=["trynext.report.canvas"]).start()
+
         if report:
             with self.timed(last.name, last.doing):
                 self.compute(last, out)

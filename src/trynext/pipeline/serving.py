@@ -12,13 +12,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from trynext.contracts.errors import InputError
-from trynext.contracts.outcomes import Outcome, Predictor, Training
-from trynext.contracts.settings.reading import Read
-from trynext.contracts.table import Column, Table
-from trynext.pipeline.tracking_messages import Served
+from trynext.data.table import Column, Table
+from trynext.errors import InputError
+from trynext.persistence.model_folder import load_model
+from trynext.pipeline.mlflow.messages import Served
 from trynext.report.digest import last
-from trynext.saved.folder import load_model
+from trynext.settings.reading import ReadSettings
+from trynext.tasks.outcomes import Outcome, Training
+from trynext.tasks.predictor import Predictor
 
 EXAMPLE_ROWS = 3
 _LOG = logging.getLogger("trynext")
@@ -97,7 +98,7 @@ class TableModel:
     def _answers(self, data: Any) -> Any:
         from trynext.pipeline.applying import predict_frame
 
-        return predict_frame(self.predictor, data, Read(), _LOG.warning, typed=self.typed)
+        return predict_frame(self.predictor, data, ReadSettings(), _LOG.warning, typed=self.typed)
 
     def predict(self, frame: Any, params: Any = None) -> Any:
         with _bad_input_as_400():
@@ -107,11 +108,13 @@ class TableModel:
         """A file's cells as they are spelled, under the model's names."""
         import pandas as pd
 
-        from trynext.tables.reading import copy_of, read_chunks
+        from trynext.data.readers.reading import copy_of, read_chunks
 
         names = [form.name for form in self.predictor.formats]
         with _bad_input_as_400():
-            chunks = list(read_chunks(path, Read(every_row=True), self.predictor.formats, copied=names))
+            chunks = list(
+                read_chunks(path, ReadSettings(every_row=True), self.predictor.formats, copied=names)
+            )
         return pd.DataFrame(
             {n: [cell for chunk in chunks for cell in chunk[copy_of(n)].texts()] for n in names}
         )

@@ -6,30 +6,30 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from trynext.contracts.errors import InputError
-from trynext.contracts.settings import Settings
-from trynext.contracts.table import Table
-from trynext.contracts.wording import counted
+from trynext.data.readers.reading import read_chunks
+from trynext.data.table import Table
+from trynext.data.writing import write_table
+from trynext.errors import InputError
+from trynext.formatting import counted
+from trynext.persistence.model_folder import load_model, save_model
 from trynext.pipeline.checkpoints import checkpoints
 from trynext.pipeline.display import Display
-from trynext.pipeline.tracking import TrackingError
-from trynext.pipeline.tracking_live import LiveRun, live
-from trynext.saved.folder import load_model, save_model
-from trynext.stages.files import write_json
-from trynext.tables.reading import read_chunks
-from trynext.tables.writing import write_table
-from trynext.tasks.supervised.online import Progress, Update
+from trynext.pipeline.mlflow.live import LiveRun, live
+from trynext.pipeline.mlflow.tracking import TrackingError
+from trynext.pipeline.run_files import write_json
+from trynext.settings import Settings
+from trynext.tasks.supervised.online import Update, UpdateState
 
 
 @dataclass
 class _Record:
     run: LiveRun
     learning: Update
-    written: Progress | None = None
+    written: UpdateState | None = None
     logged: int = 0  # points of the running cost
 
     @property
-    def latest(self) -> Progress:
+    def latest(self) -> UpdateState:
         assert self.learning.latest is not None
         return self.learning.latest
 
@@ -44,7 +44,7 @@ class _Record:
         self.written = progress
         self.log(progress, len(progress.curve["rows"]) - 1)  # the last window is still filling
 
-    def log(self, progress: Progress, stop: int) -> None:
+    def log(self, progress: UpdateState, stop: int) -> None:
         new = {name: values[self.logged : stop].tolist() for name, values in progress.curve.items()}
         steps, self.logged = new.pop("rows"), stop
         self.run.add_curves({name: list(zip(steps, values, strict=True)) for name, values in new.items()})
@@ -74,7 +74,7 @@ def update(
     seconds: float,
     command: str,
     display: Display,
-    show: Callable[[Progress, bool], None],
+    show: Callable[[UpdateState, bool], None],
 ) -> bool:
     """Whether the user stopped it. `show` gets that and the result, before the wait for MLflow.
 

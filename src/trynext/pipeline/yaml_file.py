@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from trynext.contracts.errors import InputError
+from trynext.errors import InputError
 
 
 def read_mapping(path: Path) -> dict[str, Any]:

@@ -46,19 +46,19 @@ _drawing = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Shape:
+class AxesShape:
     inches: tuple[float, float]
     box: tuple[float, float, float, float]  # left, bottom, width and height, as shares of the figure
     projection: str | None = None
 
 
-FULL = Shape((4.4, 2.6), (0.11, 0.085, 0.86, 0.885))
-PANEL = Shape((2.2, 0.95), (0.05, 0.23, 0.9, 0.75))
-CUBE = Shape((4.4, 3.3), (0.0, 0.07, 0.95, 0.95), "3d")
+FULL = AxesShape((4.4, 2.6), (0.11, 0.085, 0.86, 0.885))
+PANEL = AxesShape((2.2, 0.95), (0.05, 0.23, 0.9, 0.75))
+CUBE = AxesShape((4.4, 3.3), (0.0, 0.07, 0.95, 0.95), "3d")
 
 
 @contextmanager
-def blank_axes(name: str, shape: Shape = FULL) -> Iterator[Axes]:
+def blank_axes(name: str, shape: AxesShape = FULL) -> Iterator[Axes]:
     """Margins are fixed, because measuring labels to fit them costs more than the drawing."""
     with _drawing, matplotlib.rc_context(_STYLE | {"svg.hashsalt": name}):
         yield Figure(figsize=shape.inches).add_axes(shape.box, projection=shape.projection)

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
-from trynext.contracts.numerals import figure
-from trynext.contracts.outcomes import Diagnosis, Finding, Outcome, Scores, Selection
-from trynext.numerics.metrics import METRICS
+from trynext.evaluation.metrics import find_metric
+from trynext.formatting import format_score
 from trynext.report import wording
+from trynext.settings.thresholds.verdict import VerdictLimits
+from trynext.tasks.outcomes import Diagnosis, Finding, Outcome, Scores, Selection
 
 Kind = TypeVar("Kind", bound=Outcome)
 Outcomes = Mapping[str, Outcome]  # by stage, in the order of the stages
@@ -16,7 +17,6 @@ Outcomes = Mapping[str, Outcome]  # by stage, in the order of the stages
 # After the metric of the selection, these say most to a reader.
 _PLAINEST = ("accuracy", "f1", "precision_at", "r2", "mae")
 _KEY_SCORES = 3
-_MUCH_WORSE = 1.1  # a ratio of losses
 
 
 @dataclass(frozen=True)
@@ -32,16 +32,17 @@ def last(outcomes: Outcomes, kind: type[Kind]) -> Kind | None:
 
 def _worse_on_test(scores: Scores | None, selection: Selection | None) -> Iterator[Finding]:
     """The diagnosis never sees test rows, so it cannot say that they disagree with it."""
-    if not (scores and selection and selection.metric in METRICS):
+    if not (scores and selection):
         return
-    metric = METRICS[selection.metric]
+    metric = find_metric(selection.metric)
     cv, test = (scores.intervals.get(part, {}).get(metric.name) for part in ("cv", "test"))
     if not (cv and test):
         return
     apart = test.high < cv.low or test.low > cv.high
-    if apart and metric.loss(test.value) > _MUCH_WORSE * metric.loss(cv.value):
+    if apart and metric.loss(test.value) > VerdictLimits.MUCH_WORSE * metric.loss(cv.value):
         message = (
-            f"Test {metric.label} is {figure(test.value)}, clearly worse than the {figure(cv.value)} of "
+            f"Test {metric.label} is {format_score(test.value)},"
+            f" clearly worse than the {format_score(cv.value)} of "
             "the CV rows on which the verdict rests. Either the data drifts, or the CV rows flatter the "
             "choices made on them. Expect the test score on new rows."
         )

@@ -1,4 +1,4 @@
-"""Exhibits that the browser lays out: tables, bars, heatmaps and pictures. Their labels wrap as text."""
+"""Figures that the browser lays out: tables, bars, heatmaps and pictures. Their labels wrap as text."""
 
 import base64
 import io
@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from trynext.contracts.exhibit import Bars, Exhibit, Heatmap, Picture
-from trynext.contracts.numerals import number
+from trynext.formatting import number
 from trynext.report import wording
-from trynext.report.series import listed
+from trynext.report.figure import Bars, Figure, Heatmap, Picture, to_list
 
 # The page shows this much of a table; its file under tables/ holds it all.
 MOST_ROWS, MOST_COLUMNS, MOST_CHARACTERS = 200, 30, 400
@@ -41,9 +40,9 @@ def _texts(column: list[Any]) -> list[str]:
     return [wording.shorten(wording.cell(value), MOST_CHARACTERS) for value in column]
 
 
-def lay_out_table(exhibit: Exhibit, chart: None = None) -> Grid:
-    names = list(exhibit.table)[:MOST_COLUMNS]
-    values = [listed(exhibit.table[name][:MOST_ROWS]) for name in names]
+def lay_out_table(figure: Figure, chart: None = None) -> Grid:
+    names = list(figure.table)[:MOST_COLUMNS]
+    values = [to_list(figure.table[name][:MOST_ROWS]) for name in names]
     texts = list(map(_texts, values))
 
     def style(column: list[Any], cells: list[str]) -> str:
@@ -51,8 +50,8 @@ def lay_out_table(exhibit: Exhibit, chart: None = None) -> Grid:
             return "number"
         return "prose" if max(map(len, cells)) > 28 else "short"
 
-    total = max(map(len, exhibit.table.values()), default=0)
-    omitted = _omitted((MOST_ROWS, total, "rows"), (MOST_COLUMNS, len(exhibit.table), "columns"))
+    total = max(map(len, figure.table.values()), default=0)
+    omitted = _omitted((MOST_ROWS, total, "rows"), (MOST_COLUMNS, len(figure.table), "columns"))
     headers = [wording.shorten(name, 60) for name in names]
     return Grid(headers, list(map(style, values, texts)), list(zip(*texts, strict=True)), omitted)
 
@@ -75,9 +74,9 @@ class BarList:
     omitted: str
 
 
-def lay_out_bars(exhibit: Exhibit, chart: Bars) -> BarList:
+def lay_out_bars(figure: Figure, chart: Bars) -> BarList:
     columns = [chart.value, chart.low or chart.value, chart.high or chart.value]
-    numbers = np.array([exhibit.table[column][:MOST_BARS] for column in columns], float)
+    numbers = np.array([figure.table[column][:MOST_BARS] for column in columns], float)
     finite = numbers[np.isfinite(numbers)]
     left, right = finite.min(initial=0), finite.max(initial=0)
 
@@ -85,7 +84,7 @@ def lay_out_bars(exhibit: Exhibit, chart: Bars) -> BarList:
         start, stop = 100 * (np.clip(np.sort(np.nan_to_num(ends)), left, right) - left) / (right - left or 1)
         return round(float(start), 2), round(float(stop - start), 2)
 
-    labels = listed(exhibit.table[chart.label])
+    labels = to_list(figure.table[chart.label])
     texts = wording.aligned(numbers[0].tolist())
     bars = [
         Bar(
@@ -107,9 +106,9 @@ class Shades:
     omitted: str
 
 
-def lay_out_heatmap(exhibit: Exhibit, chart: Heatmap) -> Shades:
-    xs, ys = (listed(exhibit.table[column]) for column in (chart.x, chart.y))
-    values = np.array(exhibit.table[chart.value], float)
+def lay_out_heatmap(figure: Figure, chart: Heatmap) -> Shades:
+    xs, ys = (to_list(figure.table[column]) for column in (chart.x, chart.y))
+    values = np.array(figure.table[chart.value], float)
     finite = values[np.isfinite(values)]
     counts = bool((finite == finite.round()).all())
     signed = bool((finite < 0).any())
@@ -137,7 +136,7 @@ class Image:
     wide: bool
 
 
-def lay_out_picture(exhibit: Exhibit, chart: Picture) -> Image:
+def lay_out_picture(figure: Figure, chart: Picture) -> Image:
     from PIL.Image import fromarray
 
     height, width = chart.pixels.shape[:2]

@@ -7,13 +7,13 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from trynext.contracts.exhibit import Bars, Exhibit, Heatmap, Histograms, Lines, Picture, Points
 from trynext.report import layouts, plots, wording
 from trynext.report.digest import Digest, Outcomes
+from trynext.report.figure import Bars, Figure, Heatmap, Histograms, Lines, Picture, Points
 from trynext.report.sections import file_stem, sections
 
-# For each kind of chart: the macro in exhibits.html that shows it, and what that macro is given.
-VIEWS: dict[type, tuple[str, Callable[[Exhibit, Any], Any]]] = {
+# For each kind of chart: the macro in figures.html that shows it, and what that macro is given.
+VIEWS: dict[type, tuple[str, Callable[[Figure, Any], Any]]] = {
     type(None): ("table", layouts.lay_out_table),
     Lines: ("plot", plots.draw_lines),
     Points: ("plot", plots.draw_points),
@@ -26,7 +26,7 @@ VIEWS: dict[type, tuple[str, Callable[[Exhibit, Any], Any]]] = {
 
 @dataclass(frozen=True)
 class Card:
-    exhibit: Exhibit
+    figure: Figure
     macro: str
     content: Any
 
@@ -35,13 +35,13 @@ class Card:
         return getattr(self.content, "wide", False)
 
 
-def _cards(exhibits: list[Exhibit]) -> list[Card]:
+def _cards(figures: list[Figure]) -> list[Card]:
     """In order, except that a narrow card moves up past wide ones to fill a half-empty row."""
     cards: list[Card] = []
     gap = None
-    for exhibit in exhibits:
-        macro, prepare = VIEWS[type(exhibit.chart)]
-        card = Card(exhibit, macro, prepare(exhibit, exhibit.chart))
+    for figure in figures:
+        macro, prepare = VIEWS[type(figure.chart)]
+        card = Card(figure, macro, prepare(figure, figure.chart))
         cards.insert(len(cards) if card.wide or gap is None else gap, card)
         if not card.wide:
             gap = len(cards) if gap is None else None

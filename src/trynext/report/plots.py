@@ -8,11 +8,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.exhibit import Exhibit, Guide, Histograms, Lines, Points
-from trynext.contracts.numerals import number
+from trynext.arrays import Array
+from trynext.formatting import number
 from trynext.report.canvas import CUBE, FULL, PANEL, blank_axes, number_ticks, to_svg
-from trynext.report.series import numbers, series_of, thinned
+from trynext.report.figure import Figure, Guide, Histograms, Lines, Points, finite_column, series_of, thinned
 
 COLOURS = (
     "#1f6fb5", "#e07b00", "#11946b", "#c23b6e", "#7a56c2", "#8a6a3d",
@@ -75,10 +74,10 @@ def _finish_cube(axes: Any, chart: Points, legend: list[Key]) -> Plot:
     return Plot(to_svg(axes), [key for key in legend if key.label])
 
 
-def draw_lines(exhibit: Exhibit, chart: Lines) -> Plot:
-    x, y = numbers(exhibit, chart.x), numbers(exhibit, chart.y)
+def draw_lines(figure: Figure, chart: Lines) -> Plot:
+    x, y = finite_column(figure, chart.x), finite_column(figure, chart.y)
     legend = []
-    with blank_axes(exhibit.name) as axes:
+    with blank_axes(figure.name) as axes:
         guides = chart.guides
         if chart.log_x and (x > 0).any():
             axes.set_xscale("log")
@@ -88,28 +87,28 @@ def draw_lines(exhibit: Exhibit, chart: Lines) -> Plot:
                 legend.append(Key(f"0 is drawn at {number(zero)}", "none", None))
         if chart.log_y and (y > 0).any():
             axes.set_yscale("log")
-        for (name, rows), colour in zip(series_of(exhibit, chart.series).items(), cycle(COLOURS)):
+        for (name, rows), colour in zip(series_of(figure, chart.series).items(), cycle(COLOURS)):
             rows, dashes = thinned(rows, MOST_POINTS), DASHED if name in chart.dashed else ()
             marker = "o" if len(rows) == 1 or (len(rows) <= MOST_MARKED and not dashes) else ""
             size = 6 if len(rows) == 1 else 2.8
             axes.plot(x[rows], y[rows], color=colour, linewidth=1.4, dashes=dashes, marker=marker, ms=size)
             if chart.low and chart.high:
-                low, high = numbers(exhibit, chart.low)[rows], numbers(exhibit, chart.high)[rows]
+                low, high = finite_column(figure, chart.low)[rows], finite_column(figure, chart.high)[rows]
                 axes.fill_between(x[rows], low, high, color=colour, alpha=0.15, linewidth=0)
             legend.append(Key(name, colour, None if len(rows) == 1 else dashes))
         return _finish(axes, x, legend + _guides(axes, guides))
 
 
-def draw_points(exhibit: Exhibit, chart: Points) -> Plot:
-    places = np.array([numbers(exhibit, column) for column in (chart.x, chart.y, chart.z) if column])
+def draw_points(figure: Figure, chart: Points) -> Plot:
+    places = np.array([finite_column(figure, column) for column in (chart.x, chart.y, chart.z) if column])
     x = places[0]
-    series = series_of(exhibit, chart.series)
+    series = series_of(figure, chart.series)
     colours = dict(zip(dict.fromkeys([*chart.region_names, *series]), cycle(COLOURS)))
     share = min(1.0, MOST_POINTS / max(len(x), 1))
     legend = {
         name: Key(name, colour, () if name in chart.joined else None) for name, colour in colours.items()
     }
-    with blank_axes(exhibit.name, CUBE if chart.z else FULL) as axes:
+    with blank_axes(figure.name, CUBE if chart.z else FULL) as axes:
         if chart.regions is not None:
             tints = to_rgba_array([colours[name] for name in chart.region_names], alpha=0.18)
             axes.imshow(
@@ -131,15 +130,15 @@ def draw_points(exhibit: Exhibit, chart: Points) -> Plot:
         return _finish(axes, x, [*legend.values(), *_guides(axes, chart.guides)])
 
 
-def draw_histograms(exhibit: Exhibit, chart: Histograms) -> dict[str, str]:
+def draw_histograms(figure: Figure, chart: Histograms) -> dict[str, str]:
     """Each panel's SVG, by its title."""
-    x, y = numbers(exhibit, chart.x), numbers(exhibit, chart.y)
+    x, y = finite_column(figure, chart.x), finite_column(figure, chart.y)
     panels = {}
-    for title, rows in series_of(exhibit, chart.panel).items():
-        with blank_axes(exhibit.name, PANEL) as axes:
+    for title, rows in series_of(figure, chart.panel).items():
+        with blank_axes(figure.name, PANEL) as axes:
             axes.fill_between(x[rows], y[rows], step="mid", color=COLOURS[0], alpha=0.5, linewidth=0)
             if chart.curve:
-                axes.plot(x[rows], numbers(exhibit, chart.curve)[rows], color=COLOURS[1], linewidth=1.2)
+                axes.plot(x[rows], finite_column(figure, chart.curve)[rows], color=COLOURS[1], linewidth=1.2)
             axes.set_ylim(bottom=0)
             axes.yaxis.set_visible(False)
             axes.spines.left.set_visible(False)

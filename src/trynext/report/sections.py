@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from trynext.contracts.exhibit import Exhibit
 from trynext.report.digest import Digest, Outcomes
-from trynext.report.standard import standard_exhibits
+from trynext.report.figure import Figure
+from trynext.report.standard import standard_figures
 
 # In the order shown. Other stages come before these, latest first, under their own names.
 HEADINGS = {
@@ -17,44 +17,44 @@ HEADINGS = {
 
 
 @dataclass(frozen=True)
-class Section:
+class PageSection:
     anchor: str
     heading: str
     notes: list[str]
-    exhibits: list[Exhibit]
+    figures: list[Figure]
 
 
-def file_stem(exhibit: Exhibit) -> str:
-    """The exhibit's name, which may hold a user's column or model, as a name for a file."""
-    return re.sub(r"[^\w-]", "_", exhibit.name).encode()[:120].decode(errors="ignore")
+def file_stem(figure: Figure) -> str:
+    """The figure's name, which may hold a user's column or model, as a name for a file."""
+    return re.sub(r"[^\w-]", "_", figure.name).encode()[:120].decode(errors="ignore")
 
 
-def sections(outcomes: Outcomes) -> list[Section]:
-    """A later exhibit takes the place of an earlier one of the same name."""
+def sections(outcomes: Outcomes) -> list[PageSection]:
+    """A later figure takes the place of an earlier one of the same name."""
     digest = Digest.of(outcomes)
-    latest: dict[str, Exhibit] = {}
+    latest: dict[str, Figure] = {}
     stage_of: dict[str, str] = {}
     for stage, outcome in outcomes.items():
-        for exhibit in standard_exhibits(outcome, digest):
-            latest.setdefault(exhibit.name, exhibit)
-            stage_of.setdefault(exhibit.name, stage)
-        for exhibit in outcome.exhibits:
-            latest[exhibit.name] = exhibit
-            stage_of.setdefault(exhibit.name, stage)
+        for figure in standard_figures(outcome, digest):
+            latest.setdefault(figure.name, figure)
+            stage_of.setdefault(figure.name, stage)
+        for figure in outcome.figures:
+            latest[figure.name] = figure
+            stage_of.setdefault(figure.name, stage)
     known = [stage for stages in HEADINGS.values() for stage in stages]
     others = [stage for stage in reversed(list(outcomes)) if stage not in known]
     headings = {stage.removeprefix("ocr_").replace("_", " ").capitalize(): (stage,) for stage in others}
     found = [
-        Section(
+        PageSection(
             stages[0],
             heading,
             list(dict.fromkeys(note for s in stages if s in outcomes for note in outcomes[s].notes)),
-            [exhibit for s in stages for name, exhibit in latest.items() if stage_of[name] == s],
+            [figure for s in stages for name, figure in latest.items() if stage_of[name] == s],
         )
         for heading, stages in (*headings.items(), *HEADINGS.items())
     ]
-    return [section for section in found if section.notes or section.exhibits]
+    return [section for section in found if section.notes or section.figures]
 
 
-def exhibits(outcomes: Outcomes) -> list[Exhibit]:
-    return [exhibit for section in sections(outcomes) for exhibit in section.exhibits]
+def figures(outcomes: Outcomes) -> list[Figure]:
+    return [figure for section in sections(outcomes) for figure in section.figures]

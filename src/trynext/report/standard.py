@@ -1,17 +1,17 @@
 """The tables that follow from any task's scores, selection and diagnosis."""
 
-import math
 from collections.abc import Iterator, Sequence
 
-from trynext.contracts.exhibit import Exhibit
-from trynext.contracts.numerals import number
-from trynext.contracts.outcomes import Candidate, Diagnosis, Outcome, Scores, Selection
-from trynext.numerics.metrics import METRICS
+from trynext.evaluation.metrics import find_metric
+from trynext.formatting import number
+from trynext.models.learner import Candidate
 from trynext.report import wording
 from trynext.report.digest import Digest
+from trynext.report.figure import Figure
+from trynext.tasks.outcomes import Diagnosis, Outcome, Scores, Selection
 
 
-def standard_exhibits(outcome: Outcome, digest: Digest) -> Iterator[Exhibit]:
+def standard_figures(outcome: Outcome, digest: Digest) -> Iterator[Figure]:
     if outcome is digest.scores and any(digest.scores.metrics.values()):
         yield _scores(digest.scores, digest)
     if outcome is digest.selection:
@@ -20,7 +20,7 @@ def standard_exhibits(outcome: Outcome, digest: Digest) -> Iterator[Exhibit]:
         yield from _diagnosis(digest.diagnosis, digest.metric)
 
 
-def _scores(scores: Scores, digest: Digest) -> Exhibit:
+def _scores(scores: Scores, digest: Digest) -> Figure:
     names = list(dict.fromkeys(name for values in scores.metrics.values() for name in values))
     if "log_loss" in names:  # which is the cost
         names = [name for name in names if name != "cost"]
@@ -35,13 +35,12 @@ def _scores(scores: Scores, digest: Digest) -> Exhibit:
         caption += " Cost is half the mean squared error."
     if "test" in scores.metrics:
         caption += " The test part influenced no choice, so it is the fair guide to new data."
-    return Exhibit("scores", "Scores", caption, table)
+    return Figure("scores", "Scores", caption, table)
 
 
-def _leaderboard(selection: Selection) -> Exhibit:
-    metric = METRICS.get(selection.metric)
-    sign = -1 if metric and metric.higher_is_better else 1
-    ranked = sorted(selection.candidates, key=lambda c: (math.isnan(c.cv), sign * c.cv))
+def _leaderboard(selection: Selection) -> Figure:
+    metric = find_metric(selection.metric)
+    ranked = sorted(selection.candidates, key=lambda candidate: metric.sort_key(candidate.cv))
     best: dict[str, Candidate] = {}
     for candidate in (selection.chosen, *ranked):
         best.setdefault(candidate.model, candidate)
@@ -54,9 +53,9 @@ def _leaderboard(selection: Selection) -> Exhibit:
     }
     caption = (
         f"The chosen model, then the best of each other family, out of {len(ranked):,} tried. "
-        f"{'Lower' if sign > 0 else 'Higher'} is better."
+        f"{'Higher' if metric.higher_is_better else 'Lower'} is better."
     )
-    return Exhibit("leaderboard", "Leaderboard", caption, table)
+    return Figure("leaderboard", "Leaderboard", caption, table)
 
 
 def _gains(gains: Sequence, metric: str) -> dict:
@@ -67,7 +66,7 @@ def _gains(gains: Sequence, metric: str) -> dict:
     }
 
 
-def _diagnosis(diagnosis: Diagnosis, metric: str) -> Iterator[Exhibit]:
+def _diagnosis(diagnosis: Diagnosis, metric: str) -> Iterator[Figure]:
     if forecast := diagnosis.forecast:
         table = {"training rows": [f"{step.factor} times as many" for step in forecast]}
         far = forecast[-1]
@@ -75,12 +74,12 @@ def _diagnosis(diagnosis: Diagnosis, metric: str) -> Iterator[Exhibit]:
             f"Carried forward, the learning curve suggests a gain of about {number(far.gain, 2)} in "
             f"{wording.metric_label(metric)} from {far.factor} times the rows, if they are of the same kind."
         ) + (" That is within the noise." if far.low <= 0 else "")
-        yield Exhibit("forecast", "Would more data help?", caption, table | _gains(forecast, metric))
+        yield Figure("forecast", "Would more data help?", caption, table | _gains(forecast, metric))
     if failed := diagnosis.did_not_help:
         table = {"tried": [advice.action for advice in failed], **_gains(failed, metric)}
         table["reading"] = [advice.detail for advice in failed]
         caption = "Each of these was run, and gave no gain that is both clear and large enough to matter."
-        yield Exhibit("did_not_help", "What did not clearly help", caption, table)
+        yield Figure("did_not_help", "What did not clearly help", caption, table)
     if slices := diagnosis.slices:
         columns: dict = {
             "rows where": [piece.rule for piece in slices],
@@ -91,11 +90,11 @@ def _diagnosis(diagnosis: Diagnosis, metric: str) -> Iterator[Exhibit]:
             "example rows": [", ".join(map(str, piece.examples)) for piece in slices],
         }
         caption = "Kinds of row with more than their share of the error. The p-values allow for the search."
-        yield Exhibit("slices", "Where the error is concentrated", caption, columns)
+        yield Figure("slices", "Where the error is concentrated", caption, columns)
     if len(diagnosis.suspects["row"]):
         caption = (
             "The rows whose label is most at odds with the rest of the data, hard rows with right labels "
             "among them. suspects.csv has the whole list."
         )
         first = {name: values[:10] for name, values in diagnosis.suspects.items()}
-        yield Exhibit("suspects", "Labels worth checking", caption, first)
+        yield Figure("suspects", "Labels worth checking", caption, first)

@@ -6,12 +6,12 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from trynext.contracts.outcomes import Advice
+from trynext.evaluation.metrics import find_metric
 from trynext.report import wording
 from trynext.report.digest import Digest, Outcomes
+from trynext.tasks.outcomes import Advice
 
 SHOWN_ADVICE, SHOWN_NOTES = 3, 4
-PLAIN_METRICS = ("rmse", "mae", "error", "f1")  # a gain in another is also given in plainer terms
 
 
 def _text(words: str, style: str = "") -> Text:
@@ -23,7 +23,8 @@ def _step(advice: Advice, metric: str) -> Group:
     lines = [_text(advice.action, "bold")]
     if gain := wording.gain(advice, metric):
         lines.append(_text(gain))
-    if advice.detail and not (gain and metric in PLAIN_METRICS):
+    # The detail restates the gain in plainer terms, which a plain metric does not need.
+    if advice.detail and not (gain and metric and find_metric(metric).is_plain):
         lines.append(_text(advice.detail))
     if advice.overrides:
         lines.append(_text(wording.overrides(advice), "cyan"))

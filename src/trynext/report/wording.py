@@ -7,16 +7,22 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from trynext.contracts.numerals import number
-from trynext.contracts.outcomes import Advice, Candidate
-from trynext.numerics.metrics import METRICS
+from trynext.errors import InputError
+from trynext.evaluation.metrics import find_metric
+from trynext.formatting import number
+from trynext.models.families import BLEND
+from trynext.models.learner import Candidate
+from trynext.tasks.outcomes import Advice
 
 PART_LABELS = {"train": "Train", "cv": "CV", "test": "Test"}
-_METRIC_LABELS = {name: metric.label for name, metric in METRICS.items()} | {"r2": "R²"}
 
 
 def metric_label(name: str) -> str:
-    return _METRIC_LABELS.get(name, name.replace("_", " "))
+    """Of a metric, or of any other score that is reported."""
+    try:
+        return find_metric(name).label
+    except InputError:
+        return "R²" if name == "r2" else name.replace("_", " ")
 
 
 def aligned(values: Sequence[float], digits: int = 4) -> list[str]:
@@ -80,3 +86,10 @@ def overrides(advice: Advice) -> str:
         f'"{o}"' if re.fullmatch(r"""[^"$`!\\]*'[^"$`!\\]*""", o) else shlex.quote(o)
         for o in advice.overrides
     )
+
+
+def family_name(candidate: Candidate) -> str:
+    if candidate.model != BLEND:
+        return candidate.model
+    *first, last = dict.fromkeys(member["model"] for member in candidate.params["members"])
+    return f"a blend of {', '.join(first)} and {last}" if first else f"a blend of {last} models"

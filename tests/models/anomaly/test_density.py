@@ -6,20 +6,20 @@ from scipy.io import loadmat
 from scipy.stats import multivariate_normal, norm, skew
 from task_runs import assert_published
 
-from trynext.contracts.settings import Settings
-from trynext.engines.memory import in_memory
+from trynext.evaluation import scores
 from trynext.features.encoder import rows_from_arrays
 from trynext.models.anomaly.density import IndependentGaussians, MultivariateGaussian
 from trynext.models.anomaly.transforms import POWERS, learn_transforms
-from trynext.numerics import scores
+from trynext.settings import Settings
 
 
-def scorer(x, family=IndependentGaussians, transform="none", name="score"):
+def scorer(x, family=IndependentGaussians, transform="none", in_user_units=False):
     train, detector = rows_from_arrays(x), family(Settings())
-    density = detector.fit(in_memory(train), train, detector.grid(transform))[0]
+    density = detector.fit_one(train, detector.variants(transform)[0])
 
     def score(new):
-        return getattr(density, name)(replace(train[np.zeros(len(new), int)], numbers=new))
+        rows = replace(train[np.zeros(len(new), int)], numbers=new)
+        return density.predict(rows) - (density.log_stretch(rows) if in_user_units else 0)
 
     return score
 
@@ -81,7 +81,7 @@ def test_one_absurd_training_value_hides_no_other_anomaly():
 
 def test_a_transformed_density_still_sums_to_one():
     x, grid = np.random.default_rng(0).gamma(2, size=(3000, 1)), np.linspace(-5, 200, 100_000)
-    p = np.exp(-scorer(x, transform="power", name="comparable_score")(grid[:, None]))
+    p = np.exp(-scorer(x, transform="power", in_user_units=True)(grid[:, None]))
     assert np.trapezoid(p, grid) == pytest.approx(1, abs=1e-3)
 
 

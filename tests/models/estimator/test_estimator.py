@@ -10,15 +10,15 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import trynext
-from trynext.contracts.errors import InputError
-from trynext.models.families import build
-from trynext.saved import codec
+from trynext.errors import InputError
+from trynext.models.families import family
+from trynext.persistence import codec
 
 ROWS = mixed_rows(250)
 
 
 def fitted(options):
-    learner = build(settings_for(), options)
+    learner = family(settings_for(), options)
     return learner.fit_one(ROWS, learner.grid(ROWS)[0])
 
 
@@ -37,7 +37,7 @@ def test_the_users_object_is_left_alone_and_its_copies_are_seeded():
 def test_nested_targets_and_grids_of_objects():
     steps = [{"_target_": "sklearn.preprocessing.StandardScaler"}, {"_target_": "sklearn.linear_model.Ridge"}]
     grid = {"ridge": [{"_target_": "sklearn.linear_model.Ridge", "alpha": alpha} for alpha in (1e-3, 1e9)]}
-    learner = build(
+    learner = family(
         settings_for(), {"_target_": "sklearn.pipeline.make_pipeline", "_args_": steps, "grid": grid}
     )
     assert learner.tasks == ("regression",) and learner.grid(ROWS)[0] == {"ridge": "Ridge(alpha=0.001)"}

@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, StandardScaler
 
 import trynext
-from trynext.contracts.errors import InputError
+from trynext.errors import InputError
 from trynext.models.estimator.inputs import formats_for, inputs
 
 QUICK = {"diagnose": {"effort": 0.1}, "curves": {"points": 4, "repeats": 2}}

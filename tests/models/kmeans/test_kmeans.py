@@ -4,28 +4,24 @@ from scipy.io import loadmat
 from sklearn.cluster import KMeans as PeerKMeans
 from task_runs import assert_published
 
-from trynext.contracts.settings import Settings
-from trynext.engines.memory import in_memory
+from trynext.features.dense import DenseFeatures
 from trynext.features.encoder import rows_from_arrays
-from trynext.features.space import Space
 from trynext.models.kmeans.lloyd import assign, cluster_sums, lloyd
 from trynext.models.kmeans.search import KMeans
-from trynext.models.kmeans.starts import STARTS, Sample, distinct_rows, importance
+from trynext.models.kmeans.starts import STARTS, WeightedSample, distinct_rows, importance
+from trynext.settings import Settings
 
 
 def fit(x, ks, **overrides):
     rows = rows_from_arrays(x)
-    space = Space(rows.layout)
-    points = space.points(rows)
-    return points, KMeans(Settings().changed(overrides)).fit(
-        space.over(in_memory(rows)), distinct_rows(points), ks
-    )
+    (models,) = KMeans(Settings().changed(overrides)).fit(rows, [{"clusters": k} for k in ks], [len(rows)])
+    return DenseFeatures(rows.schema).points(rows), [model.clusters for model in models]
 
 
 def test_the_first_step_of_exercise_7(reference):
     x, start = loadmat(reference / "course" / "ex7data2.mat")["X"], np.array([[3.0, 3], [6, 2], [8, 5]])
     assert_published(reference, "ex7.first_assignments", assign(x, start)[0][:3] + 1)
-    moved, _ = lloyd(Sample(x, np.ones(len(x))).sums, start[None], x, steps=1, tolerance=0)
+    moved, _ = lloyd(WeightedSample(x, np.ones(len(x))).sums, start[None], x, steps=1, tolerance=0)
     assert_published(reference, "ex7.centroids_one_step", moved[0])
 
 
@@ -51,7 +47,9 @@ def test_starts_are_distinct_among_many_identical_rows(init):
 
 def test_an_empty_cluster_is_reseeded():
     x = np.repeat([[0.0], [10], [20]], 5, axis=0)
-    centroids, distortion = lloyd(Sample(x, np.ones(15)).sums, np.array([[[0.0], [14], [999]]]), x, 20, 0)
+    centroids, distortion = lloyd(
+        WeightedSample(x, np.ones(15)).sums, np.array([[[0.0], [14], [999]]]), x, 20, 0
+    )
     assert sorted(centroids.ravel()) == [0, 10, 20]
     assert distortion == [0]
 

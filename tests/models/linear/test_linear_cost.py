@@ -5,12 +5,12 @@ import pytest
 from made_up import mixed_rows
 
 from trynext import check_gradient
-from trynext.engines.memory import in_memory
+from trynext.data.engines.memory import in_memory
 from trynext.features.encoder import rows_from_arrays
 from trynext.features.polynomial import Polynomial
 from trynext.models.linear import gram
 from trynext.models.linear.cost import design_of, loss_and_gradient, penalised, regularised_cost
-from trynext.models.linear.curvature import Shape, curvature_at
+from trynext.models.linear.curvature import HessianShape, curvature_at
 from trynext.models.linear.line_search import Probe, line_search
 from trynext.models.linear.losses import Sigmoid, Softmax, Squared
 from trynext.models.linear.sgd_kernel import learn
@@ -22,7 +22,7 @@ LOSSES = pytest.mark.parametrize(
 
 def problem(loss, classes, text=True):
     rows = mixed_rows(60, classes, text=text)
-    polynomial = Polynomial(rows.layout, 2, 2)
+    polynomial = Polynomial(rows.schema, 2, 2)
     width = polynomial.width + (rows.words.shape[1] if text else 0)
     theta = np.random.default_rng(1).normal(0, 0.3, (loss.outputs, width))
     return rows, in_memory(rows).prepare(partial(design_of, polynomial, loss, np.float64)), theta
@@ -37,7 +37,10 @@ def test_the_gradient_with_the_penalty_on(loss, classes):
 @LOSSES
 def test_the_hessian_is_the_change_of_the_gradient(loss, classes):
     _, designs, theta = problem(loss, classes, text=False)
-    shape, nudge = Shape.of(loss, theta.shape[1]), np.random.default_rng(2).normal(0, 1e-6, theta.shape)
+    shape, nudge = (
+        HessianShape.of(loss, theta.shape[1]),
+        np.random.default_rng(2).normal(0, 1e-6, theta.shape),
+    )
     after, before = (regularised_cost(designs, loss, 0, theta + sign * nudge)[1] for sign in (1, -1))
     foreseen = np.matvec(curvature_at(designs, loss, shape, theta).blocks, 2 * nudge.reshape(shape.blocks))
     np.testing.assert_allclose(foreseen.ravel(), (after - before).ravel(), atol=1e-12)
@@ -76,7 +79,7 @@ def test_sharing_sums_gives_the_plain_gram_matrix(degree, product_degree, two_va
     numbers[:, two_valued] = numbers[:, two_valued] > 0
     numbers[0, 1] = np.nan
     rows = rows_from_arrays(numbers)
-    polynomial = Polynomial(rows.layout, degree, product_degree)
+    polynomial = Polynomial(rows.schema, degree, product_degree)
     x = polynomial.expand(rows)
     np.testing.assert_allclose(gram.gram(polynomial, x), x @ x.T, atol=1e-9)
 

@@ -8,13 +8,14 @@ import pytest
 from made_up import settings_for, unscaled
 from scipy.io import loadmat
 
-from trynext.engines.memory import in_memory
+from trynext.data.engines.memory import in_memory
 from trynext.features.encoder import rows_from_arrays
 from trynext.features.polynomial import Polynomial
 from trynext.models.linear.cost import design_of, regularised_cost
 from trynext.models.linear.learners import LinearRegression, LogisticRegression
 from trynext.models.linear.losses import Sigmoid, Squared
-from trynext.numerics.optimisers import gradient_descent
+from trynext.models.optimisers.batch import gradient_descent
+from trynext.report.models.figures import model_figures
 
 PLAIN = {"degree": 1, "lambda": 0.0}
 
@@ -37,12 +38,13 @@ def text(reference):
 def objective(x, y, loss, penalty=0.0):
     """The product's cost on features that are taken as they are."""
     rows = unscaled(x, y, 0)
-    designs = in_memory(rows).prepare(partial(design_of, Polynomial(rows.layout, 1, 1), loss, np.float64))
+    designs = in_memory(rows).prepare(partial(design_of, Polynomial(rows.schema, 1, 1), loss, np.float64))
     return lambda theta: regularised_cost(designs, loss, penalty, np.atleast_2d(np.array(theta, float)))
 
 
 def coefficients(model, rows):
-    return next(each for each in model.exhibits(rows) if each.name == "coefficients").table["coefficient"]
+    figure = next(each for each in model_figures(model, rows) if each.name == "coefficients")
+    return figure.table["coefficient"]
 
 
 def at(rows, *values):

@@ -12,19 +12,20 @@ from sklearn import linear_model as peers
 from sklearn.datasets import load_digits
 from sklearn.multiclass import OneVsRestClassifier
 
-from trynext.contracts.errors import InputError
-from trynext.engines import memory
+from trynext.data.engines import memory
+from trynext.errors import InputError
 from trynext.features.encoder import rows_from_arrays
 from trynext.models.linear import curvature, newton, normal_equation
 from trynext.models.linear.learners import LinearRegression, LogisticRegression
 from trynext.models.linear.model import LinearModel
+from trynext.report.models.figures import model_figures
 
 GRID = [{"degree": degree, "lambda": penalty} for degree in (1, 3, 2) for penalty in (0.3, 30.0)]
 EVERY_LAMBDA = [{"degree": degree, "lambda": penalty} for degree in (1, 2) for penalty in (0.0, 0.01, 10.0)]
 
 
 def learner_for(rows, **overrides):
-    return (LogisticRegression if rows.layout.classes else LinearRegression)(settings_for(**overrides))
+    return (LogisticRegression if rows.schema.classes else LinearRegression)(settings_for(**overrides))
 
 
 def features(model, rows):
@@ -100,8 +101,8 @@ def test_every_optimiser_nears_the_same_answer_and_shows_its_cost(method, classe
     rows, params = mixed_rows(1000, classes), {"degree": 2, "lambda": 30.0}
     model = learner_for(rows, optimizer__method=method).fit_one(rows, params)
     assert np.abs(model.predict(rows) - predictions(rows, [params])[0]).mean() < 0.02
-    plot = model.exhibits(rows)[-1]
-    assert plot.name.startswith("cost_per") and plot.table["cost"][-1] < plot.table["cost"][0]
+    *_, figure = model_figures(model, rows)
+    assert figure.name.startswith("cost_per") and figure.table["cost"][-1] < figure.table["cost"][0]
 
 
 @pytest.mark.parametrize("method", ["sgd", "minibatch"])
@@ -258,7 +259,7 @@ def test_a_polynomial_stays_plausible_between_far_apart_rows():
 def test_the_default_path_needs_no_slow_import():
     script = (
         "import sys, numpy as np\n"
-        "from trynext.contracts.settings import Settings\n"
+        "from trynext.settings import Settings\n"
         "from trynext.features.encoder import rows_from_arrays\n"
         "from trynext.models.linear.learners import LogisticRegression\n"
         "rows = rows_from_arrays(np.arange(9.0)[:, None], np.arange(9) % 2, 2)\n"

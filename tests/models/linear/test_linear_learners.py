@@ -1,4 +1,4 @@
-"""Grids, remedies and exhibits."""
+"""Grids, remedies and figures."""
 
 from dataclasses import replace
 
@@ -8,6 +8,7 @@ from made_up import mixed_rows, settings_for
 
 from trynext.features.encoder import rows_from_arrays
 from trynext.models.linear.learners import LinearRegression, LogisticRegression
+from trynext.report.models.figures import model_figures
 
 
 def normal_rows(m, columns, classes=0):
@@ -25,22 +26,22 @@ def remedies(rows, degree, penalty, **overrides):
 
 def test_the_budget_trims_the_default_degrees_and_says_so():
     rows, learner = normal_rows(5000, 16, 26), LogisticRegression(settings_for())
-    assert degrees(learner, rows) == [1] and "select.degrees=[2]" in learner.remarks(rows)[0]
+    assert degrees(learner, rows) == [1] and "select.degrees=[2]" in learner.notes(rows)[0]
     assert degrees(LogisticRegression(settings_for("logistic")), rows) == [1, 2, 3]
     assert degrees(LogisticRegression(settings_for(select__degrees=[1, 3])), rows) == [1, 3]
 
 
 def test_a_degree_that_adds_nothing_is_not_fitted_twice():
     rows, learner = rows_from_arrays(np.eye(2)[[0, 1, 1]][:, :1]), LinearRegression(settings_for())
-    assert degrees(learner, rows) == [1] and learner.remarks(rows) == []
+    assert degrees(learner, rows) == [1] and learner.notes(rows) == []
 
 
 def test_a_rate_that_is_not_used_is_remarked_on():
-    def remarks(method):
+    def notes(method):
         settings = settings_for(optimizer__method=method, optimizer__learning_rate=0.1, select__degrees=[1])
-        return LinearRegression(settings).remarks(mixed_rows(50))
+        return LinearRegression(settings).notes(mixed_rows(50))
 
-    assert "ignores optimizer.learning_rate" in remarks("auto")[0] and remarks("sgd") == []
+    assert "ignores optimizer.learning_rate" in notes("auto")[0] and notes("sgd") == []
 
 
 def test_a_grid_widens_only_at_an_edge():
@@ -75,36 +76,38 @@ def test_remedies_are_what_the_grid_left_out():
     ],
 )
 def test_settings_that_cannot_work_are_named(overrides, named):
-    assert named in LinearRegression(settings_for(**overrides)).objection(mixed_rows(20))
+    assert named in LinearRegression(settings_for(**overrides)).unsupported_reason(mixed_rows(20))
 
 
 def test_too_many_weights_are_refused():
-    assert "Merge rare classes" in LogisticRegression(settings_for()).objection(normal_rows(5, 700, 5000))
+    assert "Merge rare classes" in LogisticRegression(settings_for()).unsupported_reason(
+        normal_rows(5, 700, 5000)
+    )
 
 
-def exhibits(rows):
-    learner = (LogisticRegression if rows.layout.classes else LinearRegression)(settings_for())
+def figures(rows):
+    learner = (LogisticRegression if rows.schema.classes else LinearRegression)(settings_for())
     model = learner.fit_one(rows, {"degree": 1, "lambda": 1.0})
-    return model, {exhibit.name: exhibit for exhibit in model.exhibits(rows)}
+    return model, {figure.name: figure for figure in model_figures(model, rows)}
 
 
 @pytest.mark.parametrize("classes", [0, 2])
 def test_the_most_telling_words(classes):
     rows = mixed_rows(300, classes, text=True)
-    layout = replace(rows.layout, numbers=())
-    words = exhibits(replace(rows, layout=layout, numbers=rows.numbers[:, :0]))[1]["telling_words"].table[
+    schema = replace(rows.schema, numbers=())
+    words = figures(replace(rows, schema=schema, numbers=rows.numbers[:, :0]))[1]["telling_words"].table[
         "word"
     ]
     assert (words[0], words[-1]) == ("high", "low")
 
 
 def test_each_class_has_its_words():
-    assert "high (2)" in exhibits(mixed_rows(300, 3, text=True))[1]["telling_words"].table["word"]
+    assert "high (2)" in figures(mixed_rows(300, 3, text=True))[1]["telling_words"].table["word"]
 
 
 def test_the_equation_gives_the_predictions():
     rows = mixed_rows(300)
-    model, shown = exhibits(rows)
+    model, shown = figures(rows)
     a, b = rows.numbers.T
     blank = np.isnan(b)
     values = [np.ones(300), a, np.where(blank, np.nanmean(b), b), blank, *np.eye(3)[rows.codes[:, 0]].T]

@@ -3,17 +3,17 @@ import pytest
 from made_up import mixed_rows, settings_for
 from sklearn.datasets import load_digits
 
-from trynext.contracts.errors import InputError
-from trynext.engines.memory import in_memory
+from trynext.data.engines.memory import in_memory
+from trynext.errors import InputError
+from trynext.evaluation.metrics import ERROR, RMSE
 from trynext.features.encoder import rows_from_arrays
 from trynext.models.network.cost import Examples, network_cost
 from trynext.models.network.layers import Architecture, as_columns
 from trynext.models.network.learner import NeuralNetwork
 from trynext.models.network.model import examples
-from trynext.models.network.pictures import hidden_units
+from trynext.models.optimisers.gradient_check import check_gradient
 from trynext.models.target_scale import TargetScale
-from trynext.numerics.gradient_check import check_gradient
-from trynext.numerics.metrics import METRICS
+from trynext.report.models.hidden_units import hidden_units
 
 
 @pytest.mark.parametrize("hidden", ["relu", "sigmoid"])
@@ -62,7 +62,7 @@ def test_it_learns_exclusive_or(form):
     rows = rows_from_arrays(x, x[:, 0] * x[:, 1] > 0, classes=2)
     learner = NeuralNetwork(settings_for(network__hidden=[12], network__form=form))
     model = learner.fit_one(rows[:600], {"lambda": 0.01})
-    assert METRICS["error"](rows.y[600:], model.predict(rows[600:])).value < 0.06
+    assert ERROR(rows.y[600:], model.predict(rows[600:])).value < 0.06
 
 
 def test_a_fit_on_a_sample_is_carried_on_over_all_rows():
@@ -70,9 +70,7 @@ def test_a_fit_on_a_sample_is_carried_on_over_all_rows():
     learner = NeuralNetwork(settings_for(network__hidden=[8], network__passes=20))
     start = learner.fit_one(rows[:60], {"lambda": 0.1})
     (carried_on,) = learner.fit_source(in_memory(rows[:2000]), [{"lambda": 0.1}], [2000], start)[0]
-    before, after = (
-        METRICS["rmse"](rows.y[2000:], m.predict(rows[2000:])).value for m in (start, carried_on)
-    )
+    before, after = (RMSE(rows.y[2000:], m.predict(rows[2000:])).value for m in (start, carried_on))
     assert after < 0.7 * before
 
 
@@ -83,19 +81,19 @@ def test_a_diverging_rate_is_named(rate):
 
 
 def test_an_enormous_network_is_refused():
-    assert "network.hidden" in NeuralNetwork(settings_for(network__hidden=[5000, 5000])).objection(
+    assert "network.hidden" in NeuralNetwork(settings_for(network__hidden=[5000, 5000])).unsupported_reason(
         mixed_rows(20)
     )
 
 
 def test_hidden_units_are_drawn_in_place_though_blank_pixels_are_no_features():
     rows = rows_from_arrays(load_digits().data)
-    names = [number.name for number in rows.layout.numbers]
+    names = [number.name for number in rows.schema.numbers]
     assert len(names) < 64
     weights = np.zeros((1, len(names)))
     weights[0, names.index("x42")] = 1
-    (exhibit,) = hidden_units(rows, weights)
-    assert np.argwhere(exhibit.chart.pixels == 255).tolist() == [[5, 2]]
+    (figure,) = hidden_units(rows, weights)
+    assert np.argwhere(figure.chart.pixels == 255).tolist() == [[5, 2]]
 
 
 @pytest.mark.parametrize("shared", [0.0, 3.0])

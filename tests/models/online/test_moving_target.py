@@ -6,8 +6,8 @@ import pytest
 from made_up import settings_for
 
 from trynext.features.encoder import rows_from_arrays
-from trynext.models.families import build
-from trynext.models.online.race import Race
+from trynext.models.families import family, wrapped
+from trynext.models.online.rate_search import RateSearch
 
 
 @pytest.mark.parametrize(
@@ -19,12 +19,11 @@ def test_predictions_follow_a_target_out_of_its_old_range(degree, target, factor
     y = np.exp(x[:, 0])
     rows = rows_from_arrays(x, y)
     settings = settings_for("linear", select__target=target)
-    model = build(settings, settings.candidates["linear"]).fit_one(
-        rows[:500], {"degree": degree, "lambda": 0}
-    )
-    moved, race = rows.with_target(factor * y + shift), Race(model)
-    race.learn(race.examples(moved))
-    np.testing.assert_allclose(race.model.predict(moved), moved.y, rtol=0.02)
+    learner = wrapped(settings, family(settings, settings.candidates["linear"]), log=target == "log")
+    model = learner.fit_one(rows[:500], {"degree": degree, "lambda": 0})
+    moved, search = rows.with_target(factor * y + shift), RateSearch(model)
+    search.learn(search.examples(moved))
+    np.testing.assert_allclose(search.model.predict(moved), moved.y, rtol=0.02)
 
 
 def test_a_function_compiles_where_numba_cannot_cache():

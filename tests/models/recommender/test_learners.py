@@ -1,16 +1,18 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.io import loadmat
 from task_runs import assert_published
 
-from trynext.contracts.settings import Settings
+from trynext.evaluation.scores import rmse
+from trynext.models.optimisers.gradient_check import check_gradient
 from trynext.models.recommender import ridge
 from trynext.models.recommender.joint import JointCost
-from trynext.models.recommender.learners import Collaborative, ContentBased, Evidence
-from trynext.models.recommender.ranking import Audience
+from trynext.models.recommender.learners import Collaborative, ContentBased
+from trynext.models.recommender.ranking import HeldOutLists
 from trynext.models.recommender.ratings import Ratings, grouped_by
-from trynext.numerics.gradient_check import check_gradient
-from trynext.numerics.scores import rmse
+from trynext.settings import Settings
 
 
 def listed(y, rated):
@@ -61,31 +63,30 @@ def test_each_regression_solves_its_normal_equations(rank, monkeypatch):
 def test_both_solvers_recover_planted_tastes(solver):
     train, held_out, _ = planted()
     learner = Collaborative(Settings().changed({"recommender.solver": solver}))
-    factors = learner.fit(Evidence(train), {"rank": 4, "lambda": 0.3})
-    assert rmse(held_out.value, factors.predict(held_out.user, held_out.item)).value < 0.14
+    factors = learner.fit_one(train, {"rank": 4, "lambda": 0.3})
+    assert rmse(held_out.value, factors.predict(held_out)).value < 0.14
 
 
 def test_no_penalty_and_more_features_than_ratings_stay_finite():
     train = planted()[0][::20]
-    factors = Collaborative(Settings()).fit(Evidence(train), {"rank": 32, "lambda": 0.0})
+    factors = Collaborative(Settings()).fit_one(train, {"rank": 32, "lambda": 0.0})
     assert np.isfinite(factors.users).all() and np.isfinite(factors.items).all()
 
 
 def test_features_predict_an_item_that_nobody_rated():
     train, held_out, x = planted()
     new = held_out[held_out.item < 10]
-    factors = ContentBased(Settings()).fit(
-        Evidence(train[train.item >= 10], x - x.mean(axis=0)), {"lambda": 0.1}
-    )
-    assert rmse(new.value, factors.predict(new.user, new.item)).value < 0.2
+    known = replace(train[train.item >= 10], features=x - x.mean(axis=0))
+    factors = ContentBased(Settings()).fit_one(known, {"lambda": 0.1})
+    assert rmse(new.value, factors.predict(new)).value < 0.2
 
 
 def test_precision_and_recall_of_a_known_list():
     seen = np.array([[1, 0, 0, 0, 0], [0, 0, 0, 0, 0], [0, 0, 0, 0, 0]]).T
     later = np.array([[0, 5, 1, 5, 5], [5, 0, 0, 0, 0], [1, 0, 0, 0, 0]]).T
-    audience = Audience.of(listed(later, later), [listed(seen, seen)], liked=4)
-    precision, recall = audience.judge(lambda users: -np.arange(5.0), k=2)
+    lists = HeldOutLists.of(listed(later, later), [listed(seen, seen)], liked=4)
+    precision, recall = lists.precision_and_recall(lambda users: -np.arange(5.0), k=2)
     # User 0 is shown items 1 and 2, and user 1 items 0 and 1. User 2 liked nothing.
     assert (precision.value, recall.value) == pytest.approx((1 / 2, (1 / 3 + 1) / 2))
     # User 0 disliked item 2.
-    assert audience.balance(lambda users: -np.arange(5.0), k=2).value == pytest.approx(3 / 8)
+    assert lists.balance(lambda users: -np.arange(5.0), k=2).value == pytest.approx(3 / 8)

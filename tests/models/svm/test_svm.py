@@ -44,12 +44,14 @@ def test_the_rule_on_rows_and_features():
     ]:
         rows = rows_from_arrays(random.normal(size=shape))
         assert {params["kernel"] for params in learner.grid(rows)} == {kernel}
-        assert len(learner.remarks(rows)) == bool(said) and said in "".join(learner.remarks(rows))
+        assert len(learner.notes(rows)) == bool(said) and said in "".join(learner.notes(rows))
 
 
 def test_a_kernel_on_too_many_rows_is_refused():
     rows = rows_from_arrays(np.arange(60_000)[:, None])
-    assert "svm.kernel=linear" in SupportVectorMachine(settings_for(svm__kernel="gaussian")).objection(rows)
+    assert "svm.kernel=linear" in SupportVectorMachine(
+        settings_for(svm__kernel="gaussian")
+    ).unsupported_reason(rows)
 
 
 def test_calibration_recovers_the_true_probabilities():

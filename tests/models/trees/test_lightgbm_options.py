@@ -5,11 +5,15 @@ import numpy as np
 import pytest
 from made_up import halves, mixed_rows, settings_for
 
-from trynext.contracts.errors import InputError
+from trynext.errors import InputError
 from trynext.features.encoder import rows_from_arrays
-from trynext.models.families import build
+from trynext.models.families import family
 from trynext.models.trees.learner import BoostedTrees
+from trynext.selection.family_search import family_searches
+from trynext.selection.scorer import Scorer
+from trynext.settings import Settings
 
+TREES = "trynext.models.trees.learner.BoostedTrees"
 ROWS = mixed_rows(400)
 SMALL = {"leaves": 8, "rate": 0.2, "rounds": 30}
 
@@ -55,14 +59,24 @@ def test_an_objective_sees_the_target_itself(objective):
     x = random.normal(size=(2000, 1))
     mean = np.where(x[:, 0] > 0, 20, 2)
     train, cv = halves(x, random.poisson(mean))
-    options = {"_target_": "trynext.models.trees.learner.BoostedTrees", "objective": objective}
-    (trial,) = build(settings_for(), options).trials(train, cv, [{"leaves": 2, "rate": 0.2}])
+    options = {"_target_": TREES, "objective": objective}
+    learner = family(settings_for(), options)
+    (trial,) = learner.trials(train, cv, [{"leaves": 2, "rate": 0.2}])
     np.testing.assert_allclose(trial.model.predict(cv), trial.cv_predictions)
     if objective == "quantile":
         assert np.mean(cv.y <= trial.cv_predictions + 0.5) == pytest.approx(0.92, abs=0.04)
     else:
         assert np.median(np.abs(trial.cv_predictions / mean[1000:] - 1)) < 0.1
-    assert build(settings_for(), options, log=True).objection(train)
+    assert learner.needs_raw_target
+
+
+@pytest.mark.parametrize(("options", "logs"), [({}, [False, True]), ({"objective": "poisson"}, [False])])
+def test_an_objective_is_not_tried_on_the_logarithm_of_a_long_tail(options, logs):
+    x = np.random.default_rng(0).normal(size=(200, 1))
+    train, cv = halves(x, np.exp(x[:, 0]))
+    settings = Settings(families={"trees": {"_target_": TREES, **options}}).changed({"model": "auto"})
+    searches, _ = family_searches(settings, train, Scorer.of(settings, train, cv))
+    assert [search.log for search in searches] == logs
 
 
 def test_a_parameter_is_in_the_targets_units():

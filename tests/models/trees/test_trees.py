@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 from made_up import halves, mixed_rows, settings_for
 
-from trynext.contracts.errors import InputError
+from trynext.errors import InputError
 from trynext.features.encoder import rows_from_arrays
 from trynext.models.trees.forest import Forest
 from trynext.models.trees.learner import BoostedTrees
 from trynext.models.trees.model import tree_features
-from trynext.saved import codec
+from trynext.persistence import codec
+from trynext.report.models.figures import model_figures
 
 SMALL = {"leaves": 8, "rate": 0.2}
 
@@ -24,7 +25,7 @@ SMALL = {"leaves": 8, "rate": 0.2}
 def test_numpy_predicts_as_lightgbm_does(classes, text, options):
     rows = mixed_rows(600, classes, text=text)
     codes = np.random.default_rng(0).integers(1, 24, (600, 1)) * 3 + rows.codes  # sets of several words
-    rows = replace(rows, codes=codes, y=rows.y if classes else np.exp(rows.y / 3))
+    rows = replace(rows, codes=codes).with_target(rows.y if classes else np.exp(rows.y / 3))
     options |= {"min_data_per_group": 2, "cat_smooth": 1}
     text_of_model = BoostedTrees(settings_for(), **options).fit_one(rows, SMALL).text.decode()
     x = tree_features(rows)
@@ -66,8 +67,8 @@ def test_a_target_far_from_zero_keeps_its_precision():
 def test_the_columns_relied_on():
     x = np.random.default_rng(0).normal(size=(500, 3))
     rows = rows_from_arrays(x, x[:, 1])
-    (exhibit,) = BoostedTrees(settings_for()).fit_one(rows, SMALL).exhibits(rows)
-    assert exhibit.table["column"][0] == "x1" and exhibit.table["share"][0] > 0.9
+    (figure,) = model_figures(BoostedTrees(settings_for()).fit_one(rows, SMALL), rows)
+    assert figure.table["column"][0] == "x1" and figure.table["share"][0] > 0.9
 
 
 def test_options_reach_lightgbm_and_bad_ones_are_named():
@@ -82,7 +83,7 @@ def test_a_saved_model_predicts_without_heavy_imports(tmp_path):
     codec.write(BoostedTrees(settings_for()).fit_one(rows, SMALL), tmp_path / "model")
     codec.write(rows, tmp_path / "rows")
     script = (
-        "import sys, pathlib; from trynext.saved.codec import read;"
+        "import sys, pathlib; from trynext.persistence.codec import read;"
         "model, rows = (read(pathlib.Path(name), False) for name in ('model', 'rows'));"
         "print(len(model.predict(rows)), {'lightgbm', 'sklearn', 'pandas', 'scipy'} & set(sys.modules))"
     )

@@ -1,10 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from task_runs import exhibit, predict, run_task
+from task_runs import figure, predict, recorded, run_task
 
-from trynext.contracts.errors import InputError
-from trynext.contracts.outcomes import CV, DROPPED, TEST, TRAIN
+from trynext.errors import InputError
+from trynext.evaluation.partition import CV, DROPPED, TEST, TRAIN
+from trynext.tasks.anomaly import diagnose
 
 LABELS = "data.target=state"
 
@@ -75,7 +76,7 @@ def test_without_labels_a_skewed_feature_is_transformed_and_outliers_lead():
     x[:5, 0], x[5:10, 1] = 3000, 1e-4
     run = run_task("anomaly", x)
     assert set(np.argsort(-predict(run, pd.DataFrame(x).add_prefix("x"))["score"])[:10]) == set(range(10))
-    assert "x0: log(x)" in exhibit(run.select, "histograms").table["feature"]
+    assert "x0: log(x)" in figure(run.select, "histograms").table["feature"]
 
 
 def test_cv_chooses_the_multivariate_model_where_only_a_combination_is_odd():
@@ -123,16 +124,19 @@ def test_later_dates_are_not_strange():
     assert run.train.metrics["test"]["flagged"] < 0.03
 
 
-@pytest.mark.parametrize(("alike", "winner"), [(True, "classifier"), (False, "Gaussian")])
-def test_a_classifier_wins_only_where_anomalies_are_alike(alike, winner):
+@pytest.mark.parametrize("alike", [True, False])
+def test_a_classifier_wins_only_where_anomalies_are_alike(alike):
     frame = shifted(2500, 120, shift=0, n=3 if alike else 60)
     if alike:
         frame.iloc[:120, :3] = 1 + 0.1 * frame.iloc[:120, :3]
     else:
         frame.iloc[:120, :60] += 14 * np.eye(60)[np.arange(120) % 60]
-    diagnosis = run_task("anomaly", frame, LABELS, "anomaly.transforms=[none]").diagnose
-    assert exhibit(diagnosis, "supervised").caption.startswith(f"The {winner} is better")
-    assert ("Train a classifier" in [advice.action for advice in diagnosis.advice]) == alike
+    with recorded(diagnose) as found:
+        diagnosis = run_task("anomaly", frame, LABELS, "anomaly.transforms=[none]").diagnose
+    lead = found[0].comparison.lead
+    assert lead.low > 0 if alike else lead.high < 0
+    assert figure(diagnosis, "supervised")
+    assert any("task=classification" in advice.overrides for advice in diagnosis.advice) == alike
 
 
 def test_test_rows_influence_nothing():
@@ -185,12 +189,13 @@ def test_a_gross_outlier_in_a_small_unlabelled_table_is_flagged_wherever_it_fall
 
 def test_too_few_rows_for_the_rate_are_said_to_flag_none_and_the_remedy_works():
     frame = shifted(40, 0).drop(columns="state")
-    diagnosis = run_task("anomaly", frame).diagnose
-    assert diagnosis.headline.startswith("No row is flagged")
+    with recorded(diagnose) as found:
+        diagnosis = run_task("anomaly", frame).diagnose
+    assert found[0].flagged == 0
     assert predict(run_task("anomaly", frame, *diagnosis.advice[0].overrides), frame)["prediction"].any()
 
 
 def test_flagged_rows_are_listed_by_their_own_ids():
     frame = shifted(400, 10, shift=6).assign(serial=[f"S{7 * row}" for row in range(400)])
-    listing = exhibit(run_task("anomaly", frame, LABELS, until="train").train, "flagged").table
+    listing = figure(run_task("anomaly", frame, LABELS, until="train").train, "flagged").table
     assert len(listing["row"]) >= 10 and listing["its serial"] == frame.serial[listing["row"]].tolist()

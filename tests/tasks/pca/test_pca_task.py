@@ -1,9 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from task_runs import predict, run_task
+from task_runs import predict, recorded, run_task
 
-from trynext.contracts.outcomes import TEST, TRAIN
+from trynext.evaluation.partition import TEST, TRAIN
+from trynext.tasks.pca import diagnose
+from trynext.tasks.pca import train as train_stage
 
 
 def low_rank(m, n, rank, noise):
@@ -57,10 +59,11 @@ def test_columns_in_one_unit_are_advised_to_stay_unscaled():
     rng = np.random.default_rng(0)
     lit = np.clip(rng.normal(size=(400, 2)) @ rng.normal(size=(2, 12)), -1, 1)
     x = np.hstack([lit, 0.01 * rng.normal(size=(400, 8))])
-    run = run_task("pca", x)
+    with recorded(diagnose) as found:
+        run = run_task("pca", x)
     advice = run.diagnose.advice[0]
     assert advice.overrides == ("pca.scale=false",)
-    assert f"takes {run_task('pca', x, *advice.overrides).select.k} components" in advice.detail
+    assert found[0].unscaled == run_task("pca", x, *advice.overrides).select.model.k
 
 
 def test_a_row_that_makes_the_test_error_is_named():
@@ -68,6 +71,7 @@ def test_a_row_that_makes_the_test_error_is_named():
     clean = run_task("pca", frame)
     row = np.flatnonzero(clean.split.parts == TEST)[0]
     frame.loc[row, "x4"] *= 10
-    (finding,) = run_task("pca", frame).train.findings
-    assert finding.message.startswith(f"Row {row} ") and finding.columns == ("x4",)
+    with recorded(train_stage) as found:
+        (finding,) = run_task("pca", frame).train.findings
+    assert found[0].outlier.row == row and finding.columns == ("x4",)
     assert not clean.train.findings

@@ -4,16 +4,17 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
-from task_runs import exhibit, predict, run_task
+from task_runs import figure, predict, recorded, run_task
 
 import trynext
-from trynext.contracts.errors import InputError
-from trynext.contracts.outcomes import TEST, TRAIN
-from trynext.contracts.settings.data import Data
-from trynext.contracts.settings.selection import LAMBDAS
+from trynext.errors import InputError
+from trynext.evaluation.partition import TEST, TRAIN
 from trynext.pipeline.serving import signature_of
+from trynext.selection.coordinate_search import coordinate_search
+from trynext.settings.data import DataSettings
+from trynext.settings.selection import LAMBDAS
+from trynext.tasks.recommender import diagnose
 from trynext.tasks.recommender.columns import rating_columns
-from trynext.tasks.recommender.search import explore
 
 QUICK = "recommender.ranks=[2]", "select.lambdas=[1,3]", "curves.repeats=1"
 
@@ -45,7 +46,7 @@ def test_lists_are_personal_unseen_and_not_topped_by_a_rare_item(camps):
 
 
 def test_it_beats_the_means_and_the_most_popular(camps):
-    rmse, lists = (exhibit(camps[1].train, name).table for name in ("baselines", "lists"))
+    rmse, lists = (figure(camps[1].train, name).table for name in ("baselines", "lists"))
     assert rmse["model"][0] < 0.4 < 0.9 < min(rmse["item mean"][0], rmse["user mean"][0])
     assert lists["value"][0] > 1.5 * lists["value"][1]
 
@@ -112,20 +113,24 @@ def test_the_walk_finds_the_valley_without_the_whole_grid(rank, penalty):
         tried[point] = 1 + math.log(point[0] / rank) ** 2 + math.log((point[1] + 1e-6) / penalty) ** 2
         return tried[point]
 
-    explore([2, 4, 8, 16, 32], LAMBDAS, 1.0, trial)
+    coordinate_search([2, 4, 8, 16, 32], LAMBDAS, 1.0, trial)
     assert min(tried, key=tried.get) == (rank, pytest.approx(penalty, rel=0.2))
     assert len(tried) < 20
 
 
 def test_columns_are_found_by_name_or_place():
-    assert rating_columns(Data(), ["timestamp", "movieId", "userId", "rating"]) == (
+    assert rating_columns(DataSettings(), ["timestamp", "movieId", "userId", "rating"]) == (
         "userId",
         "movieId",
         "rating",
     )
-    assert rating_columns(Data(), [f"column{j}" for j in range(1, 5)]) == ("column1", "column2", "column3")
+    assert rating_columns(DataSettings(), [f"column{j}" for j in range(1, 5)]) == (
+        "column1",
+        "column2",
+        "column3",
+    )
     with pytest.raises(InputError, match=r"data\.item"):
-        rating_columns(Data(user="who"), ["who", "what", "stars"])
+        rating_columns(DataSettings(user="who"), ["who", "what", "stars"])
 
 
 @pytest.mark.parametrize(
@@ -180,17 +185,19 @@ def test_movielens_loads_without_a_header(reference, cli):
     assert "Empire Strikes Back" in cli("recommend", "run", "--like", "Star Wars").out
 
 
-@pytest.mark.parametrize("unit", [1e-4, 1e4])
-def test_the_unit_of_the_ratings_does_not_matter(unit):
+@pytest.mark.parametrize("scale", [1e-4, 1e4])
+def test_the_scale_of_the_ratings_does_not_matter(scale):
     frame, options = two_camps(80, 40), ("recommender.ranks=[2]",)
     plain = run_task("recommender", frame, *options, until="select").select.chosen
-    scaled = run_task("recommender", frame.assign(rating=unit * frame.rating), *options, until="select")
-    assert scaled.select.chosen.cv / unit == pytest.approx(plain.cv, rel=0.01)
+    scaled = run_task("recommender", frame.assign(rating=scale * frame.rating), *options, until="select")
+    assert scaled.select.chosen.cv / scale == pytest.approx(plain.cv, rel=0.01)
 
 
 def test_a_split_by_user_is_called_a_cold_start():
-    diagnosis = run_task("recommender", two_camps(), "split.group=user", *QUICK).diagnose
-    assert diagnosis.headline.startswith("Cold start: 100%")
+    with recorded(diagnose) as found:
+        diagnosis = run_task("recommender", two_camps(), "split.group=user", *QUICK).diagnose
+    assert (found[0].shares["warm"], found[0].shares["cold_user"]) == (0, 1)
+    assert diagnosis.headline.startswith("Cold start")
     assert diagnosis.advice[0].action == "Ask new users to rate a few items"
 
 

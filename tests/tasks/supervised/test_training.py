@@ -4,23 +4,23 @@ import numpy as np
 import pandas as pd
 import pytest
 from small_tables import customers
-from task_runs import exhibit
+from task_runs import figure
 
 import trynext
-from trynext.contracts.job import Job
-from trynext.contracts.settings import Settings
-from trynext.pipeline.composition import compose
+from trynext.data.readers.frames import from_frame
+from trynext.pipeline.hydra.composition import compose
 from trynext.pipeline.params import as_params
-from trynext.tables.frames import from_frame
-from trynext.tasks.supervised import select, split, train
-from trynext.tasks.supervised.boundary import STEPS, boundary
+from trynext.pipeline.stages import compute
+from trynext.report.supervised.boundary import STEPS, boundary
+from trynext.settings import Settings
+from trynext.tasks.job import Job
 
 
 def stages(frame, *overrides):
     settings, outcomes = compose(as_params(Settings()), ("data.target=y", *overrides)), {}
-    for stage in (split, select, train):
+    for stage in ("split", "select", "train"):
         job = Job(settings, dict(outcomes), None, table=from_frame(frame))
-        outcomes[stage.__name__.rpartition(".")[2]] = stage.run(job)
+        outcomes[stage] = compute(stage, job)
     return outcomes.values()
 
 
@@ -38,7 +38,7 @@ def test_free_text_is_learned_and_its_telling_words_are_shown(model):
         " ".join([*words, "prize" if bad else "lunch"]) for words, bad in zip(fillers, spam, strict=True)
     ]
     *_, training = stages(pd.DataFrame({"text": texts, "y": np.where(spam, "spam", "ham")}), f"model={model}")
-    words = exhibit(training, "telling_words")
+    words = figure(training, "telling_words")
     assert training.metrics["test"]["accuracy"] > 0.95
     assert (words.table["word"][0], words.table["word"][-1]) == ("prize", "lunch")
     assert ("correlations" in words.caption) == (model in ("boosted_trees", "neural_network"))
@@ -79,7 +79,7 @@ def test_a_refit_knows_the_newest_rows_and_changes_no_score():
         for run in (plain, refitted)
     )
     assert plain.metrics == refitted.metrics and fresh < 1 < 4 < stale
-    assert "set select.refit=true" in plain.findings[0].message
+    assert plain.findings[0].kind == "refit" and "select.refit=true" in plain.findings[0].message
 
 
 def test_an_estimator_from_a_file_is_diagnosed_saved_and_loaded_only_with_trust(cli, tmp_path):

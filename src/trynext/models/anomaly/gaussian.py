@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.stored import Stored
+from trynext.arrays import Array
+from trynext.persistence.stored import Stored
 
 # No feature is said to lie more standard deviations out than this, so that squares stay finite.
 FARTHEST = 1e100
@@ -20,10 +20,10 @@ LEAST_DEVIATION = 1e-6
 LEAST_EIGENVALUE = 1e-6
 
 # Counts, sums and sums of squares [n]; for covariances also counts and products by pair [n, n].
-Moments = tuple[Array, ...]
+GaussianSums = tuple[Array, ...]
 
 
-def moments(x: Array, pairs: bool) -> Moments:
+def moments(x: Array, pairs: bool) -> GaussianSums:
     """The sufficient statistics of rows that are roughly centred."""
     present = ~np.isnan(x)
     complete = present.all()
@@ -80,7 +80,7 @@ def _fill_with_expected(z: Array, blank: Array, precision: Array) -> None:
             z[cells] = -np.linalg.solve(blocks, pull[cells][..., None])[..., 0]
 
 
-def independent(sums: Moments, origin: Array) -> Gaussian:
+def independent(sums: GaussianSums, origin: Array) -> Gaussian:
     """mu = 1/m sum x and sigma^2 = 1/m sum (x - mu)^2, from the moments of x - origin."""
     count = np.maximum(sums[0], 1)
     offset = sums[1] / count
@@ -89,7 +89,7 @@ def independent(sums: Moments, origin: Array) -> Gaussian:
     return Gaussian(origin + offset, np.where(deviation > 0, deviation, floor))
 
 
-def multivariate(sums: Moments, origin: Array, shrinkages: list[float]) -> list[Gaussian]:
+def multivariate(sums: GaussianSums, origin: Array, shrinkages: list[float]) -> list[Gaussian]:
     """A Gaussian for each share by which correlations are shrunk toward 0, from one decomposition."""
     apart = independent(sums, origin)
     offset = apart.mean - origin

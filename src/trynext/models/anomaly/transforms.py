@@ -6,8 +6,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.stored import Stored
+from trynext.arrays import Array
+from trynext.persistence.stored import Stored
 
 # Negative powers are left out: they are bounded, so no value could be strange under them.
 ANY_POWER = (0.0, 0.25, 0.5, 0.75)

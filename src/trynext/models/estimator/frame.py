@@ -6,20 +6,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from trynext.contracts.origin import Origin
-from trynext.contracts.rows import Rows
-from trynext.contracts.table import Column, ColumnFormat
-from trynext.tables.origins import holds_text, typed_values
+from trynext.data.features import Features
+from trynext.data.origin import Origin
+from trynext.data.readers.origins import holds_text, typed_values
+from trynext.data.table import Column, ColumnFormat
 
 
-def users_frame(rows: Rows, formats: Sequence[ColumnFormat]) -> pd.DataFrame:
-    """Those columns of `rows.source`, with the names and dtypes that they had in training."""
-    assert rows.source is not None
-    free_text = {vocabulary.column for vocabulary in rows.layout.vocabularies}
+def users_frame(rows: Features, formats: Sequence[ColumnFormat]) -> pd.DataFrame:
+    """Those columns of `rows.data`, with the names and dtypes that they had in training."""
+
+    free_text = {vocabulary.column for vocabulary in rows.schema.vocabularies}
     columns = {}
     for format in formats:
         origin = format.origin or Origin(format.name, "")
-        column = rows.source.column(format.name)
+        column = rows.data.column(format.name)
         if column.kind == "string":
             # Vectorisers refuse NaN.
             blank = "" if format.name in free_text else np.nan

@@ -6,13 +6,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from trynext.contracts.origin import Origin
-from trynext.contracts.rows import Rows
-from trynext.contracts.settings import Settings
-from trynext.contracts.table import ColumnFormat
+from trynext.data.features import Features
+from trynext.data.origin import Origin
+from trynext.data.table import ColumnFormat
+from trynext.features.dense import DenseFeatures
+from trynext.features.design import every_feature
 from trynext.features.encoder import columns_of
-from trynext.features.joined import every_feature
-from trynext.features.space import Space
+from trynext.settings import Settings
 
 # The user's own frame; a frame of the layout's features; scaled and complete numbers, sparse or dense.
 Form = Literal["source", "frame", "sparse", "dense"]
@@ -34,21 +34,21 @@ def text_columns(estimator: Any, frame: Any, settings: Settings) -> list[str]:
     """The columns of strings that must stay as they are written, for an estimator that picks its own."""
     if not picks_columns(estimator) or getattr(frame, "ndim", 0) != 2 or not hasattr(frame, "iloc"):
         return []
-    from trynext.tables.names import tidy_name
-    from trynext.tables.origins import holds_text, origin_of
+    from trynext.data.readers.names import tidy_name
+    from trynext.data.readers.origins import holds_text, origin_of
 
     parsed = {settings.data.target, settings.split.time, *settings.read.numbers}
     names = (tidy_name(str(label)) for label, series in frame.items() if holds_text(origin_of(series)))
     return [name for name in names if name not in parsed]
 
 
-def forms_for(estimator: Any, train: Rows) -> list[Form]:
+def forms_for(estimator: Any, train: Features) -> list[Form]:
     """The forms to offer, in order. A `FunctionTransformer` may be written for a frame or for numbers."""
     from sklearn.preprocessing import FunctionTransformer
     from sklearn.utils import get_tags
 
     # Principal components are not among the user's columns.
-    has_source = train.source is not None and set(columns_of(train.layout)) <= set(train.source.names)
+    has_source = set(columns_of(train.schema)) <= set(train.data.columns)
     if picks_columns(estimator):
         return ["source" if has_source else "frame"]
     takes_sparse = hasattr(estimator, "__sklearn_tags__") and get_tags(estimator).input_tags.sparse
@@ -56,11 +56,11 @@ def forms_for(estimator: Any, train: Rows) -> list[Form]:
     return ["source", numbers] if has_source and _contains(estimator, FunctionTransformer) else [numbers]
 
 
-def formats_for(train: Rows, form: Form) -> tuple[ColumnFormat, ...]:
-    """The columns that this form takes from `train.source`. They are saved, so they keep no cell."""
-    if train.source is None or form not in ("source", "frame"):
+def formats_for(train: Features, form: Form) -> tuple[ColumnFormat, ...]:
+    """The columns that this form takes from `train.data`. They are saved, so they keep no cell."""
+    if form not in ("source", "frame"):
         return ()
-    formats = (column.format for column in train.source.table.columns.values())
+    formats = (train.data.table[name].format for name in train.data.columns)
     return tuple(replace(_with_booleans(each), spellings={}, levels=(), typical=0.0) for each in formats)
 
 
@@ -71,27 +71,26 @@ def _with_booleans(format: ColumnFormat) -> ColumnFormat:
     return format
 
 
-def inputs(rows: Rows, form: Form, formats: Sequence[ColumnFormat]) -> Any:
+def inputs(rows: Features, form: Form, formats: Sequence[ColumnFormat]) -> Any:
     if form == "source":
         from trynext.models.estimator.frame import users_frame
 
         return users_frame(rows, formats)
     if form == "frame":
         return _feature_frame(rows)
-    return every_feature(rows) if form == "sparse" else Space(rows.layout).points(rows)
+    return every_feature(rows) if form == "sparse" else DenseFeatures(rows.schema).points(rows)
 
 
-def _feature_frame(rows: Rows) -> Any:
+def _feature_frame(rows: Features) -> Any:
     """The layout's numbers, then its categories and texts."""
     import pandas as pd
 
-    layout = rows.layout
+    schema = rows.schema
     columns = {
         category.name: np.array([level or np.nan for level in (*category.levels, "(other)")], object)[codes]
-        for category, codes in zip(layout.categories, rows.codes.T, strict=True)
+        for category, codes in zip(schema.categories, rows.codes.T, strict=True)
     }
-    numbers = {number.name: values for number, values in zip(layout.numbers, rows.numbers.T, strict=True)}
-    if rows.source is not None:
-        texts = (vocabulary.column for vocabulary in layout.vocabularies)
-        columns |= {name: np.array(rows.source.column(name).texts(), object) for name in texts}
+    numbers = {number.name: values for number, values in zip(schema.numbers, rows.numbers.T, strict=True)}
+    texts = (vocabulary.column for vocabulary in schema.vocabularies)
+    columns |= {name: np.array(rows.data.column(name).texts(), object) for name in texts}
     return pd.DataFrame(numbers | {name: values for name, values in columns.items() if name not in numbers})

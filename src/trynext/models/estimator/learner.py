@@ -10,19 +10,19 @@ from typing import Any
 
 import numpy as np
 
-from trynext.contracts.errors import InputError
-from trynext.contracts.learner import Learner, Model, Params
-from trynext.contracts.origin import Value
-from trynext.contracts.rows import Rows
-from trynext.contracts.settings import Options, Settings
-from trynext.contracts.wording import listed
+from trynext.data.features import Features
+from trynext.data.origin import Value
+from trynext.errors import InputError
 from trynext.features.design import dense_names
 from trynext.features.encoder import columns_of
+from trynext.formatting import listed
 from trynext.models.calibration import calibrate, log_shares
 from trynext.models.constant import Constant
 from trynext.models.estimator.inputs import Form, formats_for, forms_for, inputs
 from trynext.models.estimator.model import ESTIMATOR_ERRORS, EstimatorModel, Packed, scores_of
-from trynext.models.named import instantiate
+from trynext.models.instantiate import instantiate
+from trynext.models.learner import Learner, Model, Params
+from trynext.settings import Options, Settings
 
 CALIBRATION_SHARE = 0.2
 MOST_CANDIDATES = 1000
@@ -40,6 +40,8 @@ def _shown(value: Any) -> Any:
 
 class UsersEstimator(Learner):
     """`options` is `{"estimator": object}` or `{"_target_": name, **arguments}`, and may have a `grid`."""
+
+    reads_cells = True
 
     def __init__(self, settings: Settings, options: Options) -> None:
         from sklearn.base import is_classifier, is_regressor
@@ -60,7 +62,7 @@ class UsersEstimator(Learner):
                 "classification": is_classifier(self.estimator),
                 "regression": is_regressor(self.estimator),
             }
-            self.tasks = tuple(task for task in does if does[task]) or self.tasks  # type: ignore[misc]
+            self.tasks = tuple(task for task in does if does[task]) or self.tasks
         try:
             points = ParameterGrid(instantiate(options.get("grid") or {}))
         except (TypeError, ValueError) as error:
@@ -71,27 +73,27 @@ class UsersEstimator(Learner):
             raise InputError(f"The grid has {len(points):,} points. Keep it to {MOST_CANDIDATES:,}.")
         self.points = [({key: _shown(value) for key, value in point.items()}, point) for point in points]
 
-    def grid(self, train: Rows) -> list[Params]:
+    def grid(self, train: Features) -> list[Params]:
         return [shown for shown, _ in self.points]
 
-    def work(self, train: Rows, grid: Sequence[Params]) -> float:
+    def estimated_cost(self, train: Features, grid: Sequence[Params]) -> float:
         """A guess, as its cost is unknown: that of twenty deep trees, or of as many as it names."""
-        m, features = len(train), len(dense_names(train.layout)) + 50 * len(train.layout.vocabularies)
+        m, features = len(train), len(dense_names(train.schema)) + 50 * len(train.schema.vocabularies)
         sizes = [value for key, value in self.estimator.get_params().items() if key.endswith("n_estimators")]
         members = max([size for size in sizes if isinstance(size, int)], default=20)
         return len(grid) * members * (5e-4 + 3e-8 * m * math.log2(m + 1) * features**0.5)
 
-    def remarks(self, train: Rows) -> list[str]:
-        if train.source is None or forms_for(self.estimator, train)[0] != "source":
+    def notes(self, train: Features) -> list[str]:
+        if forms_for(self.estimator, train)[0] != "source":
             return []
-        others = [name for name in train.source.names if name not in columns_of(train.layout)]
+        others = [name for name in train.data.columns if name not in columns_of(train.schema)]
         remark = (
             f"{self.name} picks its own columns, so it is also offered {listed(others)}, which other models"
             " leave out. To withhold a column, add it to data.drop."
         )
         return [remark] if others else []
 
-    def fit(self, train: Rows, grid: Sequence[Params], sizes: Sequence[int]) -> list[list[Model]]:
+    def fit(self, train: Features, grid: Sequence[Params], sizes: Sequence[int]) -> list[list[Model]]:
         return [[self._fit(train[:size], params) for params in grid] for size in sizes]
 
     def _configured(self, params: Params) -> Any:
@@ -103,7 +105,7 @@ class UsersEstimator(Learner):
         estimator.set_params(**dict.fromkeys(unseeded, self.settings.seed % 2**32))
         return estimator
 
-    def _fit(self, rows: Rows, params: Params) -> Model:
+    def _fit(self, rows: Features, params: Params) -> Model:
         errors: list[Exception] = []
         try:
             estimator = self._configured(params)
@@ -119,8 +121,8 @@ class UsersEstimator(Learner):
                 f" {error} Correct the estimator or its grid."
             ) from error
 
-    def _fitted(self, estimator: Any, rows: Rows, form: Form, labels: tuple[Value, ...]) -> Model:
-        classes, formats = len(rows.layout.classes), formats_for(rows, form)
+    def _fitted(self, estimator: Any, rows: Features, form: Form, labels: tuple[Value, ...]) -> Model:
+        classes, formats = len(rows.schema.classes), formats_for(rows, form)
         calibrating = classes and not hasattr(estimator, "predict_proba")
         seen, held_out = rows.set_aside(CALIBRATION_SHARE) if calibrating else (rows, rows[:1])
         if classes and len(np.unique(seen.y)) < 2:
@@ -136,21 +138,21 @@ class UsersEstimator(Learner):
         return _with_fewest_columns(model, seen[:1])
 
 
-def _labellings(estimator: Any, rows: Rows) -> list[tuple[Value, ...]]:
+def _labellings(estimator: Any, rows: Features) -> list[tuple[Value, ...]]:
     """The labels to offer, in order: the user's, then indices, which some libraries insist on.
 
     A dictionary such as `class_weight` is keyed by the user's labels, so it never meets indices.
     """
-    labels = rows.layout.labels
+    labels = rows.schema.labels
     if len(set(map(type, labels))) > 1:
-        labels = rows.layout.classes
+        labels = rows.schema.classes
     is_keyed = any(isinstance(value, dict) and value for value in estimator.get_params().values())
     return [labels] if is_keyed or not labels else [labels, ()]
 
 
-def _with_fewest_columns(model: EstimatorModel, row: Rows) -> EstimatorModel:
+def _with_fewest_columns(model: EstimatorModel, row: Features) -> EstimatorModel:
     """Later rows need not hold identifiers and constant columns, unless the estimator reads them."""
-    encoded = set(columns_of(row.layout))
+    encoded = set(columns_of(row.schema))
     narrower = replace(model, formats=tuple(format for format in model.formats if format.name in encoded))
     if len(narrower.formats) < len(model.formats):
         with suppress(InputError):

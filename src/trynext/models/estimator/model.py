@@ -7,16 +7,16 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.errors import InputError
-from trynext.contracts.learner import Model
-from trynext.contracts.origin import Value
-from trynext.contracts.rows import Rows
-from trynext.contracts.stored import Stored
-from trynext.contracts.table import ColumnFormat
+from trynext.arrays import Array
+from trynext.data.features import Features
+from trynext.data.origin import Value
+from trynext.data.table import ColumnFormat
+from trynext.errors import InputError
 from trynext.models.calibration import calibrated, margins_of
 from trynext.models.estimator.inputs import Form, inputs
-from trynext.numerics.probabilities import hedged
+from trynext.models.learner import Model
+from trynext.numerics.probabilities import smoothed
+from trynext.persistence.stored import Stored
 
 # How estimators refuse their settings or their rows.
 ESTIMATOR_ERRORS = ValueError, TypeError, LookupError, AttributeError
@@ -106,7 +106,7 @@ class EstimatorModel(Model):
     def source_formats(self) -> tuple[ColumnFormat, ...]:
         return self.formats
 
-    def predict(self, rows: Rows) -> Array:
+    def predict(self, rows: Features) -> Array:
         if not len(rows):
             return np.empty((0, self.classes) if self.classes else 0)
         estimator, x = self.packed.estimator, inputs(rows, self.form, self.formats)
@@ -123,7 +123,7 @@ class EstimatorModel(Model):
             return np.asarray(estimator.predict(x), float).reshape(m)
         if self.calibration:
             scores = scores_of(estimator, x, self.classes, self.labels)
-            return hedged(calibrated(scores, *self.calibration), self.rows)
+            return smoothed(calibrated(scores, *self.calibration), self.rows)
         probabilities = np.zeros((m, self.classes))
         probabilities[:, _class_indices(estimator.classes_, self.labels)] = estimator.predict_proba(x)
         return probabilities

@@ -8,8 +8,8 @@ from functools import partial
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.source import Source
+from trynext.arrays import Array
+from trynext.data.engines.source import Source
 
 # Rows are taken in blocks of about this many distances, which stay in the processor's cache.
 BLOCK_CELLS = 2**17

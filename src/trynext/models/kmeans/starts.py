@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
+from trynext.arrays import Array
 from trynext.models.kmeans.lloyd import Sums, assign, cluster_sums
 from trynext.numerics.distances import squared_distances
 
@@ -16,7 +16,7 @@ SINGLE_RANGE = 1e5
 
 
 @dataclass(frozen=True)
-class Sample:
+class WeightedSample:
     """Distinct rows, each weighted by the number of rows that it stands for."""
 
     x: Array
@@ -34,13 +34,13 @@ class Sample:
     def sums(self, centroids: Array) -> Sums:
         return cluster_sums(centroids, self.x, self.weights)
 
-    def draw(self, size: int, importance: Array, rng: np.random.Generator) -> "Sample":
+    def draw(self, size: int, importance: Array, rng: np.random.Generator) -> "WeightedSample":
         """About `size` rows whose weighted distortion is an unbiased estimate of the whole's."""
         if len(self) <= 1.5 * size:
             return self
         chance = np.minimum(size * importance, 1)
         kept = rng.random(len(self)) < chance
-        return Sample(self.x[kept], (self.weights / chance)[kept].astype(self.x.dtype))
+        return WeightedSample(self.x[kept], (self.weights / chance)[kept].astype(self.x.dtype))
 
 
 def _precision(x: Array) -> type:
@@ -52,21 +52,23 @@ def _precision(x: Array) -> type:
     return np.float32 if 1e-12 < largest < min(SINGLE_RANGE * usual, 1e24) else np.float64
 
 
-def distinct_rows(x: Array) -> Sample:
+def distinct_rows(x: Array) -> WeightedSample:
     """Copies pooled into one weighted row, so that no two centroids can start on the same point."""
     x = np.ascontiguousarray(x, _precision(x)) + 0  # -0.0 becomes 0.0
     keys = x.view(f"V{x.itemsize * x.shape[1]}").ravel()
     _, first, counts = np.unique(keys, return_index=True, return_counts=True)
-    return Sample(x[first], counts.astype(x.dtype))
+    return WeightedSample(x[first], counts.astype(x.dtype))
 
 
-def random_starts(sample: Sample, k: int, starts: int, rng: np.random.Generator) -> Array:
+def random_starts(sample: WeightedSample, k: int, starts: int, rng: np.random.Generator) -> Array:
     """K different training rows for each start."""
     arrival = rng.exponential(size=(starts, len(sample))) / sample.weights
     return sample.x[np.argpartition(arrival, k - 1, axis=1)[:, :k]]
 
 
-def spread_starts(sample: Sample, k: int, starts: int, rng: np.random.Generator, trials: int = 3) -> Array:
+def spread_starts(
+    sample: WeightedSample, k: int, starts: int, rng: np.random.Generator, trials: int = 3
+) -> Array:
     """k-means++: rows are drawn by squared distance from those already chosen, the best of `trials`."""
     x, weights, each = sample.x, sample.weights, np.arange(starts)
     chosen = np.empty((starts, k), np.int64)
@@ -85,7 +87,7 @@ def spread_starts(sample: Sample, k: int, starts: int, rng: np.random.Generator,
     return x[chosen]
 
 
-def importance(sample: Sample, rng: np.random.Generator) -> Array:
+def importance(sample: WeightedSample, rng: np.random.Generator) -> Array:
     """Each row's share of a sample. Remote rows and small clusters get more, as they sway distortion."""
     centres = spread_starts(sample, min(ROUGH_CENTRES, len(sample)), 1, rng, trials=1)[0]
     nearest, distance = assign(sample.x, centres)

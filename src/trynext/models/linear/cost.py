@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from trynext.contracts.arrays import Array, Sparse
-from trynext.contracts.rows import Rows
-from trynext.contracts.source import Source
+from trynext.arrays import Array, Sparse
+from trynext.data.engines.source import Source
+from trynext.data.features import Features
 from trynext.features.design import sparse
 from trynext.features.polynomial import Polynomial
 from trynext.models.linear.losses import Loss
@@ -69,7 +69,7 @@ class Design:
         return gradient
 
 
-def design_of(polynomial: Polynomial, loss: Loss, dtype: Any, rows: Rows) -> Design:
+def design_of(polynomial: Polynomial, loss: Loss, dtype: Any, rows: Features) -> Design:
     return Design(polynomial.expand(rows, dtype), sparse(rows), loss.targets(rows.y, dtype))
 
 

@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.source import Source
+from trynext.arrays import Array
+from trynext.data.engines.source import Source
 from trynext.models.linear.cost import Design, penalised
 from trynext.models.linear.losses import Loss, Softmax
 
@@ -21,7 +21,7 @@ FLOOR = 1e-3
 
 
 @dataclass(frozen=True)
-class Shape:
+class HessianShape:
     """Which part of the Hessian is kept: dense blocks for the first features, a diagonal for the rest."""
 
     outputs: int
@@ -29,7 +29,7 @@ class Shape:
     coupled: bool  # one block spans all outputs, where otherwise each has its own
 
     @classmethod
-    def of(cls, loss: Loss, dense: int) -> "Shape":
+    def of(cls, loss: Loss, dense: int) -> "HessianShape":
         side = dense if loss.outputs * dense**2 <= MOST_ENTRIES else 1
         return cls(loss.outputs, side, isinstance(loss, Softmax) and loss.outputs * side <= MOST_COUPLED)
 
@@ -39,7 +39,7 @@ class Shape:
         return (1, self.outputs * self.side) if self.coupled else (self.outputs, self.side)
 
 
-def _sums(loss: Loss, shape: Shape, theta: Array, chunk: Design) -> tuple[Array, Array]:
+def _sums(loss: Loss, shape: HessianShape, theta: Array, chunk: Design) -> tuple[Array, Array]:
     z, x = chunk.scores(theta), chunk.dense_for(theta)
     inner, weights = x[: shape.side], loss.curvature(z)
     blocks = np.empty((shape.outputs, shape.side, shape.side))
@@ -86,7 +86,7 @@ def _cholesky(blocks: Array, damping: float = DAMPING) -> Array:
 class Curvature:
     """A mean over rows, so that one from a sample serves for more."""
 
-    shape: Shape
+    shape: HessianShape
     blocks: Array
     diagonal: Array  # [outputs, features beyond the blocks]
     rows: int
@@ -118,6 +118,6 @@ class Curvature:
         return solve
 
 
-def curvature_at(train: Source[Design], loss: Loss, shape: Shape, theta: Array) -> Curvature:
+def curvature_at(train: Source[Design], loss: Loss, shape: HessianShape, theta: Array) -> Curvature:
     blocks, diagonal = train.map_reduce(partial(_sums, loss, shape, theta))
     return Curvature(shape, blocks / len(train), diagonal / len(train), len(train))

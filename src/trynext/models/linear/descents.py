@@ -6,23 +6,23 @@ from functools import partial
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.rows import Rows
-from trynext.contracts.settings.linear import Optimizer
-from trynext.contracts.source import Source
-from trynext.engines.ordered import batches
+from trynext.arrays import Array
+from trynext.data.engines.source import Source
+from trynext.data.engines.streamed import batches
+from trynext.data.features import Features
 from trynext.features.design import sparse
 from trynext.models.linear.cost import Design, penalised, regularised_cost
 from trynext.models.linear.model import LinearModel
-from trynext.numerics.optimisers import gradient_descent, minimise
-from trynext.numerics.stochastic import batch_size, descend_in_epochs
+from trynext.models.optimisers.batch import gradient_descent, minimise
+from trynext.models.optimisers.stochastic import batch_size, descend_in_epochs
+from trynext.settings.linear import OptimizerSettings
 
-# Training rows come in a fair order, so shuffling within this many is enough, and they need not all be held.
+# Training rows come shuffled, so shuffling within this many is enough, and they need not all be held.
 SHUFFLED_ROWS = 8192
 
 
 def batch_fit(
-    train: Source[Design], zero: LinearModel, penalty: float, optimizer: Optimizer, strict: bool
+    train: Source[Design], zero: LinearModel, penalty: float, optimizer: OptimizerSettings, strict: bool
 ) -> LinearModel:
     objective = partial(regularised_cost, train, zero.loss, penalty)
     if optimizer.method == "gradient_descent":
@@ -34,7 +34,12 @@ def batch_fit(
 
 
 def stochastic_fit(
-    train: Source[Rows], zero: LinearModel, penalty: float, optimizer: Optimizer, seed: int, strict: bool
+    train: Source[Features],
+    zero: LinearModel,
+    penalty: float,
+    optimizer: OptimizerSettings,
+    seed: int,
+    strict: bool,
 ) -> LinearModel:
     from trynext.models.linear.sgd_kernel import learn
 
@@ -54,8 +59,8 @@ def stochastic_fit(
 
     # At theta = 0 every row of a classifier costs the same, and a standardised target costs 1/2 on average.
     first_cost = loss.total(np.zeros((loss.outputs, 1)), loss.targets(np.ones(1), np.float64))[0]
-    layout = polynomial.layout
-    length = 1 + len(layout.numbers) + polynomial.terms + len(layout.categories) + len(layout.vocabularies)
+    schema = polynomial.schema
+    length = 1 + len(schema.numbers) + polynomial.terms + len(schema.categories) + len(schema.vocabularies)
     # Of many classes each is unlikely, and there the loss curves far less than it can.
     usual_curvature = loss.steepest / min(max(loss.outputs / 2, 1), 10)
     likely_rate = 0.3 * min(size, m) ** 0.75 / (usual_curvature * length)

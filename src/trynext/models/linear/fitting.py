@@ -7,10 +7,9 @@ from itertools import product
 
 import numpy as np
 
-from trynext.contracts.rows import Rows
-from trynext.contracts.settings import Settings
-from trynext.contracts.source import Source
-from trynext.engines.ordered import batches
+from trynext.data.engines.source import Source
+from trynext.data.engines.streamed import batches
+from trynext.data.features import Features
 from trynext.features.design import sparse_names
 from trynext.features.polynomial import Polynomial
 from trynext.models.linear.cost import design_of
@@ -21,7 +20,8 @@ from trynext.models.linear.model import LinearModel
 from trynext.models.linear.normal_equation import dual_ridge, nested_moments, ridge
 from trynext.models.linear.paths import MOST_PROXIMAL, newton_fits
 from trynext.models.linear.scaling import standardising, target_scaling
-from trynext.numerics.stochastic import STOCHASTIC
+from trynext.models.optimisers.stochastic import STOCHASTIC
+from trynext.settings import Settings
 
 Lambdas = dict[int, list[float]]  # for each degree, ascending, its lambdas, descending
 Fits = dict[tuple[int, int, float], LinearModel]  # by size, degree and lambda
@@ -35,7 +35,7 @@ SINGLE_PRECISION_TOLERANCE = 1e-7
 
 
 def has_normal_equation(polynomial: Polynomial, loss: Loss, m: int, settings: Settings) -> bool:
-    width, is_dense = polynomial.width, not sparse_names(polynomial.layout)
+    width, is_dense = polynomial.width, not sparse_names(polynomial.schema)
     if not (is_dense and isinstance(loss, Squared) and settings.optimizer.method == "auto"):
         return False
     if settings.linear.penalty == "l1":
@@ -44,14 +44,20 @@ def has_normal_equation(polynomial: Polynomial, loss: Loss, m: int, settings: Se
 
 
 def fit_by_normal_equation(
-    train: Source[Rows], polynomial: Polynomial, lambdas: Lambdas, sizes: Sequence[int], settings: Settings
+    train: Source[Features],
+    polynomial: Polynomial,
+    lambdas: Lambdas,
+    sizes: Sequence[int],
+    settings: Settings,
 ) -> Fits:
     if len(train) < polynomial.width and settings.linear.penalty == "l2":
         return _from_rows(train, polynomial, lambdas, sizes)
     return _from_moments(train, polynomial, lambdas, sizes, settings)
 
 
-def _from_rows(train: Source[Rows], polynomial: Polynomial, lambdas: Lambdas, sizes: Sequence[int]) -> Fits:
+def _from_rows(
+    train: Source[Features], polynomial: Polynomial, lambdas: Lambdas, sizes: Sequence[int]
+) -> Fits:
     polynomial, rows = standardising(polynomial, train), next(batches(train, sizes[-1]))
     fits = {}
     for degree, penalties in lambdas.items():
@@ -64,7 +70,11 @@ def _from_rows(train: Source[Rows], polynomial: Polynomial, lambdas: Lambdas, si
 
 
 def _from_moments(
-    train: Source[Rows], polynomial: Polynomial, lambdas: Lambdas, sizes: Sequence[int], settings: Settings
+    train: Source[Features],
+    polynomial: Polynomial,
+    lambdas: Lambdas,
+    sizes: Sequence[int],
+    settings: Settings,
 ) -> Fits:
     polynomial, nested = nested_moments(polynomial, train, sizes)
     lowered = {degree: polynomial.lowered(degree) for degree in lambdas}
@@ -82,7 +92,7 @@ def _from_moments(
     return fits
 
 
-def _standardised(mean: float, spread: float, rows: Rows) -> Rows:
+def _standardised(mean: float, spread: float, rows: Features) -> Features:
     return rows.with_target((rows.y - mean) / spread)
 
 
@@ -95,12 +105,12 @@ def _rescaled(model: LinearModel, factor: float, shift: float) -> LinearModel:
 
 
 def _zero(polynomial: Polynomial, loss: Loss) -> LinearModel:
-    width = polynomial.width + len(sparse_names(polynomial.layout))
+    width = polynomial.width + len(sparse_names(polynomial.schema))
     return LinearModel(polynomial, loss, np.zeros((loss.outputs, width)))
 
 
 def _by_newton(
-    train: Source[Rows],
+    train: Source[Features],
     zero: LinearModel,
     lambdas: Lambdas,
     sizes: Sequence[int],
@@ -123,7 +133,7 @@ def _by_newton(
 
 
 def _by_descent(
-    train: Source[Rows], zero: LinearModel, lambdas: Lambdas, sizes: Sequence[int], settings: Settings
+    train: Source[Features], zero: LinearModel, lambdas: Lambdas, sizes: Sequence[int], settings: Settings
 ) -> Fits:
     optimizer, fits = settings.optimizer, {}
     designs = train.prepare(partial(design_of, zero.polynomial, zero.loss, np.float64))
@@ -141,7 +151,7 @@ def _by_descent(
 
 
 def fit_by_iteration(
-    train: Source[Rows],
+    train: Source[Features],
     polynomial: Polynomial,
     loss: Loss,
     lambdas: Lambdas,

@@ -10,7 +10,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
+from trynext.arrays import Array
 from trynext.features.polynomial import Monomial, Polynomial
 
 # Thin matrix products run at about this share of the speed of one square one.

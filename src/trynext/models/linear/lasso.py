@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
+from trynext.arrays import Array
 from trynext.models.linear.cost import penalised
-from trynext.models.linear.newton import LEAST_COST, NewtonPath, Point
-from trynext.models.linear.normal_equation import SINGULAR, Moments, ridge
-from trynext.models.linear.steps import Step, corrected
+from trynext.models.linear.lbfgs import Step, corrected
+from trynext.models.linear.newton import LEAST_COST, Iterate, NewtonPath
+from trynext.models.linear.normal_equation import SINGULAR, CrossProducts, ridge
 
 MOST_STEPS = 500
 TRIAL_STEPS = 12  # lengths tried for each
@@ -60,7 +60,7 @@ def quadratic_lasso(
     return x
 
 
-def lasso(moments: Moments, lambdas: Sequence[float], spread: float, tolerance: float) -> Array:
+def lasso(moments: CrossProducts, lambdas: Sequence[float], spread: float, tolerance: float) -> Array:
     """[lambdas, features] for descending lambdas. The penalty is on weights in units of y's `spread`."""
     damping = 100 * SINGULAR * moments.xx.diagonal().max(initial=moments.m)
     hessian = moments.xx + damping * np.eye(len(moments.xx))
@@ -78,10 +78,10 @@ class _LassoPath(NewtonPath):
     def _step(self, s: Array, y: Array, penalty: float) -> Step:
         return Step.of(s, y)  # this penalty has no curvature
 
-    def _cost(self, point: Point) -> float:
+    def _cost(self, point: Iterate) -> float:
         return point.loss + self.penalty * float(np.abs(point.weights).sum())
 
-    def _gradient(self, point: Point) -> Array:
+    def _gradient(self, point: Iterate) -> Array:
         return _slope(point.theta, point.gradient, penalised(np.full_like(point.theta, self.penalty)))
 
 

@@ -6,9 +6,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.stored import Stored
+from trynext.arrays import Array
 from trynext.numerics.probabilities import CERTAIN, softmax
+from trynext.persistence.stored import Stored
 
 
 @dataclass(frozen=True)

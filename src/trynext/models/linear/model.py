@@ -7,23 +7,21 @@ from typing import Self
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.exhibit import Exhibit
-from trynext.contracts.learner import Model
-from trynext.contracts.rows import Rows
+from trynext.arrays import Array
+from trynext.data.features import Features
 from trynext.features.design import sparse
 from trynext.features.polynomial import Polynomial
-from trynext.models.linear.exhibits import weight_exhibits
+from trynext.models.learner import Model
 from trynext.models.linear.losses import Loss
-from trynext.numerics.blas import one_blas_thread
-from trynext.numerics.trace import Trace
+from trynext.models.optimisers.batch import Trace
+from trynext.numerics.threads import one_blas_thread
 
 # The most numbers held at once in a block of the design, and in the scores of several models.
 BLOCK_VALUES = 2**20
 SCORE_VALUES = 2**23
 
 
-def blocks_of(rows: Rows, polynomial: Polynomial) -> Iterator[slice]:
+def blocks_of(rows: Features, polynomial: Polynomial) -> Iterator[slice]:
     """Slices of rows whose expansion stays in the processor's cache."""
     step = max(1024, BLOCK_VALUES // polynomial.width)
     return (slice(first, first + step) for first in range(0, len(rows), step))
@@ -54,11 +52,11 @@ class LinearModel(Model):
             theta[:, terms] *= polynomial.scale[: own.terms]
         return theta
 
-    def predict(self, rows: Rows) -> Array:
+    def predict(self, rows: Features) -> Array:
         return next(self.predict_each([self], rows))
 
     @classmethod
-    def predict_each(cls, models: Sequence[Self], rows: Rows) -> Iterator[Array]:
+    def predict_each(cls, models: Sequence[Self], rows: Features) -> Iterator[Array]:
         step = max(1, SCORE_VALUES // max(1, len(rows) * models[0].loss.outputs)) if models else 1
         for first in range(0, len(models), step):
             batch = models[first : first + step]
@@ -69,13 +67,9 @@ class LinearModel(Model):
                 z = next(straight if model.polynomial.degree == 1 else curved)
                 yield model.loss.predictions(z if model.bounds is None else z.clip(*model.bounds, out=z))
 
-    def exhibits(self, rows: Rows) -> tuple[Exhibit, ...]:
-        progress = () if self.trace is None else (self.trace.exhibit(),)
-        return (*weight_exhibits(self.polynomial, self.theta, rows), *progress)
-
 
 @one_blas_thread()
-def _scores(models: Sequence[LinearModel], rows: Rows) -> Sequence[Array]:
+def _scores(models: Sequence[LinearModel], rows: Features) -> Sequence[Array]:
     """Each model's z, from one expansion of the rows."""
     if not models:
         return []

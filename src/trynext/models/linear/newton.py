@@ -12,15 +12,15 @@ from functools import partial
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.settings.linear import Optimizer
-from trynext.contracts.source import Source
+from trynext.arrays import Array
+from trynext.data.engines.source import Source
 from trynext.models.linear.cost import Design, loss_and_gradient, penalised
-from trynext.models.linear.curvature import Curvature, Shape, curvature_at
+from trynext.models.linear.curvature import Curvature, HessianShape, curvature_at
+from trynext.models.linear.estimated_cost import StepCosts
+from trynext.models.linear.lbfgs import Step, corrected
 from trynext.models.linear.line_search import Probe, line_search
 from trynext.models.linear.losses import Loss, Softmax
-from trynext.models.linear.steps import Step, corrected
-from trynext.models.linear.work import Prices
+from trynext.settings.linear import OptimizerSettings
 
 # The steps that are remembered, and the most weights that they may hold together.
 MEMORY, REMEMBERED_WEIGHTS = 20, 12_000_000
@@ -40,7 +40,7 @@ BLINDNESS = 5
 
 
 @dataclass(frozen=True)
-class Point:
+class Iterate:
     """theta, the summed loss there and its gradient: without the penalty, so that they serve every lambda."""
 
     theta: Array
@@ -49,14 +49,20 @@ class Point:
     gradient: Array
 
 
-def point_at(train: Source[Design], loss: Loss, theta: Array) -> Point:
-    return Point(theta, penalised(theta), *train.map_reduce(partial(loss_and_gradient, loss, theta)))
+def point_at(train: Source[Design], loss: Loss, theta: Array) -> Iterate:
+    return Iterate(theta, penalised(theta), *train.map_reduce(partial(loss_and_gradient, loss, theta)))
 
 
 class NewtonPath:
     """Minimises sum of losses + lambda/2 * sum of squared weights, for one lambda or size after another."""
 
-    def __init__(self, loss: Loss, shape: Shape, prices: Callable[[int], Prices], optimizer: Optimizer):
+    def __init__(
+        self,
+        loss: Loss,
+        shape: HessianShape,
+        prices: Callable[[int], StepCosts],
+        optimizer: OptimizerSettings,
+    ):
         self.loss, self.shape, self.prices_for, self.optimizer = loss, shape, prices, optimizer
         self.curvature: Curvature | None = None
         self.penalty = 0.0
@@ -110,16 +116,16 @@ class NewtonPath:
         """How many times more may be left to gain than a step foresees."""
         return BLINDNESS if self.has_diagonal else 1
 
-    def _cost(self, point: Point) -> float:
+    def _cost(self, point: Iterate) -> float:
         return point.loss + self.penalty / 2 * float(np.vdot(point.weights, point.weights))
 
-    def _gradient(self, point: Point) -> Array:
+    def _gradient(self, point: Iterate) -> Array:
         return point.gradient + self.penalty * point.weights
 
     def _stepped(self, change: Array) -> Array:
         return self.point.theta + change
 
-    def _probe(self, direction: Array, step: float) -> Probe[Point]:
+    def _probe(self, direction: Array, step: float) -> Probe[Iterate]:
         point = point_at(self.train, self.loss, self._stepped(step * direction))
         return Probe(step, self._cost(point), float(np.vdot(self._gradient(point), direction)), point)
 

@@ -11,9 +11,9 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.rows import Rows
-from trynext.contracts.source import Source
+from trynext.arrays import Array
+from trynext.data.engines.source import Source
+from trynext.data.features import Features
 from trynext.features.polynomial import Polynomial
 from trynext.models.linear.gram import gram
 from trynext.models.linear.model import blocks_of
@@ -26,7 +26,7 @@ WIDE = 1000
 
 
 @dataclass(frozen=True)
-class Moments:
+class CrossProducts:
     """Sums of products about the means, of the features (without the ones) and the target."""
 
     xx: Array
@@ -35,15 +35,17 @@ class Moments:
     y_mean: float
     m: int
 
-    def leading(self, count: int) -> "Moments":
-        return Moments(self.xx[:count, :count], self.xy[:count], self.x_mean[:count], self.y_mean, self.m)
+    def leading(self, count: int) -> "CrossProducts":
+        return CrossProducts(
+            self.xx[:count, :count], self.xy[:count], self.x_mean[:count], self.y_mean, self.m
+        )
 
     def with_intercept(self, weights: Array) -> Array:
         """[lambdas, features] -> [lambdas, 1, 1 + features]: each line passes through the means."""
         return np.column_stack([self.y_mean - weights @ self.x_mean, weights])[:, None]
 
 
-def _products(polynomial: Polynomial, shift: float, rows: Rows) -> Array:
+def _products(polynomial: Polynomial, shift: float, rows: Features) -> Array:
     """X'X, and X'y as one more row."""
     sums = np.zeros((polynomial.width + 1, polynomial.width))
     for block in blocks_of(rows, polynomial):
@@ -54,8 +56,8 @@ def _products(polynomial: Polynomial, shift: float, rows: Rows) -> Array:
 
 
 def nested_moments(
-    polynomial: Polynomial, train: Source[Rows], sizes: Sequence[int]
-) -> tuple[Polynomial, Iterator[Moments]]:
+    polynomial: Polynomial, train: Source[Features], sizes: Sequence[int]
+) -> tuple[Polynomial, Iterator[CrossProducts]]:
     """The polynomial with its terms scaled, and its moments on the first rows of each size."""
     shift, first_term = typical_target(train), polynomial.width - polynomial.terms
     summarise = partial(_products, polynomial, shift)
@@ -73,12 +75,12 @@ def nested_moments(
     centre[first_term - 1 :], scale[first_term - 1 :] = polynomial.centre, polynomial.scale
     scaling = np.outer(1 / scale, 1 / scale)
 
-    def centred(total: Array, m: int) -> Moments:
+    def centred(total: Array, m: int) -> CrossProducts:
         mean, y_sum = total[0, 1:] / m, total[-1, 0]
         xx = total[1:-1, 1:] - mean[:, None] * total[0, 1:]
         xx *= scaling
         xy = (total[-1, 1:] - mean * y_sum) / scale
-        return Moments(xx, xy, (mean - centre) / scale, shift + y_sum / m, m)
+        return CrossProducts(xx, xy, (mean - centre) / scale, shift + y_sum / m, m)
 
     return polynomial, map(centred, totals, sizes)
 

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from trynext.contracts.settings import Settings
-from trynext.contracts.settings.linear import Optimizer
-from trynext.contracts.source import Source
+from trynext.data.engines.source import Source
 from trynext.models.linear.cost import Design
-from trynext.models.linear.curvature import Shape
+from trynext.models.linear.curvature import HessianShape
+from trynext.models.linear.estimated_cost import step_costs
 from trynext.models.linear.lasso import OrthantPath, ProximalNewtonPath
 from trynext.models.linear.losses import Softmax
 from trynext.models.linear.model import LinearModel
 from trynext.models.linear.newton import ROWS_PER_FEATURE, NewtonPath
-from trynext.models.linear.work import prices
+from trynext.settings import Settings
+from trynext.settings.linear import OptimizerSettings
 
 # Far from the answer a sample points the way as well as all rows do. Each is this many times the last.
 GROWTH = 6
@@ -23,17 +23,17 @@ ROUGH = 300.0
 MOST_PROXIMAL = 700
 
 
-def _path(start: LinearModel, is_lasso: bool, optimizer: Optimizer) -> NewtonPath:
+def _path(start: LinearModel, is_lasso: bool, optimizer: OptimizerSettings) -> NewtonPath:
     loss, dense = start.loss, start.polynomial.width
     sparse = start.theta.shape[1] - dense
     kind: type[NewtonPath]
     if not is_lasso:
-        kind, shape = NewtonPath, Shape.of(loss, dense)
+        kind, shape = NewtonPath, HessianShape.of(loss, dense)
     elif sparse == 0 and loss.outputs * dense <= MOST_PROXIMAL:
-        kind, shape = ProximalNewtonPath, Shape(loss.outputs, dense, isinstance(loss, Softmax))
+        kind, shape = ProximalNewtonPath, HessianShape(loss.outputs, dense, isinstance(loss, Softmax))
     else:
-        kind, shape = OrthantPath, Shape(loss.outputs, 1, False)
-    return kind(loss, shape, partial(prices, shape, dense, sparse), optimizer)
+        kind, shape = OrthantPath, HessianShape(loss.outputs, 1, False)
+    return kind(loss, shape, partial(step_costs, shape, dense, sparse), optimizer)
 
 
 def newton_fits(

@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.rows import Rows
-from trynext.contracts.source import Source
+from trynext.arrays import Array
+from trynext.data.engines.source import Source
+from trynext.data.features import Features
 from trynext.features.polynomial import Polynomial
 from trynext.models.linear.model import blocks_of
 
@@ -17,7 +17,7 @@ CONSTANT = 1e-12
 OVERSHOOT = 0.25
 
 
-def _term_sums(polynomial: Polynomial, rows: Rows) -> Array:
+def _term_sums(polynomial: Polynomial, rows: Features) -> Array:
     sums = np.zeros((2, polynomial.terms))
     for block in blocks_of(rows, polynomial):
         x = polynomial.expand(rows[block])
@@ -26,7 +26,7 @@ def _term_sums(polynomial: Polynomial, rows: Rows) -> Array:
     return sums
 
 
-def term_sums(polynomial: Polynomial, train: Source[Rows]) -> Array:
+def term_sums(polynomial: Polynomial, train: Source[Features]) -> Array:
     """[2, terms]: the sum of each term, and of its square."""
     if polynomial.terms == 0 or len(train) == 0:
         return np.zeros((2, polynomial.terms))
@@ -41,22 +41,22 @@ def scaled(polynomial: Polynomial, sums: Array, m: int) -> Polynomial:
     return replace(polynomial, centre=mean, scale=np.sqrt(np.where(varies, variance * m / max(m - 1, 1), 1)))
 
 
-def standardising(polynomial: Polynomial, train: Source[Rows]) -> Polynomial:
+def standardising(polynomial: Polynomial, train: Source[Features]) -> Polynomial:
     """`scaled`, by a pass of its own."""
     return scaled(polynomial, term_sums(polynomial, train), len(train))
 
 
-def _target_sums(shift: float, rows: Rows) -> Array:
+def _target_sums(shift: float, rows: Features) -> Array:
     y = rows.y - shift
     return np.array([y.sum(), y @ y])
 
 
-def typical_target(train: Source[Rows]) -> float:
+def typical_target(train: Source[Features]) -> float:
     """A value near the targets. Subtracting it keeps sums of squares accurate whatever their mean."""
     return float(train.between(0, 1).map_reduce(partial(_target_sums, 0.0))[0])
 
 
-def target_scaling(train: Source[Rows]) -> tuple[float, float]:
+def target_scaling(train: Source[Features]) -> tuple[float, float]:
     """The mean and standard deviation of y; the second is 1 if y is constant."""
     shift = typical_target(train)
     mean, mean_square = train.map_reduce(partial(_target_sums, shift)) / len(train)
@@ -72,11 +72,11 @@ class _Extent:
         return _Extent(min(self.low, other.low), max(self.high, other.high))
 
 
-def _target_extent(rows: Rows) -> _Extent:
+def _target_extent(rows: Features) -> _Extent:
     return _Extent(float(rows.y.min()), float(rows.y.max()))
 
 
-def plausible_targets(train: Source[Rows]) -> tuple[float, float]:
+def plausible_targets(train: Source[Features]) -> tuple[float, float]:
     """Bounds for a polynomial, which can swing wildly wherever training rows are few, even among them."""
     extent = train.map_reduce(_target_extent)
     return bounds_around(extent.low, extent.high)

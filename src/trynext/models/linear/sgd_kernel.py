@@ -5,7 +5,7 @@ Loops are written out because Numba takes several times as long to compile expre
 
 import numpy as np
 
-from trynext.contracts.arrays import Array, Sparse
+from trynext.arrays import Array, Sparse
 from trynext.models.compiled import compiled
 from trynext.models.linear.losses import Loss, Sigmoid, Softmax, Squared
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.errors import InputError
+from trynext.arrays import Array
+from trynext.errors import InputError
 from trynext.models.network.cost import Examples
 from trynext.models.network.layers import Architecture
 

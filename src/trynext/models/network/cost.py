@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.source import Source
+from trynext.arrays import Array
+from trynext.data.engines.source import Source
 from trynext.models.network.layers import Architecture
 
 

@@ -10,9 +10,9 @@ from typing import Literal
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.stored import Stored
+from trynext.arrays import Array
 from trynext.numerics.probabilities import sigmoid, softmax
+from trynext.persistence.stored import Stored
 
 
 def sigmoid_gradient(activation: Array) -> Array:

@@ -7,92 +7,81 @@ from functools import partial
 import numpy as np
 from msgspec import structs
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.exhibit import Exhibit, Lines
-from trynext.contracts.learner import Model, Params, Remedy
-from trynext.contracts.rows import Layout, Rows
-from trynext.contracts.settings import Settings
-from trynext.contracts.settings.nonlinear import Network
-from trynext.contracts.settings.selection import LAMBDAS
-from trynext.contracts.source import Source
-from trynext.features.space import Space
+from trynext.arrays import Array
+from trynext.data.engines.memory import in_memory
+from trynext.data.engines.source import Source
+from trynext.data.features import Features, Schema
+from trynext.features.dense import DenseFeatures
+from trynext.models.learner import Learner, Model, Params, Remedy, beyond_edge
 from trynext.models.linear.scaling import target_scaling
 from trynext.models.network import adam
 from trynext.models.network.cost import Examples, network_cost
 from trynext.models.network.layers import Architecture
-from trynext.models.network.model import NetworkModel, examples
-from trynext.models.search import CostlyLearner, beyond_edge
-from trynext.models.summing import SummingLearner
+from trynext.models.network.model import NetworkModel, StoppingCurve, examples
+from trynext.models.optimisers.batch import minimise
 from trynext.models.target_scale import TargetScale
-from trynext.numerics.optimisers import minimise
-from trynext.numerics.threads import cores, side_by_side
+from trynext.numerics.threads import cores, thread_map
+from trynext.settings import Settings
+from trynext.settings.nonlinear import NetworkSettings
+from trynext.settings.selection import LAMBDAS
 
 STOPPING_SHARE, MOST_STOPPING_ROWS = 0.1, 4000
-ONE_SCOUT_ROWS = 15_000  # on more, moderate penalties hardly differ
+ONE_CANDIDATE_ROWS = 15_000  # on more, moderate penalties hardly differ
 MOST_PARAMETERS = 5_000_000
 # A stack of this many parameters in all still has its vectors in the processor's cache.
 STACKED_PARAMETERS = 40_000
 
 
-def _target_scale(rows: Source[Rows]) -> TargetScale:
-    if rows.layout.classes:
-        return TargetScale(len(rows.layout.classes), len(rows))
+def _target_scale(rows: Source[Features]) -> TargetScale:
+    if rows.schema.classes:
+        return TargetScale(len(rows.schema.classes), len(rows))
     return TargetScale(0, len(rows), *target_scaling(rows))
 
 
-def _stopping_curve(descent: adam.Descent) -> Exhibit:
-    best = int(np.argmin(descent.losses))
-    caption = (
-        f"The cost on training rows that were set aside was least after {descent.passes[best]:.0f} of "
-        f"{descent.passes[-1]:.0f} passes, and those weights were kept."
-    )
-    chart = Lines(x="passes", y="cost", x_label="passes over the rows", y_label="cost on rows set aside")
-    table: dict[str, Array | list] = {"passes": descent.passes, "cost": descent.losses}
-    return Exhibit("early_stopping", "Early stopping of the network", caption, table, chart)
+class NeuralNetwork(Learner):
+    shares_work, streams, stops_early = False, True, True
 
-
-class NeuralNetwork(SummingLearner, CostlyLearner):
     def __init__(self, settings: Settings) -> None:
-        self.settings, self.lambdas, self.seed = settings.network, settings.select.lambdas, settings.seed
+        self.options, self.lambdas, self.seed = settings.network, settings.select.lambdas, settings.seed
         self.optimizer = settings.optimizer
 
-    def _hidden(self, layout: Layout) -> tuple[int, ...]:
-        if self.settings.form == "course":
-            return self.settings.hidden or (25,)
-        return self.settings.hidden or ((128, 128) if len(layout.classes) > 5 else (64, 64))
+    def _hidden(self, schema: Schema) -> tuple[int, ...]:
+        if self.options.form == "course":
+            return self.options.hidden or (25,)
+        return self.options.hidden or ((128, 128) if len(schema.classes) > 5 else (64, 64))
 
-    def _architecture(self, layout: Layout) -> Architecture:
-        classes, fast = len(layout.classes), self.settings.form == "fast"
-        sizes = (len(Space(layout).names), *self._hidden(layout), classes if classes > 2 else 1)
+    def _architecture(self, schema: Schema) -> Architecture:
+        classes, fast = len(schema.classes), self.options.form == "fast"
+        sizes = (len(DenseFeatures(schema).names), *self._hidden(schema), classes if classes > 2 else 1)
         if not classes:
             return Architecture(sizes, "relu" if fast else "sigmoid", "linear")
         return Architecture(
             sizes, "relu" if fast else "sigmoid", "softmax" if fast and classes > 2 else "sigmoid"
         )
 
-    def objection(self, train: Rows) -> str | None:
-        if (count := self._architecture(train.layout).parameters) <= MOST_PARAMETERS:
+    def unsupported_reason(self, train: Features) -> str | None:
+        if (count := self._architecture(train.schema).parameters) <= MOST_PARAMETERS:
             return None
         return (
             f"This network would have {count:,} weights, and the limit is {MOST_PARAMETERS:,}. "
             "Give network.hidden fewer units."
         )
 
-    def grid(self, train: Rows) -> list[Params]:
+    def grid(self, train: Features) -> list[Params]:
         return [{"lambda": penalty} for penalty in dict.fromkeys(self.lambdas)]
 
-    def scouts(self, grid: Sequence[Params], train: Rows) -> list[Params]:
+    def initial_candidates(self, grid: Sequence[Params], train: Features) -> list[Params]:
         """Early stopping makes the weakest penalties alike, and the strongest leave nothing to learn with."""
         moderate = [params for params in grid if 0.3 <= params["lambda"] <= 3] or list(grid)
-        if len(train) > ONE_SCOUT_ROWS:
+        if len(train) > ONE_CANDIDATE_ROWS:
             return [moderate[len(moderate) // 2]]
         return moderate[:: max(len(moderate) - 1, 1)]
 
-    def widen(self, grid: Sequence[Params], best: Params, train: Rows) -> list[Params]:
+    def widen(self, grid: Sequence[Params], best: Params, train: Features) -> list[Params]:
         return [{"lambda": penalty} for penalty in beyond_edge(grid, best, "lambda", 3)]
 
-    def remedies(self, best: Params, train: Rows) -> list[Remedy]:
-        hidden, near = self._hidden(train.layout), {"select.lambdas": [best["lambda"]], "select.widen": False}
+    def remedies(self, best: Params, train: Features) -> list[Remedy]:
+        hidden, near = self._hidden(train.schema), {"select.lambdas": [best["lambda"]], "select.widen": False}
         larger, smaller = [2 * units for units in hidden], [max(units // 4, 1) for units in hidden]
         found = [
             Remedy("Use a larger network", {"network.hidden": larger, **near}),
@@ -103,26 +92,28 @@ class NeuralNetwork(SummingLearner, CostlyLearner):
             ("less", [each for each in LAMBDAS[1::2] if each < min(*self.lambdas, best["lambda"])]),
         ):
             found += [Remedy(f"Regularise {name}", {"select.lambdas": beyond})] if beyond else []
-        if self.settings.passes < Network().passes:
-            found.append(Remedy("Train for more passes", {"network.passes": Network().passes, **near}))
+        if self.options.passes < NetworkSettings().passes:
+            found.append(
+                Remedy("Train for more passes", {"network.passes": NetworkSettings().passes, **near})
+            )
         return found
 
-    def work(self, train: Rows, grid: Sequence[Params]) -> float:
-        network, m = self._architecture(train.layout), len(train)
+    def estimated_cost(self, train: Features, grid: Sequence[Params]) -> float:
+        network, m = self._architecture(train.schema), len(train)
         example = 4e-11 * network.parameters + 1.5e-9 * sum(network.sizes[1:])
-        if self.settings.form == "course":
-            return len(grid) * self.settings.passes * (2 * m * example + 1e-7 * network.parameters + 2e-4)
+        if self.options.form == "course":
+            return len(grid) * self.options.passes * (2 * m * example + 1e-7 * network.parameters + 2e-4)
         batch = adam.batch_size(m)
-        steps = min(self.settings.passes * max(m // batch, 1), 150 + 20 * m // batch)
+        steps = min(self.options.passes * max(m // batch, 1), 150 + 20 * m // batch)
         return steps * (6e-5 + len(grid) * (batch * example + 1.5e-9 * network.parameters))
 
-    def fit(self, train: Rows, grid: Sequence[Params], sizes: Sequence[int]) -> list[list[Model]]:
-        if self.settings.form == "course":
-            return super().fit(train, grid, sizes)
+    def fit(self, train: Features, grid: Sequence[Params], sizes: Sequence[int]) -> list[list[Model]]:
+        if self.options.form == "course":
+            return self.fit_source(in_memory(train), grid, sizes)
         return [self._descend(train[:size], [params["lambda"] for params in grid]) for size in sizes]
 
-    def _descend(self, rows: Rows, penalties: list[float]) -> list[Model]:
-        network, target = self._architecture(rows.layout), TargetScale.of(rows)
+    def _descend(self, rows: Features, penalties: list[float]) -> list[Model]:
+        network, target = self._architecture(rows.schema), TargetScale.of(rows)
         parts = (
             rows.set_aside(min(STOPPING_SHARE, MOST_STOPPING_ROWS / len(rows)))
             if len(rows) > 1
@@ -133,34 +124,44 @@ class NeuralNetwork(SummingLearner, CostlyLearner):
         def stack(some: Array) -> list[adam.Descent]:
             random = np.random.default_rng(self.seed)
             start = _start(network, seen, random)
-            schedule = {"passes": self.settings.passes, "rate": self.settings.rate, "random": random}
+            schedule = {"passes": self.options.passes, "rate": self.options.rate, "random": random}
             return adam.descend(network, start, seen, held_out, some.tolist(), **schedule)  # type: ignore[arg-type]
 
         count = max(
             len(penalties) * network.parameters // STACKED_PARAMETERS, min(cores(), len(penalties) // 3), 1
         )
-        stacks = side_by_side(stack, np.array_split(np.array(penalties), min(count, len(penalties))))
-        return [NetworkModel(network, d.theta, target, _stopping_curve(d)) for some in stacks for d in some]
+        stacks = thread_map(stack, np.array_split(np.array(penalties), min(count, len(penalties))))
+        return [
+            NetworkModel(network, d.theta, target, StoppingCurve(d.passes, d.losses))
+            for some in stacks
+            for d in some
+        ]
 
     def fit_source(
-        self, train: Source[Rows], grid: Sequence[Params], sizes: Sequence[int], start: Model | None = None
+        self,
+        train: Source[Features],
+        grid: Sequence[Params],
+        sizes: Sequence[int],
+        start: Model | None = None,
     ) -> list[list[Model]]:
         """By L-BFGS on sums over all rows, whichever the form of the units."""
         if isinstance(start, NetworkModel):
             return [
-                [self.refine(start, train.between(0, m), p, self.settings.passes) for p in grid]
+                [self.continue_fit(start, train.between(0, m), p, self.options.passes) for p in grid]
                 for m in sizes
             ]
-        network = self._architecture(train.layout)
+        network = self._architecture(train.schema)
         theta = network.random_start(np.random.default_rng(self.seed))
         parts = (train.between(0, size) for size in sizes)
         return [
-            self._minimise(network, theta, _target_scale(rows), rows, grid, self.settings.passes)
+            self._minimise(network, theta, _target_scale(rows), rows, grid, self.options.passes)
             for rows in parts
         ]
 
-    def refine(self, model: NetworkModel, train: Source[Rows], params: Params, passes: int) -> Model:
-        """`model`, carried on over more rows than it was fitted on."""
+    def continue_fit(
+        self, model: NetworkModel, train: Source[Features], params: Params, passes: int
+    ) -> Model:
+
         target = replace(model.target, rows=len(train))
         return self._minimise(model.network, model.theta.astype(float), target, train, [params], passes)[0]
 
@@ -169,7 +170,7 @@ class NeuralNetwork(SummingLearner, CostlyLearner):
         network: Architecture,
         start: Array,
         target: TargetScale,
-        rows: Source[Rows],
+        rows: Source[Features],
         grid: Sequence[Params],
         passes: int,
     ) -> list[Model]:
@@ -177,9 +178,7 @@ class NeuralNetwork(SummingLearner, CostlyLearner):
         for params in grid:
             cost = partial(network_cost, network=network, examples=prepared, penalty=params["lambda"])
             minimum = minimise(cost, start, structs.replace(self.optimizer, iterations=passes))
-            models.append(
-                NetworkModel(network, minimum.theta, target, minimum.trace.exhibit("network.passes"))
-            )
+            models.append(NetworkModel(network, minimum.theta, target, minimum.trace))
         return models
 
 

@@ -6,28 +6,28 @@ from typing import Self
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.exhibit import Exhibit
-from trynext.contracts.learner import Model
-from trynext.contracts.rows import Rows
-from trynext.features.space import Space
+from trynext.arrays import Array
+from trynext.data.features import Features
+from trynext.features.dense import DenseFeatures
+from trynext.models.learner import Model
 from trynext.models.network.cost import Examples
 from trynext.models.network.layers import Architecture, as_columns
-from trynext.models.network.pictures import hidden_units
+from trynext.models.optimisers.batch import Trace
 from trynext.models.target_scale import TargetScale
+from trynext.persistence.stored import Stored
 
 BLOCK_ROWS = 2048
 
 
-def inputs(rows: Rows) -> Array:
+def inputs(rows: Features) -> Array:
     """[m, n] float32. 2 asinh(x / 2) is near x for usual values, and keeps stray ones from ruling."""
-    x = Space(rows.layout).points(rows)
-    numbers = x[:, : len(rows.layout.numbers)]
+    x = DenseFeatures(rows.schema).points(rows)
+    numbers = x[:, : len(rows.schema.numbers)]
     numbers[:] = 2 * np.arcsinh(numbers / 2)
     return x.astype(np.float32)
 
 
-def examples(target: TargetScale, rows: Rows) -> Examples:
+def examples(target: TargetScale, rows: Features) -> Examples:
     """Targets are standardised numbers, 0 or 1 for two classes, and one-hot for more."""
     y = np.arange(target.classes)[:, None] == rows.y if target.classes > 2 else target.labels(rows.y)[None]
     blocks = [inputs(rows[start : start + BLOCK_ROWS]) for start in range(0, len(rows), BLOCK_ROWS)]
@@ -35,17 +35,25 @@ def examples(target: TargetScale, rows: Rows) -> Examples:
 
 
 @dataclass(frozen=True)
+class StoppingCurve(Stored):
+    """The cost on held-out rows at each check of early stopping."""
+
+    passes: Array
+    costs: Array
+
+
+@dataclass(frozen=True)
 class NetworkModel(Model):
     network: Architecture
     theta: Array
     target: TargetScale
-    progress: Exhibit  # how its cost fell
+    progress: Trace | StoppingCurve  # how its cost fell
 
-    def predict(self, rows: Rows) -> Array:
+    def predict(self, rows: Features) -> Array:
         return next(self.predict_each([self], rows))
 
     @classmethod
-    def predict_each(cls, models: Sequence[Self], rows: Rows) -> Iterator[Array]:
+    def predict_each(cls, models: Sequence[Self], rows: Features) -> Iterator[Array]:
         outputs = [np.empty((model.network.sizes[-1], len(rows))) for model in models]
         for start in range(0, len(rows), BLOCK_ROWS):
             x = as_columns(inputs(rows[start : start + BLOCK_ROWS]))
@@ -58,6 +66,3 @@ class NetworkModel(Model):
         if self.network.output == "sigmoid":  # these may all be tiny, and their ratios must survive
             return self.target.predictions(1 / (1 + np.exp(-z.clip(-500).T)))
         return self.target.predictions(self.network.hypothesis(z).T)
-
-    def exhibits(self, rows: Rows) -> tuple[Exhibit, ...]:
-        return self.progress, *hidden_units(rows, self.network.thetas(self.theta)[0][:, 1:])

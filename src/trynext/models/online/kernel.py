@@ -7,7 +7,7 @@ rates, and the one whose recent predictions were best makes the next. Copy 0 nev
 import numpy as np
 from numba import njit
 
-from trynext.contracts.arrays import Array
+from trynext.arrays import Array
 from trynext.models.compiled import compiled
 from trynext.models.linear.sgd_kernel import SQUARED, row_loss
 
@@ -91,7 +91,7 @@ def _descend(
 
 
 @compiled(fastmath=_REORDER, error_model="numpy")
-def race(
+def learn_at_each_rate(
     thetas: Array,
     shape: tuple[Layers, bool, int, float],
     state: tuple[Array, Array, Array, Array],

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.stored import Stored
+from trynext.arrays import Array
+from trynext.models.learner import Model
+from trynext.models.optimisers.batch import Trace
 from trynext.models.recommender.ratings import Ratings, means_by
-from trynext.numerics.trace import Trace
+from trynext.persistence.stored import Stored
 
 BLOCK_ROWS = 2**14
 
@@ -39,7 +40,7 @@ def history_of(train: Ratings) -> History:
 
 
 @dataclass(frozen=True)
-class Factors(Stored):
+class Factors(Model):
     history: History
     users: Array  # [users, 1 + rank] float32: the bias, then theta
     items: Array  # [items, 1 + rank] float32: the bias, then x
@@ -50,7 +51,10 @@ class Factors(Stored):
         """Whether each user, and each item, is known to the model. Index -1 is one that was never seen."""
         return (user >= 0) & (self.history.user_counts[user] > 0), (item >= 0) & self.described[item]
 
-    def predict(self, user: Array, item: Array) -> Array:
+    def predict(self, rows: Ratings) -> Array:
+        return self.rate(rows.user, rows.item)
+
+    def rate(self, user: Array, item: Array) -> Array:
         """A new user gets the item's mean rating, and a new item the global mean."""
         history, learned = self.history, np.empty(len(user))
         for start in range(0, len(user), BLOCK_ROWS):

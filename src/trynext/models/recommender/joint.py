@@ -6,7 +6,7 @@ J = 1/2 sum over rated (i, j) of (theta_j . x_i - y_ij)^2 + lambda/2 (|X|^2 + |T
 import numpy as np
 from scipy.sparse import csr_array
 
-from trynext.contracts.arrays import Array
+from trynext.arrays import Array
 from trynext.models.recommender.factors import BLOCK_ROWS
 from trynext.models.recommender.ratings import Ratings, grouped_by
 

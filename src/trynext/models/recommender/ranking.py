@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.stored import Stored
+from trynext.arrays import Array
+from trynext.evaluation import scores
+from trynext.evaluation.partition import hashed
+from trynext.evaluation.scores import Score
 from trynext.models.recommender.factors import Factors
-from trynext.models.recommender.habits import Habits
+from trynext.models.recommender.implicit_factors import ImplicitFactors
 from trynext.models.recommender.ratings import Lists, Ratings, grouped_by, joined
-from trynext.numerics import scores
-from trynext.numerics.partition import hashed
-from trynext.numerics.scores import Score
+from trynext.persistence.stored import Stored
 
 # Lists are judged for a sample of users, a few at a time, so that no users x items matrix is ever held.
 MOST_USERS, FEWEST_USERS, MOST_CELLS, BLOCK_CELLS = 2000, 200, 3e7, 2**19
@@ -28,13 +28,13 @@ DISLIKE = 0.5
 class Ranker(Stored):
     """Orders items by predicted rating, plus `popularity` standard deviations for each e-fold of reach.
 
-    An item's reach is its share of all ratings or, given `habits`, of the ratings by users like this one.
+    An item's reach is its share of all ratings or, given `implicit`, of the ratings by users like this one.
     """
 
     factors: Factors
     popularity: float
     min_ratings: int
-    habits: Habits | None = None
+    implicit: ImplicitFactors | None = None
 
     @property
     def thin(self) -> Array:
@@ -45,21 +45,21 @@ class Ranker(Stored):
         history, items = self.factors.history, self.factors.items
         known = (users >= 0)[:, None]
         reach = ((history.item_counts + 1) / history.item_counts.sum()).astype(np.float32)
-        if self.habits is not None:
+        if self.implicit is not None:
             reach = COMMON_REACH * reach + np.maximum(
-                (known * self.habits.users[users]) @ self.habits.items.T, 0
+                (known * self.implicit.users[users]) @ self.implicit.items.T, 0
             )
         merit = (known * self.factors.users[users, 1:]) @ items[:, 1:].T + items[:, 0]
         merit += self.popularity * history.deviation * np.log(reach)
         return np.where(self.thin, merit - DEMOTION * (history.high - history.low), merit)
 
     def distances_from(self, item: int) -> Array:
-        """|x_i - x_j| between features of unit length: how an item is rated and, given `habits`, by whom.
+        """|x_i - x_j| between features of unit length: how an item is rated and, given `implicit`, by whom.
 
         Lambda shrinks the features of little-rated items toward 0, so at their own length they would be
         near everything.
         """
-        views = [self.factors.items[:, 1:], *([] if self.habits is None else [self.habits.items])]
+        views = [self.factors.items[:, 1:], *([] if self.implicit is None else [self.implicit.items])]
         x = np.hstack(
             [view / np.maximum(np.linalg.norm(view, axis=1, keepdims=True), 1e-30) for view in views]
         )
@@ -73,7 +73,7 @@ def top(merit: Array, k: int) -> Array:
 
 
 @dataclass(frozen=True)
-class Audience:
+class HeldOutLists:
     """Users who liked a held-out item, the held-out items that they liked and did not, and earlier ones."""
 
     users: Array
@@ -83,7 +83,7 @@ class Audience:
     items: int
 
     @classmethod
-    def of(cls, held_out: Ratings, earlier: Sequence[Ratings], liked: float) -> "Audience":
+    def of(cls, held_out: Ratings, earlier: Sequence[Ratings], liked: float) -> "HeldOutLists":
         good = held_out[held_out.value >= liked]
         users = np.flatnonzero(np.bincount(good.user, minlength=1))
         size = int(np.clip(MOST_CELLS / held_out.items, FEWEST_USERS, MOST_USERS))
@@ -117,7 +117,7 @@ class Audience:
             counts.append([*hits, liked.sum(axis=1)])
         return np.hstack(counts)
 
-    def judge(self, merit_of: Callable[[Array], Array], k: int) -> tuple[Score, Score]:
+    def precision_and_recall(self, merit_of: Callable[[Array], Array], k: int) -> tuple[Score, Score]:
         """Precision and recall at k, as means over users."""
         liked, _, wanted = self._hits(merit_of, k)
         return scores.mean(liked / k), scores.mean(liked / wanted)

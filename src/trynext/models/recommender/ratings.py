@@ -1,37 +1,57 @@
 """Ratings as a list of (user, item, value), and grouped by user or by item. Never as a full matrix."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.stored import Stored
+from trynext.arrays import Array
+from trynext.data.dataset import NO_CELLS, Dataset
+from trynext.persistence.stored import Stored
 
 
 @dataclass(frozen=True)
 class Ratings(Stored):
-    """Training ratings are ordered so that every prefix is a fair subset."""
+    """Training ratings are ordered so that every prefix is a representative subset."""
 
     users: int
     items: int
     user: Array  # [m] int32
     item: Array  # [m] int32
     value: Array  # [m] float64
-    unit: Array  # [m] ratings that share a unit (a user, a group, a span of time) are not independent
+    group: Array  # [m] ratings that share a group (a user, a span of time) are not independent
+
+    features: Array | None = None  # [items, n], centred, and zero for an item that has none
+    by_time: bool = False
 
     def __len__(self) -> int:
         return len(self.value)
 
     def __getitem__(self, index: Array | slice) -> "Ratings":
-        columns = self.user[index], self.item[index], self.value[index], self.unit[index]
-        return Ratings(self.users, self.items, *columns)
+
+        return replace(
+            self,
+            user=self.user[index],
+            item=self.item[index],
+            value=self.value[index],
+            group=self.group[index],
+        )
+
+    @cached_property
+    def data(self) -> Dataset:
+        """The targets and groups. Row numbers and times are not kept, but only the order that they gave."""
+        unknown = np.broadcast_to(np.int8(0), len(self))
+        return Dataset(NO_CELLS, (), self.value, unknown, self.group, time=unknown if self.by_time else None)
 
 
 def joined(parts: Sequence[Ratings]) -> Ratings:
-    names = "user", "item", "value", "unit"
-    columns = (np.concatenate([getattr(part, name) for part in parts]) for name in names)
-    return Ratings(parts[0].users, parts[0].items, *columns)
+    names = "user", "item", "value", "group"
+    columns: dict[str, Any] = {
+        name: np.concatenate([getattr(part, name) for part in parts]) for name in names
+    }
+    return replace(parts[0], **columns)
 
 
 @dataclass(frozen=True)

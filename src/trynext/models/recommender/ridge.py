@@ -4,10 +4,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
+from trynext.arrays import Array
 from trynext.models.compiled import compiled
 from trynext.models.recommender.ratings import Lists
-from trynext.numerics.threads import cores, side_by_side
+from trynext.numerics.threads import cores, thread_map
 
 # Ratings are gathered in blocks that stay in the processor's cache, padded to whole vector registers.
 BLOCK, LANES = 256, 16
@@ -94,5 +94,5 @@ def regress_each(lists: Lists, values: Array, others: Array, bias_penalty: float
 
     pieces = 1 if len(values) * n**2 < LEAST_THREADED_WORK else 4 * cores()
     cuts = np.searchsorted(ends, np.linspace(0, len(values), pieces, endpoint=False))
-    side_by_side(solve, list(pairwise([*cuts.tolist(), len(out)])))
+    thread_map(solve, list(pairwise([*cuts.tolist(), len(out)])))
     return out

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.learner import Params
-from trynext.contracts.stored import Stored
+from trynext.arrays import Array
+from trynext.models.learner import Params
 from trynext.numerics.distances import squared_distances
+from trynext.persistence.stored import Stored
 
 
 @dataclass(frozen=True)
-class Gaussian(Stored):
+class GaussianKernel(Stored):
     """exp(-|a - b|^2 / (2 sigma^2))"""
 
     sigma: float
@@ -29,7 +29,7 @@ class Gaussian(Stored):
 
 
 @dataclass(frozen=True)
-class Polynomial(Stored):
+class PolynomialKernel(Stored):
     """(a.b / n + 1)^degree"""
 
     degree: int
@@ -44,10 +44,14 @@ class Polynomial(Stored):
         return {"kernel": "poly", "gamma": 1 / features, "coef0": 1.0, "degree": self.degree}
 
 
-Kernel = Gaussian | Polynomial
+Kernel = GaussianKernel | PolynomialKernel
 
 
 def kernel_of(params: Params) -> Kernel | None:
     if params["kernel"] == "linear":
         return None
-    return Gaussian(params["sigma"]) if params["kernel"] == "gaussian" else Polynomial(params["degree"])
+    return (
+        GaussianKernel(params["sigma"])
+        if params["kernel"] == "gaussian"
+        else PolynomialKernel(params["degree"])
+    )

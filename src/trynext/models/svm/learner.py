@@ -6,16 +6,15 @@ from itertools import product
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.learner import Model, Params, Remedy
-from trynext.contracts.rows import Rows
-from trynext.contracts.settings import Settings
+from trynext.arrays import Array
+from trynext.data.features import Features
 from trynext.features.design import dense_names, sparse_names
 from trynext.models.calibration import calibrate, log_shares
-from trynext.models.search import CostlyLearner, Trial, beyond_edge, times
+from trynext.models.learner import Learner, Model, Params, Remedy, Trial, beyond_edge, times
 from trynext.models.svm.model import LinearMachine, Machine, SvmModel, points
 from trynext.models.svm.solvers import PRECOMPUTED_ROWS, cells, linear_passes, solve
 from trynext.models.target_scale import TargetScale
+from trynext.settings import Settings
 
 # A kernel's cost grows as rows squared or worse. Past the first it is not chosen; past the second, refused.
 KERNEL_ROWS, MOST_KERNEL_ROWS = 20_000, 50_000
@@ -23,15 +22,15 @@ KERNEL_ROWS, MOST_KERNEL_ROWS = 20_000, 50_000
 ALWAYS_TRIED_ROWS = 1000
 CALIBRATION_SHARE = 0.2
 ON_CV = {"calibration": "CV rows"}
-SCORED_ROWS = 1000  # of the training rows, for each candidate: a kernel predicts slowly
+SCORED_TRAINING_ROWS = 1000  # of the training rows, for each candidate: a kernel predicts slowly
 WIDTHS = (0.5, 1.0, 2.0)  # the default sigmas, in units of the rows' spread about their mean
 
 
-def _features(train: Rows) -> int:
-    return len(dense_names(train.layout)) + len(sparse_names(train.layout))
+def _features(train: Features) -> int:
+    return len(dense_names(train.schema)) + len(sparse_names(train.schema))
 
 
-def _against_kernels(train: Rows) -> str | None:
+def _against_kernels(train: Features) -> str | None:
     if len(train) > KERNEL_ROWS:
         return f"{len(train):,} training rows are too many for one to be quick"
     if (features := _features(train)) >= len(train) or train.words is not None:
@@ -39,20 +38,21 @@ def _against_kernels(train: Rows) -> str | None:
     return None
 
 
-class SupportVectorMachine(CostlyLearner):
+class SupportVectorMachine(Learner):
     """Probabilities are calibrated: on CV rows in `trials`, and on rows set aside in `fit`."""
 
-    catch_up = 1.03  # a sample shows it at its best
+    shares_work = False
+    subsample_tolerance = 1.03  # a sample shows it at its best
 
     def __init__(self, settings: Settings) -> None:
-        self.settings, self.seed = settings.svm, settings.seed
+        self.options, self.seed = settings.svm, settings.seed
 
-    def _kernel(self, train: Rows) -> str:
-        if self.settings.kernel != "auto":
-            return self.settings.kernel
+    def _kernel(self, train: Features) -> str:
+        if self.options.kernel != "auto":
+            return self.options.kernel
         return "linear" if _against_kernels(train) else "gaussian"
 
-    def objection(self, train: Rows) -> str | None:
+    def unsupported_reason(self, train: Features) -> str | None:
         if not _features(train):
             return "An SVM needs a column that varies, and there is none. Check data.drop."
         if self._kernel(train) != "linear" and len(train) > MOST_KERNEL_ROWS:
@@ -62,35 +62,34 @@ class SupportVectorMachine(CostlyLearner):
             )
         return None
 
-    def remarks(self, train: Rows) -> list[str]:
-        if self.settings.kernel == "auto" and (reason := _against_kernels(train)):
+    def notes(self, train: Features) -> list[str]:
+        if self.options.kernel == "auto" and (reason := _against_kernels(train)):
             return [f"Skipped the SVM's Gaussian kernel: {reason}."]
         return []
 
-    def grid(self, train: Rows) -> list[Params]:
-        kernel, costs = self._kernel(train), dict.fromkeys(self.settings.C)
+    def grid(self, train: Features) -> list[Params]:
+        kernel, costs = self._kernel(train), dict.fromkeys(self.options.C)
         if kernel == "linear":
             return [{"kernel": kernel, "C": cost} for cost in costs]
         if kernel == "polynomial":
             return [
-                {"kernel": kernel, "degree": d, "C": cost}
-                for d, cost in product(self.settings.degrees, costs)
+                {"kernel": kernel, "degree": d, "C": cost} for d, cost in product(self.options.degrees, costs)
             ]
         spread = float(points(train[:2000]).var(axis=0).sum()) ** 0.5 or 1.0
-        sigmas = self.settings.sigmas or [float(f"{width * spread:.2g}") for width in WIDTHS]
+        sigmas = self.options.sigmas or [float(f"{width * spread:.2g}") for width in WIDTHS]
         return [{"kernel": kernel, "sigma": sigma, "C": cost} for sigma, cost in product(sigmas, costs)]
 
-    def is_longshot(self, train: Rows) -> bool:
+    def needs_separable_classes(self, train: Features) -> bool:
         return len(train) > (ALWAYS_TRIED_ROWS if train.words is None else KERNEL_ROWS)
 
-    def widen(self, grid: Sequence[Params], best: Params, train: Rows) -> list[Params]:
+    def widen(self, grid: Sequence[Params], best: Params, train: Features) -> list[Params]:
         return [
             {**best, key: value}
             for key, factor in (("C", 4), ("sigma", 2))
             for value in beyond_edge(grid, best, key, factor)
         ]
 
-    def remedies(self, best: Params, train: Rows) -> list[Remedy]:
+    def remedies(self, best: Params, train: Features) -> list[Remedy]:
         others = {"linear": "no kernel", "gaussian": "a Gaussian kernel", "polynomial": "a polynomial kernel"}
         found = [
             Remedy(f"Give the SVM {name}", {"svm.kernel": kernel})
@@ -98,20 +97,20 @@ class SupportVectorMachine(CostlyLearner):
             if kernel != best["kernel"] and (kernel == "linear" or len(train) <= KERNEL_ROWS)
         ]
         # A list of several values is widened in the selection. A single one is not.
-        if len(self.settings.C) == 1:
+        if len(self.options.C) == 1:
             found.append(Remedy("Regularise less, with a larger C", {"svm.C": times(best["C"], 10, 100)}))
             found.append(Remedy("Regularise more, with a smaller C", {"svm.C": times(best["C"], 0.01, 0.1)}))
-        if len(self.settings.sigmas) == 1 and "sigma" in best:
+        if len(self.options.sigmas) == 1 and "sigma" in best:
             found.append(Remedy("Widen the kernel", {"svm.sigmas": times(best["sigma"], 3, 10)}))
             found.append(Remedy("Narrow the kernel", {"svm.sigmas": times(best["sigma"], 0.1, 0.3)}))
         return found
 
-    def quick(self, params: Params) -> Params:
+    def cheaper_params(self, params: Params) -> Params:
         """So that every point of a learning curve is calibrated alike, on rows set aside."""
         return {key: value for key, value in params.items() if key not in ON_CV}
 
-    def work(self, train: Rows, grid: Sequence[Params]) -> float:
-        m, classes, features = len(train), len(train.layout.classes), len(dense_names(train.layout))
+    def estimated_cost(self, train: Features, grid: Sequence[Params]) -> float:
+        m, classes, features = len(train), len(train.schema.classes), len(dense_names(train.schema))
         total = 0.0
         for params in grid:
             hardness = max(params["C"], 1) ** 0.3
@@ -127,26 +126,26 @@ class SupportVectorMachine(CostlyLearner):
                 total += 1e-6 * m * classes + 3e-5 * classes**2  # a machine for each pair of classes
         return total + 0.003 * len(grid)
 
-    def fit(self, train: Rows, grid: Sequence[Params], sizes: Sequence[int]) -> list[list[Model]]:
+    def fit(self, train: Features, grid: Sequence[Params], sizes: Sequence[int]) -> list[list[Model]]:
         return [self._fit(train[:size], grid) for size in sizes]
 
-    def _fit(self, rows: Rows, grid: Sequence[Params]) -> list[Model]:
-        if not rows.layout.classes or len(rows) < 2:
+    def _fit(self, rows: Features, grid: Sequence[Params]) -> list[Model]:
+        if not rows.schema.classes or len(rows) < 2:
             return list(self._models(rows, grid))
         seen, held_out = rows.set_aside(CALIBRATION_SHARE)
         return [
             _calibrated(each, each.machine.scores(held_out), held_out) for each in self._models(seen, grid)
         ]
 
-    def trials(self, train: Rows, cv: Rows, grid: Sequence[Params]) -> Iterator[Trial]:
+    def trials(self, train: Features, cv: Features, grid: Sequence[Params]) -> Iterator[Trial]:
         for params, bare in zip(grid, self._models(train, grid), strict=True):
             model, settled, optimism, scores = bare, params, 0.0, bare.machine.scores(cv)
-            if train.layout.classes:  # by Akaike's argument, a fitted slope saves one row's nat
+            if train.schema.classes:  # by Akaike's argument, a fitted slope saves one row's nat
                 model, settled, optimism = _calibrated(bare, scores, cv), params | ON_CV, 1 / len(cv)
-            fitted = model.predict(train[:SCORED_ROWS])
+            fitted = model.predict(train[:SCORED_TRAINING_ROWS])
             yield Trial(params, settled, model, fitted, model.predictions(scores), optimism)
 
-    def _models(self, train: Rows, grid: Sequence[Params]) -> Iterator[SvmModel]:
+    def _models(self, train: Features, grid: Sequence[Params]) -> Iterator[SvmModel]:
         """Each candidate before calibration."""
         target = TargetScale.of(train)
         seen = np.unique(train.y) if target.classes else np.zeros(0, int)
@@ -159,6 +158,6 @@ class SupportVectorMachine(CostlyLearner):
         return (SvmModel(machine, target, seen, priors) for machine in machines)
 
 
-def _calibrated(model: SvmModel, scores: Array, held_out: Rows) -> SvmModel:
+def _calibrated(model: SvmModel, scores: Array, held_out: Features) -> SvmModel:
     slope, pull = calibrate(model.margins(scores), model.priors, held_out.y)
     return replace(model, slope=slope, pull=pull)

@@ -5,26 +5,24 @@ from itertools import pairwise
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.exhibit import Exhibit
-from trynext.contracts.learner import Model
-from trynext.contracts.rows import Rows
-from trynext.contracts.stored import Stored
-from trynext.features.design import dense_names
-from trynext.features.joined import every_feature
-from trynext.features.space import Space
+from trynext.arrays import Array
+from trynext.data.features import Features
+from trynext.features.dense import DenseFeatures
+from trynext.features.design import every_feature
 from trynext.models.calibration import calibrated, margins_of
+from trynext.models.learner import Model
 from trynext.models.svm.kernels import Kernel
 from trynext.models.target_scale import TargetScale
-from trynext.numerics.probabilities import hedged
+from trynext.numerics.probabilities import smoothed
+from trynext.persistence.stored import Stored
 
 BLOCK_CELLS = 2**18  # of a kernel matrix
 # Standardised numbers are held within this, so that float32 distances stay finite and exact enough.
 FARTHEST = 100.0
 
 
-def points(rows: Rows) -> Array:
-    return Space(rows.layout).points(rows).clip(-FARTHEST, FARTHEST).astype(np.float32)
+def points(rows: Features) -> Array:
+    return DenseFeatures(rows.schema).points(rows).clip(-FARTHEST, FARTHEST).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,7 @@ class LinearMachine(Stored):
     weights: Array  # [features, outputs], one class against the rest
     intercepts: Array
 
-    def scores(self, rows: Rows) -> Array:
+    def scores(self, rows: Features) -> Array:
         return every_feature(rows) @ self.weights + self.intercepts
 
 
@@ -46,7 +44,7 @@ class KernelMachine(Stored):
     weights: Array  # [machines that each vector is in, support vectors]
     intercepts: Array
 
-    def scores(self, rows: Rows) -> Array:
+    def scores(self, rows: Features) -> Array:
         x, size = points(rows), max(BLOCK_CELLS // max(len(self.vectors), 1), 64)
         blocks = (
             self.kernel.pairs(self.vectors, x[start : start + size]) for start in range(0, len(x) or 1, size)
@@ -86,17 +84,9 @@ class SvmModel(Model):
     def predictions(self, scores: Array) -> Array:
         if not self.target.classes:
             return self.target.predictions(scores.astype(np.float64))
-        return hedged(calibrated(self.margins(scores), self.priors, self.slope, self.pull), self.target.rows)
+        return smoothed(
+            calibrated(self.margins(scores), self.priors, self.slope, self.pull), self.target.rows
+        )
 
-    def predict(self, rows: Rows) -> Array:
+    def predict(self, rows: Features) -> Array:
         return self.predictions(self.machine.scores(rows))
-
-    def exhibits(self, rows: Rows) -> tuple[Exhibit, ...]:
-        """A linear machine's most telling words, as in the course's spam filter."""
-        lacks_a_class = len(self.seen) < self.target.classes
-        if rows.words is None or not isinstance(self.machine, LinearMachine) or lacks_a_class:
-            return ()
-        from trynext.models.linear.exhibits import telling_words
-
-        first = len(dense_names(rows.layout))
-        return tuple(telling_words(self.machine.weights[first : first + rows.words.shape[1]].T, rows))

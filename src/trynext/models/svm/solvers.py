@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.learner import Params
-from trynext.contracts.rows import Rows
-from trynext.features.joined import every_feature
+from trynext.arrays import Array
+from trynext.data.features import Features
+from trynext.features.design import every_feature
+from trynext.models.learner import Params
 from trynext.models.svm.kernels import Kernel, kernel_of
 from trynext.models.svm.model import KernelMachine, LinearMachine, Machine, points
-from trynext.numerics.threads import side_by_side
+from trynext.numerics.threads import thread_map
 
 # Up to here the kernel matrix is computed once for all values of C. It takes 12 m^2 bytes in all.
 PRECOMPUTED_ROWS = 5000
@@ -36,24 +36,24 @@ def _svm() -> Any:
     return svm
 
 
-def cells(train: Rows) -> int:
+def cells(train: Features) -> int:
     """About how many numbers liblinear reads in a pass."""
     words = 0 if train.words is None else train.words.nnz
     return int(train.numbers.size + train.codes.size + words + 10 * len(train))
 
 
-def linear_passes(train: Rows) -> int:
+def linear_passes(train: Features) -> int:
     """At a large C the last passes polish little, so a large table gets fewer."""
     return min(max(MOST_CELLS // cells(train), 50), 1000)
 
 
-def _linear(train: Rows, y: Array, cost: float, seed: int) -> LinearMachine:
+def _linear(train: Features, y: Array, cost: float, seed: int) -> LinearMachine:
     svm, x = _svm(), every_feature(train)
     options = {"C": cost, "intercept_scaling": INTERCEPT_FEATURE, "tol": 0.01, "random_state": seed % 2**32}
     options["max_iter"] = linear_passes(train)
     solver = (
         svm.LinearSVC(loss="hinge", **options)
-        if train.layout.classes
+        if train.schema.classes
         else svm.LinearSVR(epsilon=TUBE, **options)
     )
     with _one_at_a_time:
@@ -76,7 +76,7 @@ def _kernel(classes: bool, x: Array, y: Array, kernel: Kernel, matrix: Array | N
     return KernelMachine(kernel, x[solver.support_], counts, solver.dual_coef_, solver.intercept_)
 
 
-def solve(train: Rows, y: Array, grid: Sequence[Params], seed: int) -> Iterator[Machine]:
+def solve(train: Features, y: Array, grid: Sequence[Params], seed: int) -> Iterator[Machine]:
     """A machine for each candidate. Neighbours in `grid` share distances, and for one sigma the kernel."""
     for _, same_kind in groupby(grid, lambda params: params["kernel"]):
         candidates = list(same_kind)
@@ -92,6 +92,6 @@ def solve(train: Rows, y: Array, grid: Sequence[Params], seed: int) -> Iterator[
             if pairs is not None and matrix is not None:
                 for start in range(0, len(x), BLOCK_ROWS):
                     matrix[start : start + BLOCK_ROWS] = kernel.of(pairs[start : start + BLOCK_ROWS])
-            fit = partial(_kernel, bool(train.layout.classes), x, y[order], kernel, matrix)
+            fit = partial(_kernel, bool(train.schema.classes), x, y[order], kernel, matrix)
             costs = [params["C"] for params in same_kernel]
-            yield from side_by_side(fit, costs[::-1])[::-1]  # the largest C takes longest
+            yield from thread_map(fit, costs[::-1])[::-1]  # the largest C takes longest

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
+from trynext.arrays import Array
 from trynext.numerics.probabilities import sigmoid, softmax
 
 # The fields of a split's `decision_type`.

@@ -7,19 +7,18 @@ from typing import Any
 
 import msgspec
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.errors import InputError
-from trynext.contracts.learner import Model, Params, Remedy
-from trynext.contracts.rows import Rows
-from trynext.contracts.settings import Settings
-from trynext.contracts.settings.nonlinear import MOST_LEAVES, Trees
-from trynext.models.search import CostlyLearner, Trial, beyond_edge, times
+from trynext.arrays import Array
+from trynext.data.features import Features
+from trynext.errors import InputError
+from trynext.evaluation.metrics import LOG_LOSS, objective_of
+from trynext.models.learner import Learner, Model, Params, Remedy, Trial, beyond_edge, times
 from trynext.models.target_scale import TargetScale
 from trynext.models.trees.library import QUIET, load_lightgbm
 from trynext.models.trees.model import MOST_WORDS, TreesModel, tree_features
 from trynext.models.trees.options import WHERE, by_main_name, check_objective, for_features
-from trynext.numerics.metrics import METRICS
-from trynext.numerics.threads import side_by_side
+from trynext.numerics.threads import thread_map
+from trynext.settings import Settings
+from trynext.settings.nonlinear import MOST_LEAVES, TreesSettings
 
 STOPPING_SHARE = 0.15
 QUICK_RATE = 0.2
@@ -30,51 +29,50 @@ PATIENCE, PROGRESS = 7, 0.001
 WIDE = 100
 
 
-def _columns(train: Rows) -> int:
+def _columns(train: Features) -> int:
     return int(train.numbers.shape[1] + train.codes.shape[1])
 
 
-def _bins(train: Rows) -> int:
+def _bins(train: Features) -> int:
     return 31 if _columns(train) > WIDE else 255
 
 
-def _with_options(trees: Trees, options: dict[str, Any]) -> Trees:
+def _with_options(trees: TreesSettings, options: dict[str, Any]) -> TreesSettings:
     """LightGBM's names for the `trees` settings take their place."""
     leaves = [options["num_leaves"]] if "num_leaves" in options else trees.leaves
     rate, rounds = options.get("learning_rate", trees.rate), options.get("num_iterations", trees.rounds)
     try:
-        return msgspec.convert({"leaves": leaves, "rate": rate, "rounds": rounds}, Trees)
+        return msgspec.convert({"leaves": leaves, "rate": rate, "rounds": rounds}, TreesSettings)
     except msgspec.ValidationError as error:
         raise InputError(f"LightGBM's leaves, rate or rounds are out of range: {error}. {WHERE}") from error
 
 
-class BoostedTrees(CostlyLearner):
+class BoostedTrees(Learner):
     """A candidate without `rounds` stops early: on CV rows in `trials`, on rows set aside in `fit`.
 
     `options` are LightGBM parameters, and take the place of ours.
     """
 
+    shares_work = False
+
     def __init__(self, settings: Settings, **options: Any) -> None:
         self.options = by_main_name(options)
-        self.settings = _with_options(settings.trees, self.options)
-        self.seed, self.absolute = settings.seed, settings.metric == "mae"
+        self.trees = _with_options(settings.trees, self.options)
+        self.seed, self.objective = settings.seed, objective_of(settings)
+        self.needs_raw_target = "objective" in self.options
 
-    @property
-    def needs_raw_target(self) -> bool:
-        return "objective" in self.options
-
-    def grid(self, train: Rows) -> list[Params]:
+    def grid(self, train: Features) -> list[Params]:
         load_lightgbm()  # before families are fitted in threads, where importing scikit-learn twice can fail
         many = 16 if len(train) < 2000 else 32 if len(train) < 8000 else 64
         trees_in_a_round = TargetScale.of(train).outputs
-        rate = self.settings.rate or (0.2 if trees_in_a_round > 5 else 0.05 if len(train) < 8000 else 0.08)
-        return [{"leaves": leaves, "rate": rate} for leaves in self.settings.leaves or (many // 4, many)]
+        rate = self.trees.rate or (0.2 if trees_in_a_round > 5 else 0.05 if len(train) < 8000 else 0.08)
+        return [{"leaves": leaves, "rate": rate} for leaves in self.trees.leaves or (many // 4, many)]
 
-    def scouts(self, grid: Sequence[Params], train: Rows) -> list[Params]:
+    def initial_candidates(self, grid: Sequence[Params], train: Features) -> list[Params]:
         """On many rows small trees take longer and do no better."""
-        return list(grid[-1:] if len(train) > MANY_ROWS and not self.settings.leaves else grid)
+        return list(grid[-1:] if len(train) > MANY_ROWS and not self.trees.leaves else grid)
 
-    def widen(self, grid: Sequence[Params], best: Params, train: Rows) -> list[Params]:
+    def widen(self, grid: Sequence[Params], best: Params, train: Features) -> list[Params]:
         further = [round(leaves) for leaves in beyond_edge(grid, best, "leaves", 2)]
         return [
             {**best, "leaves": leaves}
@@ -82,9 +80,9 @@ class BoostedTrees(CostlyLearner):
             if 2 <= leaves <= min(len(train) / 40, MOST_LEAVES)
         ]
 
-    def remedies(self, best: Params, train: Rows) -> list[Remedy]:
+    def remedies(self, best: Params, train: Features) -> list[Remedy]:
         found, same = [], {"trees.leaves": [best["leaves"]]}
-        if len(self.settings.leaves) == 1:  # a longer list is widened in the selection
+        if len(self.trees.leaves) == 1:  # a longer list is widened in the selection
             larger, smaller = min(4 * best["leaves"], MOST_LEAVES), max(best["leaves"] // 4, 2)
             found += [
                 Remedy(f"Grow {name} trees", {"trees.leaves": [leaves]})
@@ -93,18 +91,18 @@ class BoostedTrees(CostlyLearner):
             ]
         if best["rate"] > 0.1:
             found.append(Remedy("Boost more slowly", same | {"trees.rate": times(best["rate"], 0.3)[0]}))
-        if best.get("rounds") == self.settings.rounds:
-            more = max(3 * self.settings.rounds, Trees().rounds)
+        if best.get("rounds") == self.trees.rounds:
+            more = max(3 * self.trees.rounds, TreesSettings().rounds)
             found.append(Remedy("Boost for more rounds", same | {"trees.rounds": more}))
         return found
 
-    def quick(self, params: Params) -> Params:
+    def cheaper_params(self, params: Params) -> Params:
         # With its rounds used up, it would get further at a higher rate than it did.
-        if params.get("rounds") == self.settings.rounds or "learning_rate" in self.options:
+        if params.get("rounds") == self.trees.rounds or "learning_rate" in self.options:
             return {"leaves": params["leaves"], "rate": params["rate"]}
         return {"leaves": params["leaves"], "rate": max(params["rate"], QUICK_RATE)}
 
-    def work(self, train: Rows, grid: Sequence[Params]) -> float:
+    def estimated_cost(self, train: Features, grid: Sequence[Params]) -> float:
         outputs, features = TargetScale.of(train[:1]).outputs, float(_columns(train))
         leaf = 2e-6 + features * (5e-8 + 1e-9 * min(_bins(train), len(train) / 3))
         distance = 15 * max(outputs / 8, 1) ** 0.6  # rate x rounds; many classes take longer
@@ -115,7 +113,7 @@ class BoostedTrees(CostlyLearner):
         total = 0.0
         for params in grid:
             rounds = min(
-                self.settings.rounds, params.get("rounds", distance / params["rate"]) + 2 / params["rate"]
+                self.trees.rounds, params.get("rounds", distance / params["rate"]) + 2 / params["rate"]
             )
             leaves = min(params["leaves"], 1 + len(train) / 20)
             row = 1e-8 + 4e-9 * math.log2(leaves) + 2.5e-10 * features * math.log2(leaves)
@@ -123,7 +121,7 @@ class BoostedTrees(CostlyLearner):
             total += rounds * tree * outputs
         return total
 
-    def fit(self, train: Rows, grid: Sequence[Params], sizes: Sequence[int]) -> list[list[Model]]:
+    def fit(self, train: Features, grid: Sequence[Params], sizes: Sequence[int]) -> list[list[Model]]:
         def one(job: tuple[int, Params]) -> Model:
             rows, params = train[: job[0]], job[1]
             if "rounds" in params or len(rows) < 2:
@@ -131,15 +129,15 @@ class BoostedTrees(CostlyLearner):
             return self._boost(*rows.set_aside(STOPPING_SHARE), params).model
 
         largest_first = [(size, params) for size in sizes for params in grid][::-1]
-        models = side_by_side(one, largest_first)[::-1]
+        models = thread_map(one, largest_first)[::-1]
         return [models[start : start + len(grid)] for start in range(0, len(models), len(grid))]
 
-    def trials(self, train: Rows, cv: Rows, grid: Sequence[Params]) -> Iterator[Trial]:
-        return iter(side_by_side(lambda params: self._boost(train, cv, params), grid))
+    def trials(self, train: Features, cv: Features, grid: Sequence[Params]) -> Iterator[Trial]:
+        return iter(thread_map(lambda params: self._boost(train, cv, params), grid))
 
-    def _options(self, train: Rows, params: Params) -> dict[str, Any]:
-        classes = len(train.layout.classes)
-        objective = {0: "l1" if self.absolute else "l2", 2: "binary"}.get(classes, "multiclass")
+    def _options(self, train: Features, params: Params) -> dict[str, Any]:
+        classes = len(train.schema.classes)
+        objective = {0: self.objective.lightgbm, 2: "binary"}.get(classes, "multiclass")
         check_objective(self.options.get("objective", objective), classes)
         return {
             **QUIET,
@@ -161,13 +159,13 @@ class BoostedTrees(CostlyLearner):
             **for_features(self.options, train),
         }
 
-    def _target(self, train: Rows) -> TargetScale:
+    def _target(self, train: Features) -> TargetScale:
         """The user's parameters are in the target's own units, and an objective may need its own zero."""
         target = TargetScale.of(train)
         target = replace(target, scale=1.0) if self.options else target
         return replace(target, mean=0.0) if "objective" in self.options else target
 
-    def _boost(self, train: Rows, watched: Rows, params: Params) -> Trial:
+    def _boost(self, train: Features, watched: Features, params: Params) -> Trial:
         lightgbm, target, options = load_lightgbm(), self._target(train), self._options(train, params)
         categories = list(range(train.codes.shape[1]))
         try:
@@ -182,9 +180,9 @@ class BoostedTrees(CostlyLearner):
             reason = str(error).partition(" at /")[0].strip()
             raise InputError(f"LightGBM refuses its options: {reason}. {WHERE}") from error
 
-    def _grown(self, booster: Any, watched: Rows, target: TargetScale, params: Params) -> Trial:
-        loss = METRICS["log_loss" if target.classes else "mae" if self.absolute else "rmse"]
-        most = params.get("rounds", self.settings.rounds)
+    def _grown(self, booster: Any, watched: Features, target: TargetScale, params: Params) -> Trial:
+        loss = LOG_LOSS if target.classes else self.objective.norm
+        most = params.get("rounds", self.trees.rounds)
         stride = params.get("rounds", math.ceil(0.3 / params["rate"]))
         patience = self.options.get("early_stopping_round", PATIENCE * stride) or most
         least, mark, best, progressed, grown = math.inf, math.inf, 0, 0, 0

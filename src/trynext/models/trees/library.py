@@ -2,7 +2,7 @@
 
 from types import ModuleType
 
-from trynext.contracts.errors import InputError
+from trynext.errors import InputError
 
 QUIET = {"num_threads": 1, "verbosity": -1}
 

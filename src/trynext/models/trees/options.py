@@ -4,10 +4,10 @@ import difflib
 from collections.abc import Mapping
 from typing import Any
 
-from trynext.contracts.errors import InputError
-from trynext.contracts.rows import Rows
-from trynext.contracts.wording import listed
+from trynext.data.features import Features
+from trynext.errors import InputError
 from trynext.features.encoder import columns_of
+from trynext.formatting import listed
 from trynext.models.trees.library import main_names
 from trynext.models.trees.model import feature_sources
 
@@ -58,7 +58,7 @@ def check_objective(objective: str, classes: int) -> None:
         )
 
 
-def for_features(options: Mapping[str, Any], train: Rows) -> dict[str, Any]:
+def for_features(options: Mapping[str, Any], train: Features) -> dict[str, Any]:
     """From the user's columns, by name or in the table's order, to the columns of `tree_features`."""
     found = dict(options)
     for key in _PER_COLUMN.keys() & options.keys():
@@ -69,11 +69,15 @@ def for_features(options: Mapping[str, Any], train: Rows) -> dict[str, Any]:
     return found
 
 
-def _columns(train: Rows) -> list[str]:
-    return columns_of(train.layout) if train.source is None else train.source.names
+def _columns(train: Features) -> list[str]:
+    return (
+        list(train.data.columns)
+        if set(columns_of(train.schema)) <= set(train.data.columns)
+        else columns_of(train.schema)
+    )
 
 
-def _by_column(key: str, values: Any, train: Rows) -> Mapping[str, Any]:
+def _by_column(key: str, values: Any, train: Features) -> Mapping[str, Any]:
     columns = _columns(train)
     values = values.split(",") if isinstance(values, str) else values
     if isinstance(values, list | tuple) and len(values) == len(columns):
@@ -86,21 +90,21 @@ def _by_column(key: str, values: Any, train: Rows) -> Mapping[str, Any]:
     )
 
 
-def _spread(key: str, values: Mapping[str, Any], train: Rows) -> list[Any]:
-    spread = [values.get(column or "", _PER_COLUMN[key]) for column in feature_sources(train.layout)]
+def _spread(key: str, values: Mapping[str, Any], train: Features) -> list[Any]:
+    spread = [values.get(column or "", _PER_COLUMN[key]) for column in feature_sources(train.schema)]
     if key != "monotone_constraints":
         return spread
     # A prediction is monotone in a column only if that column is one ordered feature.
-    layout = train.layout
-    others = {each.column for each in layout.categories} | {each.column for each in layout.vocabularies}
-    others |= {number.column for number in layout.numbers if number.name != number.column}
+    schema = train.schema
+    others = {each.column for each in schema.categories} | {each.column for each in schema.vocabularies}
+    others |= {number.column for number in schema.numbers if number.name != number.column}
     if unordered := [name for name, value in values.items() if name in others and str(value) != "0"]:
         raise InputError(f"LightGBM's {key} is for plain numbers, so give {listed(unordered)} 0. {WHERE}")
     return spread
 
 
-def _groups(groups: Any, train: Rows) -> list[list[int]]:
-    columns, sources = _columns(train), feature_sources(train.layout)
+def _groups(groups: Any, train: Features) -> list[list[int]]:
+    columns, sources = _columns(train), feature_sources(train.schema)
     known = {key: column for place, column in enumerate(columns) for key in (place, column)}
     try:
         named = [{known[member] for member in group} for group in groups]

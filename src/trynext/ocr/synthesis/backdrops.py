@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.ocr.album import Album
+from trynext.arrays import Array
 from trynext.ocr.extra import packaged
 from trynext.ocr.photo import Photo, open_photo
+from trynext.ocr.photo_set import PhotoSet
 
 # Public-domain and CC0 photos that scikit-image installs.
 STOCK = (
@@ -23,7 +23,7 @@ STOCK = (
 MOST_OWN_PHOTOS = 150
 
 
-def load_backdrops(own: Album) -> list[Photo]:
+def load_backdrops(own: PhotoSet) -> list[Photo]:
     """Stock photos, and the user's training photos with their words painted out."""
     folder = packaged("scikit-image", "skimage/data")
     photos = [open_photo(folder / name) for name in STOCK]

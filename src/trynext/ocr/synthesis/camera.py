@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from trynext.contracts.arrays import Array
+from trynext.arrays import Array
 from trynext.ocr.synthesis.backdrops import smooth_noise
 
 

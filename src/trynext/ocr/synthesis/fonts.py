@@ -7,7 +7,7 @@ import fontpkg
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from trynext.contracts.arrays import Array
+from trynext.arrays import Array
 from trynext.ocr.extra import matplotlib_font
 
 EM, BASELINE, LINE_HEIGHT = 48, 52, 72

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.job import Progress, silent
-from trynext.numerics.threads import side_by_side
-from trynext.ocr.album import Album
+from trynext.arrays import Array
+from trynext.numerics.threads import thread_map
 from trynext.ocr.extra import matplotlib_font
 from trynext.ocr.photo import Photo
+from trynext.ocr.photo_set import PhotoSet
 from trynext.ocr.synthesis import camera
 from trynext.ocr.synthesis.backdrops import backdrop, colour, load_backdrops, photo_patch, smooth_noise
 from trynext.ocr.synthesis.fonts import EM, Face, load_faces, set_line
 from trynext.ocr.synthesis.phrases import Phrases
 from trynext.ocr.words import Word
+from trynext.progress import Progress, silent
 
 SIZE = WIDTH, HEIGHT = 416, 288
 PICTOGRAMS = "←↑→↓↔⇐⇒■□▲▶▼◀◆●◎★☎☂☀☕☛☠☢☺♠♣♥♦♻♿⚑⚓⚙⚠✂✈✉✔✚✦✿❄❖➔➜➤"
@@ -23,16 +23,16 @@ Placed = tuple[str, Array]  # a word and its characters' boxes
 
 
 class Studio:
-    """Scene `index` of a `stream` depends on nothing else, so a smaller album is a prefix of a larger."""
+    """Scene `index` of a `stream` depends on nothing else, so a smaller set is a prefix of a larger."""
 
-    def __init__(self, own_photos: Album, seed: int) -> None:
+    def __init__(self, own_photos: PhotoSet, seed: int) -> None:
         self.faces, self._face_chances = load_faces()
         self._pictograms = Face(matplotlib_font("DejaVuSans"))
         self._backdrops = load_backdrops(own_photos)
         self._phrases = Phrases()
         self._seed = seed
 
-    def album(self, stream: int, count: int, progress: Progress = silent) -> Album:
+    def photo_set(self, stream: int, count: int, progress: Progress = silent) -> PhotoSet:
         def scene(index: int) -> tuple[Photo, list[Word], int]:
             rng = np.random.default_rng([self._seed, stream, index])
             return *self._scene(rng), int(rng.integers(35, 92))  # the last is the JPEG quality
@@ -40,9 +40,9 @@ class Studio:
         def scenes() -> Iterator[tuple[Photo, list[Word], int]]:
             for start in range(0, count, 100):
                 progress(f"scene {start:,} of {count:,}", start / count)
-                yield from side_by_side(scene, range(start, min(start + 100, count)))
+                yield from thread_map(scene, range(start, min(start + 100, count)))
 
-        return Album.of(scenes())
+        return PhotoSet.of(scenes())
 
     def _scene(self, rng: np.random.Generator) -> tuple[Photo, list[Word]]:
         canvas = backdrop(rng, self._backdrops, SIZE)

@@ -8,11 +8,11 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
-from trynext.contracts.arrays import Array
-from trynext.ocr.album import Labelled
+from trynext.arrays import Array
 from trynext.ocr.classification import PROBES, CharacterClassifier, head_layers, probes, trunk_layers
 from trynext.ocr.network import Network, Weights, initial_weights
 from trynext.ocr.options import Count, Depth, Positive, Share, Weight, Width
+from trynext.ocr.photo_set import Labelled
 from trynext.ocr.prior import WordPrior
 from trynext.ocr.training.corpus import Corpus, distorted, random_strip, words_on
 from trynext.ocr.training.descent import Layers, apply, descend

@@ -8,12 +8,12 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.job import Progress, silent
-from trynext.ocr.album import Album, Labelled
+from trynext.arrays import Array
 from trynext.ocr.photo import normalised
+from trynext.ocr.photo_set import Labelled, PhotoSet
 from trynext.ocr.strip import ROWS, TEXT_ROWS, Strip
 from trynext.ocr.words import Word, height
+from trynext.progress import Progress, silent
 
 CROPS_PER_SCENE = 4  # decoding a scene costs more than cutting a crop from it
 RECENT_SCENES = 64  # that crops are drawn from, so that a batch is varied
@@ -24,8 +24,8 @@ DECODED_PHOTOS = 200
 class Corpus:
     """What a stage's trainer is given."""
 
-    scenes: Album  # artificial
-    photos: Album  # the user's training photos; may be empty
+    scenes: PhotoSet  # artificial
+    photos: PhotoSet  # the user's training photos; may be empty
     progress: Progress = silent
 
     def draws(self, rng: np.random.Generator, real_share: float) -> Iterator[Labelled]:

@@ -9,10 +9,10 @@ import jax
 import numpy as np
 import optax
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.errors import InputError
-from trynext.contracts.job import Progress
+from trynext.arrays import Array
+from trynext.errors import InputError
 from trynext.ocr.network import Layer, Network, Weights, forward
+from trynext.progress import Progress
 
 Layers = tuple[Layer, ...]
 Cost = Callable[..., Any]  # of (layers, weights, *batch)

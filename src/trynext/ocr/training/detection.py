@@ -7,11 +7,11 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
-from trynext.contracts.arrays import Array
-from trynext.ocr.album import Labelled
+from trynext.arrays import Array
 from trynext.ocr.detection import CELL, HEIGHTS, INSET, UNIT, WindowDetector, by_window, layers
 from trynext.ocr.network import Weights, initial_weights
 from trynext.ocr.options import Count, Depth, Positive, Share, Width
+from trynext.ocr.photo_set import Labelled
 from trynext.ocr.training.corpus import Corpus, distorted, pick_word
 from trynext.ocr.training.descent import Layers, apply, descend
 from trynext.ocr.words import height

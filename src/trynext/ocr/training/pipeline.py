@@ -1,21 +1,17 @@
-"""Training the three stages, and the learning curve over the amount of artificial data."""
+"""Training the three stages, and the classifiers of the learning curve."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from dataclasses import replace
 from functools import partial
 from threading import Event
 from typing import Any
 
-import numpy as np
-
-from trynext.contracts.exhibit import Exhibit, Lines
 from trynext.numerics.threads import cores
-from trynext.ocr.album import Album, Labelled
-from trynext.ocr.options import Options
+from trynext.ocr.options import OcrOptions
 from trynext.ocr.photo import Photo
+from trynext.ocr.photo_set import PhotoSet
 from trynext.ocr.reader import Classifier, Reader, Segmenter, storable
-from trynext.ocr.scoring import f1_interval, tally
 from trynext.ocr.training.corpus import Corpus
 from trynext.ocr.words import Region, Word, iou
 
@@ -33,7 +29,7 @@ def with_cuts(segmenter: Callable[[], Segmenter], photo: Photo, words: Sequence[
     return [cut(word) for word in words]
 
 
-def train(options: Options, corpus: Corpus, seed: int) -> tuple[Reader, dict[int, Classifier]]:
+def train(options: OcrOptions, corpus: Corpus, seed: int) -> tuple[Reader, dict[int, Classifier]]:
     """The pipeline, and for the learning curve a classifier for each of some nested sets of scenes.
 
     One training keeps only part of two cores busy, so they run side by side.
@@ -58,7 +54,7 @@ def train(options: Options, corpus: Corpus, seed: int) -> tuple[Reader, dict[int
         return trained("classification", replace(corpus, photos=photos))
 
     def curve_point(size: int) -> Classifier:
-        subset = Corpus(corpus.scenes.first(size), Album.of([]))
+        subset = Corpus(corpus.scenes.first(size), PhotoSet.of([]))
         return trained("classification", subset, f"curve at {size:,}", options.curve.classification)
 
     sizes = sorted({min(size, len(corpus.scenes)) for size in options.curve.scenes})
@@ -73,39 +69,3 @@ def train(options: Options, corpus: Corpus, seed: int) -> tuple[Reader, dict[int
             stopping.set()  # after Ctrl-C or one's failure, the others end at their next report
     reader = Reader(detector.result(), segmenter.result(), classifier.result())
     return reader, {size: job.result() for size, job in points.items()}
-
-
-def learning_curve(
-    reader: Reader, classifiers: dict[int, Classifier], cv: Iterable[Labelled], kind: str
-) -> Exhibit:
-    """The pipeline's score with each of the classifiers, which are keyed by their number of scenes."""
-    sizes = list(classifiers)
-    tallies = []
-    for photo, labels in cv:
-        segmented = reader.segmenter.segment(photo, reader.detector.detect(photo))
-        tallies.append(
-            [tally(classifier.classify(photo, segmented), labels) for classifier in classifiers.values()]
-        )
-    scores = [f1_interval(table) for table in np.array(tallies).swapaxes(0, 1)]
-    return Exhibit(
-        "synthetic_learning_curve",
-        "Score against the amount of artificial data",
-        f"Word F1 on {kind}s goes from {scores[0].value:.3f} to {scores[-1].value:.3f} as the character"
-        f" classifier's scenes go from {sizes[0]:,} to {sizes[-1]:,}. Each point is the same short training"
-        " on artificial data alone, so the curve flattens sooner than full training would.",
-        {
-            "scenes": sizes,
-            "f1": [score.value for score in scores],
-            "low": [score.low for score in scores],
-            "high": [score.high for score in scores],
-        },
-        Lines(
-            x="scenes",
-            y="f1",
-            low="low",
-            high="high",
-            log_x=True,
-            x_label="artificial scenes",
-            y_label="CV word F1",
-        ),
-    )

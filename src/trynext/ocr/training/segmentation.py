@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import optax
 
-from trynext.contracts.arrays import Array
-from trynext.ocr.album import Labelled
+from trynext.arrays import Array
 from trynext.ocr.network import Weights, initial_weights
 from trynext.ocr.options import Count, Depth, Positive, Share, Width
+from trynext.ocr.photo_set import Labelled
 from trynext.ocr.segmentation import EDGES, GAP, INSIDE, STEP, UNIT, USUAL_EDGES, GapSegmenter, layers
 from trynext.ocr.training.corpus import Corpus, distorted, random_strip, words_on
 from trynext.ocr.training.descent import Layers, apply, descend

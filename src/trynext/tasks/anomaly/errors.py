@@ -1,41 +1,38 @@
 """Look at the anomalies that were missed, propose features that would catch them, and measure each."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.exhibit import Bars, Exhibit
-from trynext.contracts.job import Job
-from trynext.contracts.numerals import number, spelled
-from trynext.contracts.outcomes import Advice
-from trynext.contracts.rows import Rows
-from trynext.contracts.settings import Settings
-from trynext.contracts.wording import counted
+from trynext.arrays import Array
+from trynext.data.features import Features
+from trynext.diagnostics.by_refitting.remedies import RemedyResult, measure_remedies
+from trynext.evaluation.metrics import find_metric
 from trynext.features.encoder import columns_of
-from trynext.features.subset import without_columns
-from trynext.models.anomaly.density import SAMPLE_ROWS
+from trynext.models.anomaly.density import SAMPLE_ROWS, Density
 from trynext.models.anomaly.measures import log_size
-from trynext.tasks.anomaly.judge import Judge, is_labelled
+from trynext.models.learner import Remedy
+from trynext.selection.search import fit_candidate
+from trynext.settings import Settings
+from trynext.settings.thresholds.unsupervised import AnomalyLimits
 from trynext.tasks.anomaly.outcomes import AnomalyErrors, AnomalySelection, AnomalySplit
-from trynext.tasks.anomaly.reasons import reasons
-from trynext.tasks.anomaly.select import refit
+from trynext.tasks.anomaly.scoring import evaluate, is_labelled
+from trynext.tasks.job import Job
 
-MEASURED_RATIOS, SHOWN_ROWS = 3, 20
 # Pairs are sought among this many features, for this many of the anomalies that score lowest.
 MOST_FEATURES, MOST_MISSED = 200, 200
-# No one anomaly counts for more standard deviations than this toward a ratio.
-MOST_DEVIATIONS = 6.0
 
 
-def _logs(rows: Rows, columns: Array) -> Array:
-    numbers = rows.layout.numbers
+def _logs(rows: Features, columns: Array) -> Array:
+    numbers = rows.schema.numbers
     return np.column_stack([log_size(rows.numbers[:, j], numbers[j]) for j in columns])
 
 
-def promising_ratios(train: Rows, missed: Rows) -> tuple[list[tuple[int, int]], int]:
+def promising_ratios(train: Features, missed: Features) -> tuple[list[tuple[int, int]], int]:
     """The pairs whose ratio sets the missed rows furthest from normal ones, and the number compared."""
-    columns = np.flatnonzero([number.distinct > 2 for number in train.layout.numbers])[:MOST_FEATURES]
+    columns = np.flatnonzero([number.distinct > 2 for number in train.schema.numbers])[:MOST_FEATURES]
     if len(columns) < 2 or not len(missed):
         return [], 0
     normal = _logs(train[:SAMPLE_ROWS], columns)
@@ -45,82 +42,63 @@ def promising_ratios(train: Rows, missed: Rows) -> tuple[list[tuple[int, int]], 
     a, b = np.triu_indices(len(columns), 1)
     # log(a / b) = log a - log b, so its variance follows from the covariance of the logs.
     variance = np.maximum(covariance[a, a] + covariance[b, b] - 2 * covariance[a, b], 1e-12)
-    merit = np.minimum((strange[:, a] - strange[:, b]) ** 2 / variance, MOST_DEVIATIONS**2).mean(axis=0)
-    best = np.argsort(-merit, kind="stable")[:MEASURED_RATIOS]
+    merit = np.minimum(
+        (strange[:, a] - strange[:, b]) ** 2 / variance, AnomalyLimits.MOST_DEVIATIONS**2
+    ).mean(axis=0)
+    best = np.argsort(-merit, kind="stable")[: AnomalyLimits.MEASURED_RATIOS]
     return [(int(columns[a[pair]]), int(columns[b[pair]])) for pair in best], len(a)
 
 
-def _ratios(
-    settings: Settings, split: AnomalySplit, selection: AnomalySelection, missed: Rows
-) -> Iterator[Advice]:
-    judge, names = Judge.of(split.cv.y, split.cv.unit, split.share), selection.density.measures.names
-    pairs, tries = promising_ratios(split.train, missed[:MOST_MISSED])
+def _measured(job: Job, remedy: Remedy) -> RemedyResult:
+    """The chosen candidate, fitted again under the remedy's overrides."""
+    split, selection, settings = (
+        job.inputs["split"],
+        job.inputs["select"],
+        job.settings.changed(remedy.overrides),
+    )
+    encoder = split.encoder.restricted(lambda feature: feature.column not in settings.data.drop)
+    train, cv = (encoder.transform(rows.data) for rows in (split.train, split.cv))
+    chosen, scorer = selection.chosen, selection.scorer(split)
+    refitted = fit_candidate(
+        chosen.model, job.task.learners(settings)[chosen.model], chosen.params, train, replace(scorer, cv=cv)
+    )
+    return measure_remedies(scorer, selection.finalist, [(remedy, refitted)])[0]
+
+
+def _ratios(settings: Settings, train: Features, density: Density, missed: Features) -> Iterator[Remedy]:
+    names, (pairs, tries) = density.measures.names, promising_ratios(train, missed[:MOST_MISSED])
     for a, b in pairs:
-        if {(a, b), (b, a)} & set(selection.density.measures.ratios):
-            continue
-        ratios = (*settings.anomaly.ratios, (names[a], names[b]))
-        score = refit(settings.changed({"anomaly.ratios": ratios}), selection.chosen, split.train).score(
-            split.cv
-        )
-        gain = judge.gain(selection.metric, score, selection.cv_scores, tries)
-        detail = (
-            f"On CV rows it gives {judge.mistakes(score)}, against {judge.mistakes(selection.cv_scores)}."
-        )
-        action, overrides = f"Add the ratio {names[a]} / {names[b]}", spelled({"anomaly.ratios": ratios})
-        yield Advice(action, gain.value, gain.low, gain.high, overrides, detail)
+        if not {(a, b), (b, a)} & set(density.measures.ratios):
+            ratios = (*settings.anomaly.ratios, (names[a], names[b]))
+            yield Remedy(f"Add the ratio {names[a]} / {names[b]}", {"anomaly.ratios": ratios}, tries)
 
 
-def _distraction(settings: Settings, split: AnomalySplit, selection: AnomalySelection) -> Iterator[Advice]:
+def _distracting_column(
+    settings: Settings, split: AnomalySplit, selection: AnomalySelection
+) -> Iterator[Remedy]:
     """Leaving out the column that does most to make normal rows outscore anomalies."""
-    cv, layout, score = split.cv, split.cv.layout, selection.cv_scores
-    judge, surprises = Judge.of(cv.y, cv.unit, split.share), selection.density.surprises(cv)
-    sources = [number.column for number in layout.numbers] + [""] * len(settings.anomaly.ratios)
-    sources += [category.column for category in layout.categories]
+    cv, schema, score, metric = split.cv, split.cv.schema, selection.cv_scores, find_metric(selection.metric)
+    surprises = selection.density.surprises(cv)
+    sources = [number.column for number in schema.numbers] + [""] * len(settings.anomaly.ratios)
+    sources += [category.column for category in schema.categories]
     needed = {"", *(name for pair in settings.anomaly.ratios for name in pair)}
-    loudest = np.argsort(-surprises[~judge.actual & (score > np.median(score[judge.actual]))].sum(axis=0))
-    columns = [name for name in dict.fromkeys(sources[j] for j in loudest) if name not in needed][:SHOWN_ROWS]
-    if len(columns_of(layout)) < 2 or not columns:
-        return
+    loudest = np.argsort(-surprises[(cv.y == 0) & (score > np.median(score[cv.y == 1]))].sum(axis=0))
+    columns = [name for name in dict.fromkeys(sources[j] for j in loudest) if name not in needed][
+        : AnomalyLimits.MOST_COLUMNS
+    ]
 
     def without(name: str) -> float:
-        return judge.measure(
-            selection.metric, score - surprises[:, np.array(sources) == name].sum(axis=1)
-        ).value
+        return (
+            evaluate(
+                cv.data, score - surprises[:, np.array(sources) == name].sum(axis=1), split.share, metric
+            )
+            .score()
+            .value
+        )
 
-    column = max(columns, key=without)
-    train, cv = (without_columns(rows, [column]) for rows in (split.train, cv))
-    gain = judge.gain(
-        selection.metric, refit(settings, selection.chosen, train).score(cv), score, len(columns)
-    )
-    overrides = spelled({"data.drop": [*settings.data.drop, column]})
-    detail = "Its odd values are mostly on normal rows."
-    yield Advice(f"Leave out {column!r}", gain.value, gain.low, gain.high, overrides, detail)
-
-
-def _listing(
-    name: str, title: str, caption: str, selection: AnomalySelection, cv: Rows, index: Array
-) -> Exhibit:
-    shown = index[:SHOWN_ROWS]
-    table: dict = {"row": cv.row[shown], "score": selection.cv_scores[shown]}
-    return Exhibit(
-        name, title, caption, table | {"strangest features": reasons(selection.density, cv[shown])}
-    )
-
-
-def _ratio_bars(trials: list[Advice], metric: str) -> Exhibit:
-    table: dict = {
-        "feature": [advice.action.removeprefix("Add the ratio ") for advice in trials],
-        "gain": [advice.gain for advice in trials],
-        "low": [advice.low for advice in trials],
-        "high": [advice.high for advice in trials],
-    }
-    caption = (
-        "The ratios that set the missed anomalies furthest apart, each added to the model and measured."
-        " The intervals allow for the search through all pairs."
-    )
-    label = f"Gain in CV {metric.replace('_', ' ')}"
-    chart = Bars(label="feature", value="gain", low="low", high="high", x_label=label)
-    return Exhibit("ratio_features", "Ratio features", caption, table, chart)
+    if len(columns_of(schema)) > 1 and columns:
+        column = max(columns, key=without)
+        yield Remedy(f"Leave out {column!r}", {"data.drop": [*settings.data.drop, column]}, len(columns))
 
 
 def run(job: Job) -> AnomalyErrors:
@@ -134,16 +112,12 @@ def run(job: Job) -> AnomalyErrors:
     missed, false = order[actual & ~flagged], order[~actual & flagged][::-1]
     # A poor detector has its best F1 where it flags nearly everything. The faintest half then count.
     faint = missed if len(missed) or not len(false) else order[actual][: -(-actual.sum() // 2)]
-    ratios = list(_ratios(job.settings, split, selection, cv[faint]))
-    exhibits = [_ratio_bars(ratios, selection.metric)] if ratios else []
-    if len(missed):
-        caption = (
-            f"{len(missed):,} of {actual.sum():,} CV anomalies score below the threshold of"
-            f" {number(selection.threshold)}. These look the most ordinary."
-        )
-        exhibits.append(_listing("missed", "Missed anomalies", caption, selection, cv, missed))
-    if len(false):
-        caption = f"Flagged, though labelled normal: {counted(len(false), 'CV row')}. Check these labels."
-        exhibits.append(_listing("false_alarms", "False alarms", caption, selection, cv, false))
-    dropping = _distraction(job.settings, split, selection) if len(faint) else ()
-    return AnomalyErrors(exhibits=tuple(exhibits), trials=(*ratios, *dropping))
+    ratios = _ratios(job.settings, split.train, selection.density, cv[faint])
+    dropped = _distracting_column(job.settings, split, selection) if len(faint) else ()
+    measure = partial(_measured, job)
+    return AnomalyErrors(
+        missed=missed,
+        false_alarms=false,
+        ratios=tuple(map(measure, ratios)),
+        dropped=tuple(map(measure, dropped)),
+    )

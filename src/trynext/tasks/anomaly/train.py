@@ -1,39 +1,34 @@
 """Keep the chosen density, list the rows that it flags, and score it on the test rows."""
 
-from dataclasses import replace
+from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.exhibit import Exhibit
-from trynext.contracts.job import Job
-from trynext.contracts.outcomes import PARTS, Estimate, Training
-from trynext.contracts.rows import Rows
-from trynext.contracts.wording import counted
+from trynext.arrays import Array
+from trynext.data.features import Features
+from trynext.data.writing import write_table
+from trynext.evaluation import scores
+from trynext.evaluation.intervals import interval, share_interval
+from trynext.evaluation.partition import PARTS
+from trynext.evaluation.scores import Estimate, Score
 from trynext.models.anomaly.density import Density
-from trynext.numerics import scores
-from trynext.numerics.intervals import interval, share_interval
-from trynext.numerics.scores import Score
-from trynext.tables.writing import write_table
-from trynext.tasks.anomaly import figures
-from trynext.tasks.anomaly.judge import Judge, is_labelled
 from trynext.tasks.anomaly.outcomes import AnomalySelection, AnomalySplit
-from trynext.tasks.anomaly.predictor import AnomalyPredictor
-from trynext.tasks.anomaly.reasons import reasons
+from trynext.tasks.anomaly.predictor import AnomalyPredictor, reasons
+from trynext.tasks.anomaly.scoring import anomaly_scores, evaluate, is_labelled
 from trynext.tasks.anomaly.select import threshold_of
-from trynext.tasks.unsupervised import families_for
-from trynext.tasks.whole import sources
-
-SHOWN_ROWS = 20
+from trynext.tasks.job import Job
+from trynext.tasks.outcomes import Training, point_values
+from trynext.tasks.tabular.full_dataset import sources
 
 # A flagged row's number, part, score, class and reasons
 Flag = tuple[int, str, float, int, str]
 
 
-def _survey(density: Density, threshold: float, part: str, rows: Rows) -> tuple[float, int, list[Flag]]:
+def _survey(density: Density, threshold: float, part: str, rows: Features) -> tuple[float, int, list[Flag]]:
     """The sum of the normal rows' scores, their count, and the flagged rows."""
-    score = density.score(rows)
+    score = density.predict(rows)
     normal, hit = rows.y == 0, score > threshold
     columns = rows.row[hit].tolist(), score[hit].tolist(), rows.y[hit].tolist(), reasons(density, rows[hit])
     flags = [(row, part, value, int(y), why) for row, value, y, why in zip(*columns, strict=True)]
@@ -41,23 +36,23 @@ def _survey(density: Density, threshold: float, part: str, rows: Rows) -> tuple[
 
 
 def _estimates(
-    density: Density, threshold: float, rows: Rows, share: float, cost: float
+    density: Density, threshold: float, rows: Features, share: float, cost: float
 ) -> dict[str, Estimate]:
     """`cost` is the mean of -log p(x) over the part's normal rows."""
-    score, normal = density.score(rows), rows.y == 0
+    score, normal = density.predict(rows), rows.y == 0
     found = {}
     if normal.any():
-        found["cost"] = interval(Score(cost, scores.mean(score[normal]).influence), rows.unit[normal])
+        found["cost"] = interval(Score(cost, scores.mean(score[normal]).influence), rows.group[normal])
         alarms = scores.recall(normal, score > threshold)
-        found["false_alarm_rate" if share else "flagged"] = share_interval(alarms, rows.unit, normal.sum())
+        found["false_alarm_rate" if share else "flagged"] = share_interval(alarms, rows.group, normal.sum())
     return found | (
-        Judge.of(rows.y, rows.unit, share).estimates(score, threshold) if is_labelled(rows) else {}
+        anomaly_scores(evaluate(rows.data, score, share, threshold=threshold)) if is_labelled(rows) else {}
     )
 
 
 def _named(split: AnomalySplit, row: Array) -> dict[str, list[str]]:
     """The rows' own names or ids: the first column that is no feature and has a value for nearly each row."""
-    if split.sampled is not None:
+    if split.train.data.table_rows is not None:
         return {}
     used = {format.name for format in split.encoder.formats}
     for name, column in split.table.columns.items():
@@ -66,8 +61,8 @@ def _named(split: AnomalySplit, row: Array) -> dict[str, list[str]]:
     return {}
 
 
-def _flagged_rows(flags: list[Flag], split: AnomalySplit) -> Exhibit:
-    flags, classes = sorted(flags, key=lambda flag: (-flag[2], flag[0])), split.cv.layout.classes
+def _flagged_rows(flags: list[Flag], split: AnomalySplit) -> dict[str, Any]:
+    flags, classes = sorted(flags, key=lambda flag: (-flag[2], flag[0])), split.cv.schema.classes
     row = np.array([flag[0] for flag in flags], np.int64)
     table: dict = {
         "row": row,
@@ -77,18 +72,25 @@ def _flagged_rows(flags: list[Flag], split: AnomalySplit) -> Exhibit:
         **({"label": [classes[flag[3]] for flag in flags]} if classes else {}),
         "reasons": [flag[4] for flag in flags],
     }
-    caption = f"The model flags {counted(len(flags), 'row')} of the file. outputs/flagged.csv lists them all."
-    return Exhibit("flagged", "The strangest rows", caption, table)
+    return table
 
 
-def run(job: Job) -> Training:
+@dataclass(frozen=True)
+class AnomalyTraining:
+    training: Training
+    density: Density
+    threshold: float
+    flagged: dict[str, Any]  # the columns of outputs/flagged.csv
+
+
+def run(job: Job) -> AnomalyTraining:
     split: AnomalySplit = job.inputs["split"]
     selection: AnomalySelection = job.inputs["select"]
     density, threshold, chosen, cv = selection.density, selection.threshold, selection.chosen, split.cv
     with sources(split, job) as parts:
         if split.whole is not None:
-            detector = families_for(job.settings, "anomaly")[chosen.model]
-            density = detector.fit(parts[0], split.train, [chosen.params])[0]
+            detector = job.task.learners(job.settings)[chosen.model]
+            density = detector.fit_summed(parts[0], split.train, [chosen.params])[0]
             threshold = threshold_of(job.settings, density, split.train, cv, split.share)
         surveys = [
             part.map_reduce(partial(_survey, density, threshold, name))
@@ -99,21 +101,11 @@ def run(job: Job) -> Training:
         for name, rows, (total, count, _) in zip(PARTS, (split.train, cv, split.test), surveys, strict=False)
     }
     listing = _flagged_rows([flag for *_, flags in surveys for flag in flags], split)
-    write_table(job.out / "outputs" / "flagged.csv", listing.table)
-    score = density.score(cv)
-    exhibits = [
-        replace(listing, table={name: cells[:SHOWN_ROWS] for name, cells in listing.table.items()}),
-        *figures.boundary(density, cv, threshold),
-        figures.score_curve(cv, score, threshold, density.constant),
-    ]
-    if is_labelled(cv):
-        exhibits.insert(1, figures.precision_recall(Judge.of(cv.y, cv.unit, split.share), score, threshold))
-    unscored = split.share and not is_labelled(split.test)
-    return Training(
-        predictor=AnomalyPredictor(split.encoder, density, -threshold),
-        metrics={part: {name: e.value for name, e in found.items()} for part, found in intervals.items()},
-        intervals=intervals,
-        exhibits=tuple(exhibits),
-        notes=("The test rows do not hold both kinds of row, so they have no precision or recall.",)
-        * bool(unscored),
+    write_table(job.out / "outputs" / "flagged.csv", listing)
+    predictor = AnomalyPredictor(split.encoder, density, -threshold)
+    return AnomalyTraining(
+        Training(predictor=predictor, metrics=point_values(intervals), intervals=intervals),
+        density,
+        threshold,
+        listing,
     )

@@ -1,17 +1,17 @@
 """An image as a table of pixels, and that image in K colours."""
 
 import math
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.errors import InputError
-from trynext.contracts.exhibit import Exhibit, Picture
-from trynext.contracts.table import Column, ColumnFormat, Table
+from trynext.arrays import Array
+from trynext.data.table import Column, ColumnFormat, Table
+from trynext.errors import InputError
+from trynext.evaluation.partition import hashed
 from trynext.models.kmeans.lloyd import assign
-from trynext.numerics.partition import hashed
 from trynext.tasks.clustering.predictor import ClusterPredictor
 
 CHANNELS = ("red", "green", "blue")
@@ -20,7 +20,6 @@ MOST_PIXELS = 100_000
 MOST_COLOURS = 256
 # One to four bits a pixel, unless select.clusters is set. The last is kept.
 USUAL_COLOURS = (2, 4, 8, 16)
-SHOWN_SIDE = 640
 
 
 def pixel_table(pixels: Array, seed: int) -> Table:
@@ -37,7 +36,7 @@ def pixel_table(pixels: Array, seed: int) -> Table:
 def palette_of(predictor: ClusterPredictor, pixels: Array) -> Array:
     """[K, 3] uint8. A channel that never varies is no feature, and keeps its one value."""
     palette = np.tile(pixels[0, 0].astype(np.float64), (len(predictor.centroids), 1))
-    varying = [CHANNELS.index(number.name) for number in predictor.space.layout.numbers]
+    varying = [CHANNELS.index(number.name) for number in predictor.space.schema.numbers]
     palette[:, varying] = predictor.space.in_user_units(predictor.centroids)
     return palette.round().clip(0, 255).astype(np.uint8)
 
@@ -57,23 +56,18 @@ def bits_per_pixel(colours: int) -> int:
     return max(math.ceil(math.log2(colours)), 1)
 
 
-def compress(pixels: Array, palette: Array, path: Path) -> tuple[Exhibit, ...]:
-    """Write the image as a PNG with a palette, and show it beside the original."""
+@dataclass(frozen=True)
+class Compressed:
+    palette: Array
+    indices: Array  # [height, width]
+    path: Path
+
+
+def compress(pixels: Array, palette: Array, path: Path) -> Compressed:
+    """Write the image as a PNG with a palette."""
     indices = nearest_colours(pixels, palette)
     image = Image.fromarray(indices)
     image.putpalette(palette.tobytes())
     path.parent.mkdir(exist_ok=True)
     image.save(path)
-    step = -(-max(indices.shape) // SHOWN_SIDE)
-    both = np.hstack([pixels[::step, ::step], palette[indices[::step, ::step]]])
-    table: dict = {
-        "cluster": list(range(len(palette))),
-        "colour": ["#" + colour.tobytes().hex() for colour in palette],
-        "share of pixels": np.bincount(indices.ravel(), minlength=len(palette)) / indices.size,
-    }
-    caption = (
-        f"The original on the left, at 24 bits a pixel; on the right {len(palette)} colours, at"
-        f" {bits_per_pixel(len(palette))}. The full-size result is outputs/{path.name},"
-        f" {path.stat().st_size:,} bytes."
-    )
-    return (Exhibit("palette", f"The image in {len(palette)} colours", caption, table, Picture(pixels=both)),)
+    return Compressed(palette, indices, path)

@@ -2,31 +2,31 @@
 
 from dataclasses import dataclass
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.outcomes import Estimate, Selection
-from trynext.contracts.stored import Stored
-from trynext.features.space import Space
+from trynext.arrays import Array
+from trynext.evaluation.scores import Estimate
+from trynext.features.dense import DenseFeatures
 from trynext.models.kmeans.search import Clusters
-from trynext.tasks.encoded import EncodedSplit
+from trynext.persistence.stored import Stored
+from trynext.selection.scorer import Finalist
+from trynext.tasks.outcomes import Selection
+from trynext.tasks.tabular.outcomes import TableSplit
 
 MOST_CLUSTERS = 1000
-# More clusters are tried only if each could have this many training rows.
-ROWS_PER_CLUSTER = 5
 
 
 @dataclass(frozen=True, kw_only=True)
-class ImageSplit(EncodedSplit):
+class ImageSplit(TableSplit):
     """The rows are a sample of the image's pixels."""
 
     pixels: Array  # [height, width, 3] uint8
 
 
 @dataclass(frozen=True)
-class Option(Stored):
+class Clustering(Stored):
     """One K, and the evidence for it."""
 
+    finalist: Finalist  # with the CV rows' squared distances
     clusters: Clusters
-    cv: float  # distortion
     elbow: float  # how many times faster distortion falls before this K than after it
     silhouette: Estimate
     stability: float  # mean adjusted Rand index with refits on half of the rows
@@ -36,10 +36,16 @@ class Option(Stored):
     def k(self) -> int:
         return len(self.clusters.centroids)
 
+    @property
+    def cv(self) -> float:
+        return self.finalist.candidate.cv
+
 
 @dataclass(frozen=True, kw_only=True)
 class ClusteringSelection(Selection):
-    space: Space
-    options: tuple[Option, ...]
-    best: Option
+    space: DenseFeatures
+    options: tuple[Clustering, ...]
+    best: Clustering
     spread: float  # the training distortion of a single cluster
+    capped_at: int | None = None  # the number of distinct points, if some K was beyond it
+    widened_from: int | None = None  # the largest K that was asked for, if the search went on

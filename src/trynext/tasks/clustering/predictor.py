@@ -4,19 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.outcomes import Predictions
-from trynext.contracts.table import Table
+from trynext.arrays import Array
+from trynext.data.table import Table
+from trynext.features.dense import DenseFeatures
 from trynext.features.encoder import Encoder
-from trynext.features.space import Space
 from trynext.models.kmeans.lloyd import assign
-from trynext.tasks.encoded_predictor import EncodedPredictor
+from trynext.tasks.predictor import EncodedPredictor, Predictions
 
 
 @dataclass(frozen=True)
 class ClusterPredictor(EncodedPredictor):
     encoder: Encoder
-    space: Space
+    space: DenseFeatures
     centroids: Array
 
     def predict(self, table: Table) -> Predictions:

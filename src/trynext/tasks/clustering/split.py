@@ -3,30 +3,26 @@
 from dataclasses import replace
 from pathlib import Path
 
-from trynext.contracts.job import Job
-from trynext.engines.scan import held
-from trynext.tables.photos import SUFFIXES, load_photo
+from trynext.data.engines.scan import held
+from trynext.data.readers.photos import SUFFIXES, load_photo
 from trynext.tasks.clustering.image import CHANNELS, pixel_table
 from trynext.tasks.clustering.outcomes import ImageSplit
-from trynext.tasks.encoded import EncodedSplit
-from trynext.tasks.splitting import split_table
-from trynext.tasks.unsupervised import split_points
+from trynext.tasks.job import Job
+from trynext.tasks.tabular import unsupervised
+from trynext.tasks.tabular.split import SplitResult, split_table
 
 
-def _split_image(job: Job, path: Path) -> ImageSplit:
+def _split_image(job: Job, path: Path) -> SplitResult:
     settings = job.settings
     pixels, _ = load_photo(path)
     table = pixel_table(pixels, settings.split.seed)
     settings = settings.changed({"data.keep": CHANNELS})
-    split = split_table(settings, held(table), "clustering")
-    height, width, _ = pixels.shape
-    rows = "its pixels" if len(table) == height * width else f"{len(table):,} of its pixels, drawn at random"
-    notes = (f"The image is {width:,} by {height:,}. The rows are {rows}.", split.notes[0])
-    return ImageSplit(**vars(replace(split, notes=notes, findings=(), exhibits=())), pixels=pixels)
+    result = split_table(settings, held(table), "clustering")
+    return replace(result, split=ImageSplit(**vars(result.split), pixels=pixels))
 
 
-def run(job: Job) -> EncodedSplit:
+def run(job: Job) -> SplitResult:
     path = Path(str(job.settings.data.path))
     if job.table is None and path.suffix.lower() in SUFFIXES:
         return _split_image(job, path)
-    return split_points(job, "clustering")
+    return unsupervised.run(job)

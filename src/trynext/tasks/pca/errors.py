@@ -1,48 +1,34 @@
 """What the projection loses: by column, and in which CV rows."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from trynext.contracts.exhibit import Bars, Exhibit
-from trynext.contracts.job import Job
-from trynext.contracts.outcomes import Outcome
-from trynext.tasks.encoded import EncodedSplit
-from trynext.tasks.pca.outcomes import PcaSelection
-
-SHOWN = 10
-# Less than this share of the variance is rounding error.
-NOTHING = 1e-9
+from trynext.arrays import Array
+from trynext.models.pca import PcaModel
+from trynext.settings.thresholds import ROUNDING
+from trynext.tasks.job import Job
 
 
-def run(job: Job) -> Outcome:
-    split: EncodedSplit = job.inputs["split"]
-    selection: PcaSelection = job.inputs["select"]
-    space, kept = selection.space, selection.components.first(selection.k)
-    cv = split.cv[: space.rows_that_fit]
-    x = space.points(cv)
-    errors = kept.errors(x)
-    columns, column = np.unique([column for _, column in space.names], return_inverse=True)
-    if errors.sum() <= NOTHING * ((x - kept.mean) ** 2).sum():
-        return Outcome(notes=("The components rebuild every CV row exactly.",))
-    lost = np.bincount(column, errors.sum(axis=0)) / errors.sum()
-    order = np.argsort(-lost, kind="stable")[:SHOWN]
-    by_column = Exhibit(
-        "reconstruction_by_column",
-        "What reconstruction loses",
-        f"{str(columns[order[0]])!r} loses most: it holds {lost[order[0]]:.0%} of the error on CV rows.",
-        {"column": columns[order].tolist(), "share of error": lost[order]},
-        Bars(label="column", value="share of error", x_label="Share of the squared error"),
+@dataclass(frozen=True)
+class ReconstructionErrors:
+    columns: list[str]
+    by_column: Array  # the squared error in each
+    row: Array
+    by_row: Array
+    mostly_in: Array  # for each row, the index of the column with its largest error
+
+
+def run(job: Job) -> ReconstructionErrors | None:
+    """None if the components rebuild every row, but for rounding."""
+    model: PcaModel = job.inputs["select"].model
+    cv = job.inputs["split"].cv[: model.space.rows_that_fit]
+    x = model.space.points(cv)
+    errors = model.kept.errors(x)
+    if errors.sum() <= ROUNDING * ((x - model.components.mean) ** 2).sum():
+        return None
+    columns, column = np.unique([column for _, column in model.space.names], return_inverse=True)
+    by_column = np.bincount(column, errors.sum(axis=0))
+    return ReconstructionErrors(
+        columns.tolist(), by_column, cv.row, errors.sum(axis=1), column[errors.argmax(axis=1)]
     )
-    totals = errors.sum(axis=1)
-    worst = np.argsort(-totals, kind="stable")[:SHOWN]
-    by_row = Exhibit(
-        "worst_reconstructions",
-        "Rows that are rebuilt worst",
-        f"These {len(worst)} of {len(cv):,} CV rows hold {totals[worst].sum() / totals.sum():.0%} of the"
-        " error.",
-        {
-            "row": cv.row[worst],
-            "squared error": totals[worst],
-            "mostly in": columns[column[errors[worst].argmax(axis=1)]].tolist(),
-        },
-    )
-    return Outcome(exhibits=(by_column, by_row))

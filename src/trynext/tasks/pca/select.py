@@ -1,20 +1,17 @@
 """Find the components of the training rows, and the smallest k that retains the chosen variance."""
 
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.job import Job
-from trynext.contracts.outcomes import Candidate
-from trynext.contracts.wording import counted
-from trynext.engines.memory import in_memory
-from trynext.features.space import Space
-from trynext.models.pca import Components, principal_components
-from trynext.tasks.encoded import EncodedSplit
-from trynext.tasks.pca.figures import scree
-from trynext.tasks.pca.outcomes import PcaSelection
-from trynext.tasks.unsupervised import families_for, metric_among
+from trynext.arrays import Array
+from trynext.data.engines.memory import in_memory
+from trynext.models.learner import Candidate
+from trynext.models.pca import Components, PcaModel
+from trynext.tasks.job import Job
+from trynext.tasks.outcomes import Selection
+from trynext.tasks.tabular.outcomes import TableSplit
 
 USUAL_SHARES = (0.5, 0.8, 0.9, 0.95, 0.99)
 
@@ -24,35 +21,30 @@ def _squares(components: Components, x: Array) -> tuple[float, Array]:
     return float(((x - components.mean) ** 2).sum()), (components.project(x) ** 2).sum(axis=0)
 
 
+@dataclass(frozen=True, kw_only=True)
+class PcaSelection(Selection):
+    model: PcaModel
+    cv_retained: Array  # the share of the CV rows' variance in the first 1, 2, ... components
+
+
 def run(job: Job) -> PcaSelection:
-    split: EncodedSplit = job.inputs["split"]
-    settings = job.settings
-    metric = metric_among(settings, "pca", ["distortion"])
-    (name, pca), *_ = families_for(settings, "pca").items()
-    space = Space(split.train.layout, settings.pca.scale)
-    train, cv = (space.over(in_memory(rows)) for rows in (split.train, split.cv))
-    components = principal_components(train, len(space.names))
-    k = pca.size(components)
+    split: TableSplit = job.inputs["split"]
+    metric = job.task.metric(job.settings, split.cv.data)
+    (name, pca), *_ = job.task.learners(job.settings).items()
+    model = pca.fit_one(split.train, {})
+    # One projection of the CV rows scores every k, so there is no search.
+    components, cv = model.components, model.space.over(in_memory(split.cv))
     total, along = cv.map_reduce(partial(_squares, components))
     cv_left = np.maximum(total - np.cumsum(along), 0)
     train_left = np.maximum(1 - components.retained, 0) * components.variances.sum()
     candidates = {
-        size: Candidate(
-            name, {"components": size}, float(train_left[size - 1]), float(cv_left[size - 1] / len(cv))
-        )
-        for size in sorted({k, *map(components.needed_for, USUAL_SHARES)})
+        k: Candidate(name, {"components": k}, float(train_left[k - 1]), float(cv_left[k - 1] / len(cv)))
+        for k in sorted({model.k, *map(components.needed_for, USUAL_SHARES)})
     }
-    cv_retained, notes = 1 - cv_left / (total or 1), []
-    if k < (settings.pca.components or 0):
-        notes.append(f"k was capped at {k}: the training rows vary in only {counted(k, 'direction')}.")
     return PcaSelection(
-        metric=metric,
-        chosen=candidates[k],
+        metric=metric.name,
+        chosen=candidates[model.k],
         candidates=tuple(candidates.values()),
-        space=space,
-        components=components,
-        k=k,
-        cv_retained=cv_retained,
-        notes=tuple(notes),
-        exhibits=(scree(components, cv_retained, k),),
+        model=model,
+        cv_retained=1 - cv_left / (total or 1),
     )

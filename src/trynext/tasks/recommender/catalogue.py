@@ -7,22 +7,22 @@ from pathlib import Path
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.errors import InputError
-from trynext.contracts.rows import Rows
-from trynext.contracts.settings.reading import Read
-from trynext.contracts.source import Source
-from trynext.contracts.table import Column, ColumnFormat, Table
-from trynext.contracts.wording import counted, listed
-from trynext.engines.memory import in_memory
+from trynext.arrays import Array
+from trynext.data.engines.memory import in_memory
+from trynext.data.engines.source import Source
+from trynext.data.features import Features
+from trynext.data.readers.names import name_key
+from trynext.data.readers.reading import column_names, read_table
+from trynext.data.table import Column, ColumnFormat, Table
+from trynext.errors import InputError
+from trynext.features.dense import DenseFeatures
 from trynext.features.encoder import learn_encoder
 from trynext.features.identifiers import is_identifier
-from trynext.features.space import Space
+from trynext.formatting import counted, listed
 from trynext.models.pca import principal_components
-from trynext.tables.names import name_key
-from trynext.tables.reading import column_names, read_table
-from trynext.tasks.recommender.ids import Index
-from trynext.tasks.scanning import notes_without
+from trynext.settings.reading import ReadSettings
+from trynext.tasks.recommender.columns import Index
+from trynext.tasks.tabular.scanning import notes_without
 
 # More features than this are reduced to their principal components.
 MOST_FEATURES = 64
@@ -62,21 +62,21 @@ def _matrix(columns: list[Column]) -> Array | None:
     encoder = learn_encoder(table, list(table.columns))
     if not encoder.formats:
         return None
-    rows, space = encoder.encode(table), Space(encoder.layout)
+    rows, space = encoder.encode(table), DenseFeatures(encoder.schema)
     x = space.points(rows)
-    for j, number in enumerate(encoder.layout.numbers):
+    for j, number in enumerate(encoder.schema.numbers):
         if number.distinct == 2:  # a flag stays 0 or 1, so that a rare one does not become huge
             x[:, j] *= number.scale / (number.high - number.low)
     x -= x.mean(axis=0)
     if x.shape[1] > MOST_FEATURES:
-        source: Source[Rows] = in_memory(rows)
+        source: Source[Features] = in_memory(rows)
         points = source.prepare(lambda chunk: x[chunk.row], keep=False)
         x = principal_components(points, x.shape[1]).first(MOST_FEATURES).project(x)
     return x / np.sqrt((x**2).sum(axis=1).mean())
 
 
 def read_catalogue(
-    path: Path, read: Read, ids_as: ColumnFormat, rated: tuple[str, ...], drop: tuple[str, ...] = ()
+    path: Path, read: ReadSettings, ids_as: ColumnFormat, rated: tuple[str, ...], drop: tuple[str, ...] = ()
 ) -> Catalogue:
     """Ids are in the column that is named as in the ratings, or else in the first."""
     names = column_names(path, read)

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from trynext.contracts.errors import InputError
-from trynext.contracts.settings.data import Data
-from trynext.contracts.wording import listed
+from trynext.errors import InputError
+from trynext.formatting import listed
+from trynext.settings.data import DataSettings
 
 _USUAL_NAMES = {
     "user": r"(user|customer|member|reviewer|reader)[\W_]?(id)?|uid",
@@ -14,7 +14,7 @@ _USUAL_NAMES = {
 }
 
 
-def rating_columns(data: Data, columns: Sequence[str]) -> tuple[str, ...]:
+def rating_columns(data: DataSettings, columns: Sequence[str]) -> tuple[str, ...]:
     """User, item and rating: as set, else by their usual names, else in order if there is no header."""
     headerless = all(name == f"column{j}" for j, name in enumerate(columns, 1))
     given = {key: getattr(data, key) for key in _USUAL_NAMES}
@@ -33,3 +33,15 @@ def rating_columns(data: Data, columns: Sequence[str]) -> tuple[str, ...]:
     if len(set(found)) < 3:
         raise InputError(f"data.user, data.item and data.target must be three columns, not {listed(found)}.")
     return tuple(found)
+
+
+class Index:
+    """Ids are text, so 007 is not 7. But 12.0 is 12 where it matches nothing else: pandas saves ids so."""
+
+    def __init__(self, ids: Sequence[str]) -> None:
+        self._places = {name: place for place, name in reversed(list(enumerate(ids))) if name}
+
+    def __getitem__(self, name: str) -> int:
+        """The id's first place, or -1."""
+        other = name.removesuffix(".0") if name.endswith(".0") else f"{name}.0"
+        return self._places.get(name, self._places.get(other, -1))

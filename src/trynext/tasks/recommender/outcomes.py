@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.outcomes import Outcome, Selection, Split
-from trynext.contracts.stored import Stored
-from trynext.contracts.table import ColumnFormat, Table
-from trynext.diagnostics.curve import Curve
+from trynext.data.table import ColumnFormat, Table
+from trynext.diagnostics.by_refitting.curve import Curve
 from trynext.models.recommender.ranking import Ranker
 from trynext.models.recommender.ratings import Ratings
-from trynext.tasks.membership import Membership
+from trynext.persistence.stored import Stored
+from trynext.tasks.outcomes import Outcome, Selection, Split
+from trynext.tasks.tabular.membership import Membership
 
 # Choices and intervals that need no more are made on this many ratings of a part.
 SCORED_RATINGS = 300_000
@@ -36,8 +35,7 @@ class RatingsSplit(Split):
     train: Ratings
     cv: Ratings
     test: Ratings  # for the train stage alone
-    features: Array | None  # [items, n] from `data.items`
-    by_time: bool
+
     membership: Membership | None = None
 
 
@@ -45,6 +43,7 @@ class RatingsSplit(Split):
 class RatingsSelection(Selection):
     ranker: Ranker
     liked: float  # the least rating that counts as liked
+    unsupported: dict[str, str]
 
 
 @dataclass(frozen=True, kw_only=True)

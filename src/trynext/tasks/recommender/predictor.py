@@ -6,14 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.errors import InputError
-from trynext.contracts.outcomes import Predictions, Predictor
-from trynext.contracts.table import Column, ColumnFormat, Table
-from trynext.contracts.wording import listed
+from trynext.arrays import Array
+from trynext.data.table import Column, ColumnFormat, Table
+from trynext.errors import InputError
+from trynext.formatting import listed
 from trynext.models.recommender.ranking import Ranker
 from trynext.models.recommender.ratings import Lists
-from trynext.tasks.recommender.ids import Index
+from trynext.tasks.predictor import Predictions, Predictor
+from trynext.tasks.recommender.columns import Index
 from trynext.tasks.recommender.outcomes import Names
 
 Listing = dict[str, list]
@@ -42,10 +42,6 @@ class RatingsPredictor(Predictor):
     def formats(self) -> tuple[ColumnFormat, ...]:
         return self.names.formats
 
-    @property
-    def levels(self) -> dict[str, tuple[str, ...]]:
-        return {self.formats[0].name: self.names.users, self.formats[1].name: self.names.items}
-
     def predict(self, table: Table) -> Predictions:
         user = _indices(table[self.formats[0].name], self._users)
         item = _indices(table[self.formats[1].name], self._items)
@@ -56,7 +52,7 @@ class RatingsPredictor(Predictor):
             ),
             "name an item that is new to the model, and get the global mean": int(np.sum(~warm_item)),
         }
-        predicted = self.ranker.factors.predict(user, item)
+        predicted = self.ranker.factors.rate(user, item)
         return Predictions(
             {"prediction": predicted}, {text: count for text, count in oddities.items() if count}
         )
@@ -71,9 +67,7 @@ class RatingsPredictor(Predictor):
         index = self._users[str(user)]
         items = np.argsort(-self.ranker(np.array([index]))[0], kind="stable")
         items = (items if index < 0 else items[~np.isin(items, self.seen[index])])[:count]
-        return self._listing(
-            items, "prediction", self.ranker.factors.predict(np.full(len(items), index), items)
-        )
+        return self._listing(items, "prediction", self.ranker.factors.rate(np.full(len(items), index), items))
 
     def similar(self, item: str | int, count: int = 10) -> Listing:
         """The items whose features are nearest to this one's. Give an id or a title."""

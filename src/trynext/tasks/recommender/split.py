@@ -1,28 +1,27 @@
 """Read ratings, and split them so that a user's repeated ratings of one item stay together."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.errors import InputError
-from trynext.contracts.job import Job
-from trynext.contracts.outcomes import CV, DROPPED, TEST, TRAIN, Finding
-from trynext.contracts.settings.data import Split
-from trynext.contracts.table import Column, Table
-from trynext.contracts.wording import counted
+from trynext.arrays import Array
+from trynext.data.hashing import row_keys
+from trynext.data.readers.reading import column_names, read_table
+from trynext.data.table import Column, Table
+from trynext.errors import InputError
+from trynext.evaluation.groups import count_groups, group_keys, split_rows
+from trynext.evaluation.partition import CV, DROPPED, TEST, TRAIN, stratified_order
+from trynext.formatting import counted
 from trynext.models.recommender.ratings import Ratings
-from trynext.numerics.partition import assign_parts, fair_order
-from trynext.numerics.runs import first_equal, least_within
-from trynext.tables.reading import column_names, read_table
-from trynext.tasks import split_notes
-from trynext.tasks.copies import row_keys
-from trynext.tasks.membership import Membership, remembered
+from trynext.numerics.runs import first_equal
+from trynext.settings.data import SplitSettings
+from trynext.tasks.job import Job
 from trynext.tasks.recommender.catalogue import read_catalogue
 from trynext.tasks.recommender.columns import rating_columns
 from trynext.tasks.recommender.outcomes import Names, RatingsSplit
-from trynext.tasks.scanning import notes_without
-from trynext.tasks.units import count_units, cut_by_time, group_keys, grouped
+from trynext.tasks.tabular.membership import Membership, remembered
+from trynext.tasks.tabular.scanning import notes_without
 
 FEWEST_RATINGS = 10
 
@@ -35,7 +34,7 @@ def _read(job: Job) -> tuple[Table, tuple[str, ...]]:
     return read_table(path, settings.read, as_text=columns[:2]), columns
 
 
-def _usable(table: Table, rating: Column, needed: list[Column], split: Split) -> Array:
+def _usable(table: Table, rating: Column, needed: list[Column], split: SplitSettings) -> Array:
     if rating.kind != "number":
         raise InputError(
             f"The ratings in {rating.name!r} are not numbers. Correct them, or name another column with"
@@ -60,30 +59,37 @@ def _usable(table: Table, rating: Column, needed: list[Column], split: Split) ->
     return usable
 
 
-def _arrange(
-    table: Table, split: Split, user: Array, pair: Array, names: Array
+def _assign(
+    table: Table, split: SplitSettings, user: Array, pair: Array, names: Array
 ) -> tuple[Array, Array, list[Array]]:
-    """Each rating's part and its unit for intervals, and each part's ratings in a fair order.
+    """Each rating's part and its group for intervals, and each part's ratings in a representative order.
 
     `names` stand for the user and item as they are spelled, and are hashed unless there is a group.
     """
-    groups = None
     if split.group is not None:
         names = group_keys(table[split.group], np.arange(len(pair)))
-        groups = grouped(split.group, names, pair)
-    if split.time is not None:
-        parts, unit, order = cut_by_time(split.time, table[split.time].values, groups, split.fractions)
-    else:
-        whole, strata = pair if groups is None else groups, np.zeros(len(pair), np.int8)
-        parts = assign_parts(least_within(names, whole), strata, split.fractions, split.seed, stable=True)
-        unit, order = user if groups is None else groups, fair_order(whole, strata, split.seed + 1)
+    parts, group, order = split_rows(
+        split, pair, names, None if split.time is None else table[split.time].values
+    )
+    if order is None:
+        order = stratified_order(group, np.zeros(len(pair), np.int8), split.seed + 1)
+        group = user if split.group is None else group
     members = [order[parts[order] == part] for part in (TRAIN, CV, TEST)]
     if min(map(len, members)) == 0:
         raise InputError("The ratings cover fewer than three pairs of user and item. Add ratings.")
-    return parts, unit, members
+    return parts, group, members
 
 
-def run(job: Job) -> RatingsSplit:
+@dataclass(frozen=True)
+class RatingsRead:
+    split: RatingsSplit
+    rating_column: str
+    rated_items: int
+    repeats: int  # ratings of an item that the same user had already rated
+    notes: list[str]  # the readers'
+
+
+def run(job: Job) -> RatingsRead:
     settings = job.settings
     table, (user_column, item_column, rating_column) = _read(job)
     users, items = table[user_column].as_labels(), table[item_column].as_labels()
@@ -108,25 +114,21 @@ def run(job: Job) -> RatingsSplit:
     pair = first_equal(users.values.astype(np.int64) * len(names.items) + items.values)
     pairs = Table({user_column: users, item_column: items})
     content = row_keys(pairs, list(pairs.columns))
-    part, unit, members = _arrange(table, settings.split, users.values, pair, content)
+    part, group, members = _assign(table, settings.split, users.values, pair, content)
     some = remembered(content, len(content))
     ratings = Ratings(
-        len(names.users), len(names.items), users.values, items.values, table[rating_column].values, unit
+        len(names.users),
+        len(names.items),
+        users.values,
+        items.values,
+        table[rating_column].values,
+        group,
+        features,
+        settings.split.time is not None,
     )
     parts = np.full(len(usable), DROPPED, np.int8)
     parts[usable] = part
-    if dropped := len(usable) - len(part):
-        notes.append(f"Dropped {counted(dropped, 'row')} with a blank user, item, rating or time.")
-    findings = []
-    if repeats := len(pair) - count_units(pair):
-        message = f"Found {counted(repeats, 'rating')} of an item that the same user had already rated."
-        together = " Each stays in the same part as the first." if settings.split.time is None else ""
-        findings.append(Finding("duplicates", (user_column, item_column), message + together))
-    shape = (
-        f"{counted(len(ratings), 'rating')} ({rating_column!r}) by {counted(len(users.levels), 'user')}"
-        f" ({user_column!r}) of {counted(len(items.levels), 'item')} ({item_column!r})."
-    )
-    return RatingsSplit(
+    split = RatingsSplit(
         task="recommender",
         parts=parts,
         names=names,
@@ -134,9 +136,6 @@ def run(job: Job) -> RatingsSplit:
         train=ratings[members[TRAIN]],
         cv=ratings[members[CV]],
         test=ratings[members[TEST]],
-        features=features,
-        by_time=settings.split.time is not None,
         membership=Membership.of(content[some], part[some]),
-        notes=(shape, split_notes.sizes(settings, [len(rows) for rows in members]), *notes),
-        findings=tuple(findings),
     )
+    return RatingsRead(split, rating_column, len(items.levels), len(pair) - count_groups(pair), notes)

@@ -8,16 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.errors import InputError
-from trynext.contracts.numerals import number
-from trynext.contracts.rows import Rows
-from trynext.contracts.table import ColumnFormat, Table
-from trynext.contracts.wording import counted
+from trynext.arrays import Array
+from trynext.data.features import Features
+from trynext.data.table import ColumnFormat, Table
+from trynext.data.target import Target
+from trynext.errors import InputError
+from trynext.formatting import counted, number
 from trynext.models.log_target import LogTargetModel
-from trynext.models.online.race import RATES, Examples, Race, can_continue
+from trynext.models.online.rate_search import RATES, Examples, RateSearch, can_continue
 from trynext.tasks.supervised.predictor import SupervisedPredictor
-from trynext.tasks.target import Target
 
 # The window of the running cost starts at this many rows, and doubles after every so many points.
 FIRST_WINDOW, POINTS_PER_WIDTH = 100, 50
@@ -56,7 +55,7 @@ class RunningCost:
 
 
 @dataclass(frozen=True)
-class Progress:
+class UpdateState:
     predictor: SupervisedPredictor
     metrics: dict[str, float]
     curve: dict[str, Array]  # the rows seen by the end of each window, and means over it
@@ -65,7 +64,7 @@ class Progress:
 
 
 class _Block(NamedTuple):
-    rows: Rows
+    rows: Features
     examples: Examples
     oddities: dict[str, int]
     skipped: dict[str, int]
@@ -84,13 +83,16 @@ class Update:
                 "Only a linear, logistic or network model can go on learning row by row, and this run holds"
                 " another kind. Run again with model=linear, model=logistic or model=neural_network."
             )
-        self.predictor, self.race = predictor, Race(predictor.model, RATES if rate is None else [rate])
-        self.target = Target(predictor.target, predictor.encoder.layout.classes)
+        self.predictor, self.search = (
+            predictor,
+            RateSearch(predictor.model, RATES if rate is None else [rate]),
+        )
+        self.target = Target(predictor.target, predictor.encoder.schema.classes)
         self.cost = RunningCost()
         self.skipped: Counter[str] = Counter()
         self.oddities: Counter[str] = Counter()
         self.notes: list[str] = []
-        self.latest: Progress | None = None  # replaced whole, so that any thread may read it
+        self.latest: UpdateState | None = None  # replaced whole, so that any thread may read it
 
     @property
     def formats(self) -> tuple[ColumnFormat, ...]:
@@ -98,7 +100,7 @@ class Update:
 
     def learn(self, chunks: Iterable[Table]) -> None:
         """Reading, encoding and learning overlap. However it ends, the rows that were read are learned."""
-        step, pending = self.race.block_rows, deque[Future[None]]()
+        step, pending = self.search.block_rows, deque[Future[None]]()
         with ThreadPoolExecutor(1) as encoding, ThreadPoolExecutor(1) as learning:
             for chunk in chunks:
                 for start in range(0, len(chunk), step):
@@ -120,11 +122,11 @@ class Update:
             f"with a blank {name!r}": int(blank.sum()),
             f"with a value of {name!r} that the model cannot predict": int((~known & ~blank).sum()),
         }
-        return _Block(rows, self.race.examples(rows), self.predictor.encoder.oddities(rows), skipped)
+        return _Block(rows, self.search.examples(rows), self.predictor.encoder.oddities(rows), skipped)
 
     def _learn(self, block: Future[_Block]) -> None:
         rows, examples, oddities, skipped = block.result()
-        costs = self.race.learn(examples)
+        costs = self.search.learn(examples)
         if (absurd := np.isnan(costs[0])).any():
             costs, oddities = costs[:, ~absurd], self.predictor.encoder.oddities(rows[~absurd])
             skipped["with numbers too large to compute with"] = int(absurd.sum())
@@ -144,7 +146,7 @@ class Update:
             yield f"Skipped {counted(self.skipped.total(), 'row')}: {causes}."
         yield from self.notes
 
-    def _progress(self) -> Progress:
+    def _progress(self) -> UpdateState:
         rows = self.cost.rows
         (cost, original, _), (recent, recent_original, _) = self.cost.means(), self.cost.means(rows * 9 // 10)
         summary = (
@@ -156,8 +158,8 @@ class Update:
         costs = {"cost": cost, "original_cost": original}
         costs |= {"recent_cost": recent, "recent_original_cost": recent_original}
         ends, means = self.cost.points()
-        return Progress(
-            replace(self.predictor, model=self.race.model),
+        return UpdateState(
+            replace(self.predictor, model=self.search.model),
             {"rows": rows, "skipped": self.skipped.total(), **costs},
             {"rows": ends, **dict(zip(("cost", "original_cost", "rate"), means, strict=True))},
             summary,

@@ -1,25 +1,43 @@
 """What the supervised stages hand to each other."""
 
 from dataclasses import dataclass
+from typing import Self
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.learner import Model
-from trynext.contracts.outcomes import Candidate, Selection
-from trynext.contracts.stored import Stored
-
-
-@dataclass(frozen=True)
-class Finalist(Stored):
-    """A family's best candidate, fitted on all training rows."""
-
-    candidate: Candidate
-    model: Model
-    cv_predictions: Array
-    threshold: float = 0.5  # what its scores were measured at
+from trynext.arrays import Array
+from trynext.diagnostics.by_refitting.curve import Curve
+from trynext.evaluation.splitters import OutOfFold
+from trynext.models.learner import Model
+from trynext.selection.scorer import Finalist
+from trynext.selection.supervised import ModelChoice
+from trynext.tasks.outcomes import Outcome, Selection
 
 
 @dataclass(frozen=True, kw_only=True)
 class SupervisedSelection(Selection):
     finalists: tuple[Finalist, ...]  # the chosen one first
     baseline: Finalist  # the best constant
-    threshold: float  # 0.5 unless there are two classes and another was chosen
+
+    @classmethod
+    def of(cls, choice: ModelChoice) -> Self:
+        return cls(
+            metric=choice.scorer.metric.name,
+            chosen=choice.finalists[0].candidate,
+            candidates=choice.candidates,
+            finalists=choice.finalists,
+            baseline=choice.baseline,
+        )
+
+    @property
+    def threshold(self) -> float:
+        """0.5, unless there are two classes and another was chosen."""
+        return self.finalists[0].threshold
+
+
+@dataclass(frozen=True, kw_only=True)
+class SupervisedCurves(Outcome):
+    curve: Curve
+    plain_curve: Curve  # the same fits, in `Experiment.plain_metric`
+    out_of_fold: OutOfFold
+    model: Model  # the curve's last point, which takes `Features`
+    is_proxy: bool  # whether that is a cheaper proxy for the chosen model
+    at_half: Array | None  # the CV predictions of its point at about half of the rows

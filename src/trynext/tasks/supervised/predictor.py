@@ -4,15 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.learner import Model
-from trynext.contracts.origin import Value
-from trynext.contracts.outcomes import Predictions
-from trynext.contracts.table import ColumnFormat, Table
+from trynext.arrays import Array
+from trynext.data.origin import Value
+from trynext.data.readers.origins import typed_values
+from trynext.data.table import ColumnFormat, Table
+from trynext.evaluation.metric import decide
 from trynext.features.encoder import Encoder
-from trynext.numerics.metrics import decide
-from trynext.tables.origins import typed_values
-from trynext.tasks.encoded_predictor import EncodedPredictor
+from trynext.models.learner import Model
+from trynext.tasks.predictor import EncodedPredictor, Predictions
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ class SupervisedPredictor(EncodedPredictor):
 
     @property
     def labels(self) -> dict[str, Value]:
-        classes = self.encoder.layout.classes
+        classes = self.encoder.schema.classes
         return super().labels or dict(zip(classes, typed_values(self.target, classes), strict=True))
 
     def predict(self, table: Table) -> Predictions:
@@ -39,7 +38,7 @@ class SupervisedPredictor(EncodedPredictor):
 
     def columns(self, predicted: Array) -> dict[str, Array]:
         """The model's output in the user's own labels."""
-        classes = self.encoder.layout.classes
+        classes = self.encoder.schema.classes
         if not classes:
             return {"prediction": predicted}
         probabilities = {f"probability_{name}": predicted[:, k] for k, name in enumerate(classes)}

@@ -1,13 +1,12 @@
 """Split a table for regression or classification."""
 
-from trynext.contracts.job import Job
-from trynext.tasks import target
-from trynext.tasks.encoded import EncodedSplit
-from trynext.tasks.scanning import open_table
-from trynext.tasks.splitting import split_table
+from trynext.data import target
+from trynext.tasks.job import Job
+from trynext.tasks.tabular.scanning import open_table
+from trynext.tasks.tabular.split import SplitResult, split_table
 
 
-def run(job: Job) -> EncodedSplit:
+def run(job: Job) -> SplitResult:
     settings, task = job.settings, job.settings.task
     with open_table(job) as scan:
         column = target.tally(scan, str(settings.data.target))

@@ -1,4 +1,4 @@
-"""The scores of `scoring`, for a part of which only a sample is in memory.
+"""The scores of `all_scores`, for a part of which only a sample is in memory.
 
 Values come from sums over all of its rows. Intervals are the sample's, narrowed to the whole.
 """
@@ -8,26 +8,27 @@ from functools import partial
 
 import numpy as np
 
-from trynext.contracts.arrays import Array
-from trynext.contracts.learner import Model
-from trynext.contracts.outcomes import Estimate
-from trynext.contracts.rows import Rows
-from trynext.contracts.source import Source
-from trynext.numerics import scores
-from trynext.numerics.metrics import decide
-from trynext.tasks.supervised.scoring import score_part
+from trynext.arrays import Array
+from trynext.data.engines.source import Source
+from trynext.data.features import Features
+from trynext.evaluation import scores
+from trynext.evaluation.evaluation import Evaluation
+from trynext.evaluation.metric import decide
+from trynext.evaluation.scores import Estimate
+from trynext.evaluation.summary import all_scores
+from trynext.models.learner import Model
 
 # Rankings pool probabilities into about this many bins, which moves their scores by 1e-4 or less.
 BINS, FEWEST_BINS = 12_000, 600
 _LOSSES = ("cost", "rmse", "mae", "log_loss")
 
 
-def _regression_sums(model: Model, centre: float, rows: Rows) -> Array:
+def _regression_sums(model: Model, centre: float, rows: Features) -> Array:
     error, y = model.predict(rows) - rows.y, rows.y - centre
     return np.array([error @ error, np.abs(error).sum(), y.sum(), y @ y])
 
 
-def _regression(model: Model, sample: Rows, rows: Source[Rows]) -> dict[str, float]:
+def _regression(model: Model, sample: Evaluation, rows: Source[Features]) -> dict[str, float]:
     means = rows.map_reduce(partial(_regression_sums, model, float(sample.y.mean()))) / len(rows)
     squared, absolute, shift, spread = means.tolist()
     variance = spread - shift**2
@@ -43,7 +44,7 @@ def _edges(probabilities: Array, actual: Array, bins: int) -> Array:
     return np.unique(np.concatenate([np.interp(q, np.linspace(0, 1, len(p)), p) for p, q in picks]))
 
 
-def _class_sums(model: Model, threshold: float, edges: dict[int, Array], rows: Rows) -> tuple:
+def _class_sums(model: Model, threshold: float, edges: dict[int, Array], rows: Features) -> tuple:
     """The log loss, each class's hits, rows and flags, then each ranked class's [others, own] by bin."""
     predicted, y = model.predict(rows), rows.y
     decided, classes = decide(predicted, threshold), predicted.shape[1]
@@ -65,9 +66,8 @@ def _ranking_scores(binned: Array) -> tuple[float, float]:
     return float(auc), scores.average_precision(actual == 1, level, 1.0 * binned[binned > 0]).value
 
 
-def _classification(
-    model: Model, threshold: float, sample: Rows, predicted: Array, rows: Source[Rows]
-) -> dict[str, float]:
+def _classification(model: Model, sample: Evaluation, rows: Source[Features]) -> dict[str, float]:
+    predicted, threshold = sample.predictions, sample.threshold
     ranked = [1] if predicted.shape[1] == 2 else range(predicted.shape[1])
     bins = max(BINS // len(ranked), FEWEST_BINS)
     edges = {k: _edges(predicted[:, k], sample.y == k, bins) for k in ranked}
@@ -98,17 +98,15 @@ def _about(value: float, name: str, sampled: Estimate | None, narrowing: float) 
 
 
 def score_whole_part(
-    model: Model, threshold: float, sample: Rows, rows: Source[Rows], units: int
+    model: Model, sample: Evaluation, rows: Source[Features], groups: int
 ) -> dict[str, Estimate]:
-    """`units` counts the independent units among `rows`."""
-    predicted = model.predict(sample)
-    sampled = score_part(sample, predicted, threshold)
+    """`groups` counts the independent groups among `rows`. A score that is no sum stays the sample's."""
+    sampled = all_scores(sample)
     if len(sample) == len(rows):
         return sampled
-    if sample.layout.classes:
-        values = _classification(model, threshold, sample, predicted, rows)
-    else:
-        values = _regression(model, sample, rows)
-    # Only units beyond the sample's rows are sure to add information.
-    narrowing = min(1, len(sample) / units) ** 0.5
-    return {name: _about(value, name, sampled.get(name), narrowing) for name, value in values.items()}
+    values = (_classification if sample.classes else _regression)(model, sample, rows)
+    # Only groups beyond the sample's rows are sure to add information.
+    narrowing = min(1, len(sample) / groups) ** 0.5
+    return sampled | {
+        name: _about(value, name, sampled.get(name), narrowing) for name, value in values.items()
+    }

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from diagnosed import LINE, LOGIT, diagnosed, findings, labels, plane, table
+from diagnosed import LINE, LOGIT, diagnosed, diagnosed_in_full, findings, labels, plane, table
 
 
 def with_a_slice(change, rows=3000):
@@ -13,25 +13,26 @@ def with_a_slice(change, rows=3000):
 
 
 @pytest.mark.parametrize(
-    ("change", "reading"),
-    [(lambda rng, count: rng.normal(size=count), "Looks noisy"), (lambda rng, count: 1.5, "Fixable")],
+    ("change", "cause"),
+    [(lambda rng, count: rng.normal(size=count), "noise"), (lambda rng, count: 1.5, "remedy")],
 )
-def test_a_planted_slice_comes_first_with_its_rows(change, reading):
+def test_a_planted_slice_comes_first_with_its_rows(change, cause):
     frame, inside = with_a_slice(change)
-    first = diagnosed(frame, *LINE).slices[0]
+    result, found = diagnosed_in_full(frame, *LINE)
+    first = result.slices[0]
     assert set(first.columns) == {"x1", "region"}
     assert "region = east" in first.rule
     assert inside[list(first.examples)].all()
     assert first.rows == pytest.approx(inside.sum() / 5, rel=0.3)
     assert first.share_of_error > 2 * first.rows / (0.2 * len(frame))
     assert first.p < 1e-4
-    assert reading in first.detail
+    assert found.slices[0].cause == cause
 
 
 def test_errors_that_grow_with_the_target_do_not_call_for_features():
     frame = table(lambda x, rng: (5 + 2 * x[:, 0]).clip(0.5) * rng.gamma(16, 1 / 16, len(x)), 2000, 2)
-    result = diagnosed(frame, *LINE)
-    assert "errors grow with it" in result.slices[0].detail
+    result, found = diagnosed_in_full(frame, *LINE)
+    assert found.slices[0].cause == "scale"
     assert not any("for the rows where" in step.action for step in result.advice)
 
 
@@ -79,6 +80,6 @@ def test_mistyped_values_head_the_suspects():
 
 def test_the_column_that_counts_matters_most():
     result = diagnosed(table(lambda x, rng: x[:, 2] + 0.3 * plane(x, rng)), *LINE)
-    shown = next(each for each in result.outcomes["diagnose"].exhibits if each.name == "importance")
+    shown = next(each for each in result.outcomes["diagnose"].figures if each.name == "importance")
     assert shown.table["column"][0] == "x2"
     assert shown.table["low"][0] > max(shown.table["high"][1:])

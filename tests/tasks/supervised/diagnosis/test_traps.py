@@ -1,20 +1,21 @@
 import numpy as np
 import pandas as pd
 import pytest
-from diagnosed import LINE, LOGIT, diagnosed, findings, labels, plane, saddle, table
+from diagnosed import LINE, LOGIT, diagnosed, diagnosed_in_full, findings, labels, plane, saddle, table
 
 
 def test_a_sum_that_gives_away_the_target_is_named_with_the_run_without_it():
     frame = table(plane, 500)
     frame["part"] = np.random.default_rng(1).normal(size=len(frame))
     frame["the rest"] = frame.y - frame.part
-    result = diagnosed(frame, *LINE)
+    result, found = diagnosed_in_full(frame, *LINE)
     (leak,) = findings(result, "leak")
     assert leak.urgent and set(leak.columns) == {"part", "the rest"}
     assert "leak" in result.headline
     without = diagnosed(frame, *LINE, *result.advice[0].overrides)
-    assert f"is {without.metrics['cv']['rmse']:#.3g} in place of 0," in leak.message
-    assert without.headline in leak.message
+    assert found.assessment.fit.is_exact
+    assert found.leak.without.fit.cv.value == pytest.approx(without.metrics["cv"]["rmse"])
+    assert found.leak.without.verdict.name == without.verdict and without.headline in leak.message
     assert not findings(without, "leak")
 
 
@@ -68,8 +69,8 @@ def test_dependent_rows_are_reported_until_the_split_respects_them(frame, kind, 
 def test_a_rising_target_is_drift_and_not_overfitting():
     frame = table(lambda x, rng: saddle(x, rng) + np.linspace(0, 3, len(x)) ** 2 / 2)
     frame["day"] = pd.date_range("2020-01-01", periods=len(frame))
-    result = diagnosed(frame, *LINE, "split.time=day", "data.drop=[day]")
-    assert "too low" in findings(result, "drift")[0].message
+    result, found = diagnosed_in_full(frame, *LINE, "split.time=day", "data.drop=[day]")
+    assert findings(result, "drift") and found.drift.predicted < found.drift.actual
     assert result.verdict not in ("high_variance", "both")
 
 

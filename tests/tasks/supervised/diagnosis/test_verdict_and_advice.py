@@ -1,10 +1,15 @@
 import numpy as np
 import pytest
-from diagnosed import LINE, LOGIT, diagnosed, findings, labels, plane, saddle, table
+from diagnosed import LINE, LOGIT, diagnosed, diagnosed_in_full, findings, labels, plane, saddle, table
 
-from trynext.contracts.errors import InputError
+from trynext.errors import InputError
 
 LOOSE = ("select.lambdas=[0.01]", "select.widen=false")
+
+
+def factors_for_goal(found):
+    """How many times the rows it would take to reach diagnose.goal."""
+    return found.assessment.extrapolation.factors_needed(found.assessment.fit.shortfall.value)
 
 
 def few_that_count(x, rng):
@@ -86,18 +91,18 @@ def test_the_forecast_covers_what_least_squares_gains_and_the_rows_that_a_goal_n
     frame = table(plane, 400, width)
     now = diagnosed(frame, *LINE).metrics["cv"]["rmse"]
     gain = expected_rmse(240) - expected_rmse(480)
-    result = diagnosed(frame, *LINE, f"diagnose.goal={now - gain}")
+    result, found = diagnosed_in_full(frame, *LINE, f"diagnose.goal={now - gain}")
     assert result.verdict == "high_variance"
     assert [step.factor for step in result.forecast] == [2, 4]
     for step in result.forecast:
         assert step.low < expected_rmse(240) - expected_rmse(240 * step.factor) < step.high
-    assert "reaching it would take" in result.evidence
+    assert 1 < factors_for_goal(found).value < np.inf
 
 
 def test_a_goal_below_the_noise_is_out_of_reach():
-    result = diagnosed(table(plane), *LINE, "diagnose.goal=0.2")
+    result, found = diagnosed_in_full(table(plane), *LINE, "diagnose.goal=0.2")
     assert result.verdict == "high_bias"
-    assert "will not reach it" in result.evidence
+    assert factors_for_goal(found).low == np.inf
     assert "features" in result.advice[0].action
 
 

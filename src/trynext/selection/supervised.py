@@ -1,0 +1,117 @@
+"""Choosing a regression or classification model: each family's best, a blend, a constant to beat."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+import numpy as np
+
+from trynext.data.features import Features
+from trynext.evaluation.intervals import standard_error
+from trynext.models.constant import Constant
+from trynext.models.families import BASELINE
+from trynext.models.learner import Candidate, Trial
+from trynext.numerics.threads import one_blas_thread
+from trynext.selection.blending import blend
+from trynext.selection.family_search import FamilySearch, family_searches
+from trynext.selection.scorer import Finalist, Scorer
+from trynext.selection.search import ScoredTrial
+from trynext.selection.successive_halving import (
+    SearchEvent,
+    SuccessiveHalving,
+    budget,
+    initial_grids,
+    total_cost,
+)
+from trynext.settings import Settings
+from trynext.settings.thresholds.selection import SelectionLimits
+
+
+@dataclass(frozen=True)
+class ModelChoice:
+    scorer: Scorer
+    finalists: tuple[Finalist, ...]  # each family's best, the chosen one first
+    baseline: Finalist  # the best constant
+    candidates: tuple[Candidate, ...]
+    families: list[FamilySearch]
+    unsupported: dict[str, str]  # why each family that the rows rule out was left out
+    events: list[SearchEvent]
+
+
+def _budget(settings: Settings, train: Features) -> float:
+    """A family that the user names is fitted in full."""
+    return budget(settings, train) if len(settings.candidates) > 1 else math.inf
+
+
+def cost_of_choosing(settings: Settings, train: Features, cv: Features) -> float:
+    """In the units of `Learner.estimated_cost`. It refuses what `choose_model` would."""
+    families, _ = family_searches(settings, train, Scorer.of(settings, train, cv))
+    certain = [family for family in families if not (family.awaits_log or family.awaits_separable)]
+    allowed = _budget(settings, train)
+    return min(total_cost(initial_grids(certain, allowed)), allowed)
+
+
+def _simplest_of_the_best(scorer: Scorer, simplest_first: Sequence[ScoredTrial]) -> ScoredTrial:
+    """The one-standard-error rule, with a multiple that shrinks as the CV rows grow."""
+    best = min(simplest_first, key=lambda each: each.risk)
+    ahead = scorer.selection_score(best.finalist)
+
+    def is_as_good(other: ScoredTrial) -> bool:
+        difference = scorer.selection_score(other.finalist) - ahead
+        error, groups = standard_error(difference.influence, scorer.cv.data.group)
+        return bool(other.risk - best.risk <= (SelectionLimits.CAUTION / groups) ** 0.5 * error)
+
+    return next(filter(is_as_good, simplest_first), best)
+
+
+def _on_all_rows(trial: Trial, train: Features) -> Trial:
+    if (scored := len(trial.train_predictions)) == len(train):
+        return trial
+    rest = trial.model.predict(train[scored:])
+    return replace(trial, train_predictions=np.concatenate([trial.train_predictions, rest]))
+
+
+def _baseline(settings: Settings, train: Features, scorer: Scorer) -> Finalist:
+    trial = _on_all_rows(next(Constant(settings).trials(train, scorer.cv, [{}])), train)
+    # The constant with the best F1 flags every row.
+    flag_all = scorer.metric.best_threshold == "f1" and len(train.schema.classes) == 2
+    return scorer.scored(BASELINE, trial, train, threshold=0.0 if flag_all else 0.5)
+
+
+def choose_model(settings: Settings, train: Features, cv: Features) -> ModelChoice:
+    scorer = Scorer.of(settings, train, cv)
+    families, unsupported = family_searches(settings, train, scorer)
+    halving = SuccessiveHalving(families, _budget(settings, train))
+    with one_blas_thread():
+        halving.run(settings.select.widen)
+
+    candidates = [candidate for family in families for candidate in family.full.candidates]
+    ran = groupby((family for family in families if family.full.kept), lambda family: family.name)
+    pool = [min((scale.full.best for scale in scales), key=lambda best: best.risk) for _, scales in ran]
+    winner = _simplest_of_the_best(scorer, pool)  # auto.yaml lists the families simplest first
+    if settings.select.blend and len(pool) > 1 and (blended := blend(scorer, train, pool)):
+        winner = blended
+        candidates.append(blended.finalist.candidate)
+    others = sorted(
+        (each for each in pool if each is not winner), key=lambda each: scorer.loss(each.finalist.candidate)
+    )
+
+    finalists = []
+    for each in (
+        winner,
+        *others,
+    ):  # scored on every training row, at the threshold that it would be used with
+        searched, threshold = each.finalist.candidate, scorer.threshold(each.trial.cv_predictions)
+        finalists.append(scorer.scored(searched.model, _on_all_rows(each.trial, train), train, threshold))
+        candidates[candidates.index(searched)] = finalists[-1].candidate
+    baseline = _baseline(settings, train, scorer)
+    return ModelChoice(
+        scorer,
+        tuple(finalists),
+        baseline,
+        (*candidates, baseline.candidate),
+        families,
+        unsupported,
+        halving.events,
+    )
