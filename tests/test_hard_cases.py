@@ -2,7 +2,7 @@
 
 Those that concern one learner are with its tests: divergence, separable classes and singular matrices in
 models/linear and models/anomaly, identical rows in models/kmeans and tasks/clustering, unseen users and
-items in tasks/recommender, and kinds of photo in tables/test_photos.py.
+items in tasks/recommender, and kinds of photo in data/readers/test_photos.py.
 """
 
 import html

@@ -59,7 +59,7 @@ def test_a_folder_without_character_boxes_and_a_detector_of_ones_own(cli, tmp_pa
 
 
 def test_ctrl_c_stops_every_stage(cli, tmp_path, own_stages, monkeypatch):
-    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    monkeypatch.setattr("trynext.ocr.training.pipeline.cores", lambda: 3)  # or the third stage never starts
     stages = {"detection": "interrupted", "segmentation": "endless", "classification": "endless"}
     own = [f"ocr.{stage}._target_=own_stages.{function}" for stage, function in stages.items()]
     cli("run", *FEW_STEPS, *own, "--out", "out", status=130)

@@ -109,8 +109,8 @@ import sys
 from trynext.data.readers.reading import read_table
 from trynext.data.writing import write_table
 for name in ("out.csv", "out.parquet"):
-    write_table(name, read_table({str(path)!r}, Read()).columns)
-    read_table(name, Read())
+    write_table(name, read_table({str(path)!r}, ReadSettings()).columns)
+    read_table(name, ReadSettings())
 assert "pandas" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)

@@ -52,7 +52,7 @@ def _load(path: str, modified: int, format: str, encoding: str, strict: bool) ->
                 " table as CSV or Parquet."
             )
     _, module, function = _FORMATS[format]
-    read = getattr(import_module(f"trynext.tables.{module}"), function)
+    read = getattr(import_module(f"trynext.data.readers.{module}"), function)
     cells: Cells = read(_REMARKS.sub("", re.sub(r"\r\n?", "\n", text.decode())))
     return cells
 
