@@ -10,7 +10,7 @@ from trynext.formatting import listed
 from trynext.settings import Settings
 from trynext.tasks.task import load_task
 
-_DATA = ("task", "data", "read", "split", "engine", "stream", "dask")
+_DATA = ("task", "data", "read", "split", "features", "engine", "stream", "dask")
 _FAMILIES = ("linear", "optimizer", "network", "svm", "trees", "clustering", "pca", "anomaly", "recommender")
 _FITTING = (*_DATA, "model", "candidates", "metric", "seed", "select", *_FAMILIES)
 _PHOTOS = ("task", "seed", "data", "split", "ocr", "ocr_options")

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from trynext.settings.data import DataSettings, SplitSettings
 from trynext.settings.diagnosis import CurvesSettings, DiagnoseSettings
+from trynext.settings.features import FeatureSettings
 from trynext.settings.linear import LinearSettings, OptimizerSettings
 from trynext.settings.nonlinear import NetworkSettings, SvmSettings, TreesSettings
 from trynext.settings.reading import ReadSettings
@@ -44,6 +45,7 @@ class Settings(Section, frozen=True):
     data: DataSettings = DataSettings()
     read: ReadSettings = ReadSettings()
     split: SplitSettings = SplitSettings()
+    features: FeatureSettings = FeatureSettings()
     select: SelectSettings = SelectSettings()
     curves: CurvesSettings = CurvesSettings()
     diagnose: DiagnoseSettings = DiagnoseSettings()
