@@ -69,6 +69,8 @@ class Advice(Stored):
     high: float | None = None
     overrides: tuple[str, ...] = ()
     detail: str = ""  # the evidence, or the gain in plainer units
+    proven: bool = False  # whether running its overrides gained clearly, on rows that did not suggest it
+    leak: bool = False  # whether it would add a formula that nearly gives the target
 
 
 @dataclass(frozen=True, kw_only=True)
