@@ -19,6 +19,8 @@ _HOMES = {
     "ceiling_analysis": "trynext.pipeline.ceiling",
     "check_gradient": "trynext.models.optimisers.gradient_check",
     "diagnose": "trynext.api",
+    "evaluate": "trynext.evaluating",
+    "improve": "trynext.improving",
     "load": "trynext.api",
 }
 __all__ = list(_HOMES)

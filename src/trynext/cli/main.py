@@ -14,6 +14,8 @@ from trynext.errors import InputError
 
 COMMANDS = {
     "run": "Split, select, train and diagnose, and say what to try next.",
+    "improve": "Follow that advice, step by step, until nothing helps.",
+    "evaluate": "Diagnose predictions or a model that you have, and check new rows for shift.",
     "predict": "Apply a run's model to a table.",
     "recommend": "List the top items for a user, or the items like an item.",
     "update": "Go on training a run's model, row by row.",
@@ -41,7 +43,11 @@ def _dispatch(argv: Sequence[str]) -> int:
     module.add_arguments(parser)
     arguments, unknown = parser.parse_known_intermixed_args(argv[1:])
     if unknown:
-        hint = " Settings are written KEY=VALUE, such as model=linear." if name in ("run", "init") else ""
+        hint = (
+            " Settings are written KEY=VALUE, such as model=linear."
+            if name in ("run", "init", "improve", "evaluate")
+            else ""
+        )
         parser.error(f"it does not take {unknown[0]}.{hint}")
     return module.run(arguments) or 0
 

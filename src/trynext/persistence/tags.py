@@ -66,6 +66,13 @@ TAGS = {
     "rating_names": "trynext.tasks.recommender.outcomes:Names",
     "ratings_predictor": "trynext.tasks.recommender.predictor:RatingsPredictor",
     "supervised_predictor": "trynext.tasks.supervised.predictor:SupervisedPredictor",
+    "pipeline": "trynext.models.with_features:Pipeline",
+    "reference": "trynext.diagnostics.shift.reference:Reference",
+    "column_profile": "trynext.diagnostics.shift.profile:ColumnProfile",
+    "error_model": "trynext.diagnostics.shift.error_model:ErrorModel",
+    "reference_score": "trynext.diagnostics.shift.expected_score:ReferenceScore",
+    "added_features": "trynext.features.added:AddedFeatures",
+    "group_statistic": "trynext.features.formulas.statistics:GroupStatistic",
 }
 _TAG_OF = {path: tag for tag, path in TAGS.items()}
 

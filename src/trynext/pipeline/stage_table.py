@@ -12,7 +12,7 @@ from trynext.tasks.task import load_task
 
 _DATA = ("task", "data", "read", "split", "features", "engine", "stream", "dask")
 _FAMILIES = ("linear", "optimizer", "network", "svm", "trees", "clustering", "pca", "anomaly", "recommender")
-_FITTING = (*_DATA, "model", "candidates", "metric", "seed", "select", *_FAMILIES)
+_FITTING = (*_DATA, "model", "candidates", "metric", "effort", "effort_options", "seed", "select", *_FAMILIES)
 _PHOTOS = ("task", "seed", "data", "split", "ocr", "ocr_options")
 
 
@@ -36,7 +36,7 @@ TABLE_STAGES = _reported(
     PipelineStage("select", "Choosing a model", _FITTING, ("split",), ("selection.json",)),
     PipelineStage("train", "Scoring it", _FITTING, ("split", "select"), ("metrics.json", "model", "outputs")),
     PipelineStage("curves", "Drawing learning curves", (*_FITTING, "curves"), ("split", "select")),
-    PipelineStage("errors", "Analysing errors", _FITTING, ("split", "select")),
+    PipelineStage("errors", "Analysing errors", (*_FITTING, "errors"), ("split", "select")),
     PipelineStage(
         "diagnose",
         "Trying remedies",

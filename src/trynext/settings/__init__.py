@@ -8,6 +8,8 @@ from msgspec.structs import replace
 
 from trynext.settings.data import DataSettings, SplitSettings
 from trynext.settings.diagnosis import CurvesSettings, DiagnoseSettings
+from trynext.settings.effort import EffortOptions
+from trynext.settings.errors import ErrorsSettings
 from trynext.settings.features import FeatureSettings
 from trynext.settings.linear import LinearSettings, OptimizerSettings
 from trynext.settings.nonlinear import NetworkSettings, SvmSettings, TreesSettings
@@ -41,6 +43,7 @@ class Settings(Section, frozen=True):
     metric: Annotated[
         str, about("What selection and diagnosis use: a name, or module:name for your own.")
     ] = "auto"
+    effort: Annotated[str, about("A file in conf/effort/: quick, standard or thorough.")] = "standard"
     seed: Annotated[int, about("Seeds everything but the split.", ge=0)] = 0
     data: DataSettings = DataSettings()
     read: ReadSettings = ReadSettings()
@@ -48,6 +51,7 @@ class Settings(Section, frozen=True):
     features: FeatureSettings = FeatureSettings()
     select: SelectSettings = SelectSettings()
     curves: CurvesSettings = CurvesSettings()
+    errors: ErrorsSettings = ErrorsSettings()
     diagnose: DiagnoseSettings = DiagnoseSettings()
     linear: LinearSettings = LinearSettings()
     optimizer: OptimizerSettings = OptimizerSettings()
@@ -70,6 +74,7 @@ class Settings(Section, frozen=True):
     candidates: dict[str, Options] = field(default_factory=dict)  # the files that `model` asks to try
     families: dict[str, Options] = field(default_factory=dict)  # those that model=auto would try
     ocr_options: Options = field(default_factory=dict)  # the file that `ocr` names
+    effort_options: EffortOptions = EffortOptions()  # the file that `effort` names
 
     def changed(self, overrides: Mapping[str, Any]) -> "Settings":
         """A copy with keys such as `select.degrees` set."""

@@ -71,6 +71,7 @@ class Advice(Stored):
     detail: str = ""  # the evidence, or the gain in plainer units
     proven: bool = False  # whether running its overrides gained clearly, on rows that did not suggest it
     leak: bool = False  # whether it would add a formula that nearly gives the target
+    metric: str = ""  # of the gain, where that is not the run's own
 
 
 @dataclass(frozen=True, kw_only=True)
