@@ -40,7 +40,7 @@ TABLE_STAGES = _reported(
     PipelineStage(
         "diagnose",
         "Trying remedies",
-        (*_FITTING, "families", "curves", "diagnose"),
+        (*_FITTING, "families", "efforts", "curves", "diagnose"),
         ("split", "select", "curves", "errors"),
         ("diagnosis.json", "suspects.csv"),
     ),

@@ -75,6 +75,7 @@ class Settings(Section, frozen=True):
     families: dict[str, Options] = field(default_factory=dict)  # those that model=auto would try
     ocr_options: Options = field(default_factory=dict)  # the file that `ocr` names
     effort_options: EffortOptions = EffortOptions()  # the file that `effort` names
+    efforts: dict[str, EffortOptions] = field(default_factory=dict)  # every file of conf/effort/
 
     def changed(self, overrides: Mapping[str, Any]) -> "Settings":
         """A copy with keys such as `select.degrees` set."""
@@ -85,6 +86,8 @@ class Settings(Section, frozen=True):
             if inner:
                 value = replace(getattr(settings, name), **{inner: value})
             settings = replace(settings, **{name: value})
+        if "effort" in overrides:
+            settings = replace(settings, effort_options=self.efforts[settings.effort])
         if "model" in overrides:
             known = self.families | self.candidates
             wanted = self.families if settings.model == "auto" else [settings.model]
