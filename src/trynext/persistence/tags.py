@@ -73,6 +73,9 @@ TAGS = {
     "reference_score": "trynext.diagnostics.shift.expected_score:ReferenceScore",
     "added_features": "trynext.features.added:AddedFeatures",
     "group_statistic": "trynext.features.formulas.statistics:GroupStatistic",
+    "embedded_network": "trynext.models.embedded.model:EmbeddedModel",
+    "embedded_inputs": "trynext.models.embedded.inputs:Inputs",
+    "embedded_architecture": "trynext.models.embedded.layers:Architecture",
 }
 _TAG_OF = {path: tag for tag, path in TAGS.items()}
 
