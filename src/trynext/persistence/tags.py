@@ -76,6 +76,10 @@ TAGS = {
     "embedded_network": "trynext.models.embedded.model:EmbeddedModel",
     "embedded_inputs": "trynext.models.embedded.inputs:Inputs",
     "embedded_architecture": "trynext.models.embedded.layers:Architecture",
+    "prediction_intervals": "trynext.models.conformal.intervals:Intervals",
+    "noise_model": "trynext.models.conformal.noise:NoiseModel",
+    "noise_basis": "trynext.models.conformal.basis:Basis",
+    "typical_rows": "trynext.models.explanation:TypicalRows",
 }
 _TAG_OF = {path: tag for tag, path in TAGS.items()}
 

@@ -12,7 +12,18 @@ from trynext.tasks.task import load_task
 
 _DATA = ("task", "data", "read", "split", "features", "engine", "stream", "dask")
 _FAMILIES = ("linear", "optimizer", "network", "svm", "trees", "clustering", "pca", "anomaly", "recommender")
-_FITTING = (*_DATA, "model", "candidates", "metric", "effort", "effort_options", "seed", "select", *_FAMILIES)
+_FITTING = (
+    *_DATA,
+    "model",
+    "candidates",
+    "metric",
+    "effort",
+    "effort_options",
+    "seed",
+    "select",
+    "decision",
+    *_FAMILIES,
+)
 _PHOTOS = ("task", "seed", "data", "split", "ocr", "ocr_options")
 
 

@@ -7,6 +7,7 @@ from msgspec import Meta, field
 from msgspec.structs import replace
 
 from trynext.settings.data import DataSettings, SplitSettings
+from trynext.settings.decision import DecisionSettings
 from trynext.settings.diagnosis import CurvesSettings, DiagnoseSettings
 from trynext.settings.effort import EffortOptions
 from trynext.settings.errors import ErrorsSettings
@@ -50,6 +51,7 @@ class Settings(Section, frozen=True):
     split: SplitSettings = SplitSettings()
     features: FeatureSettings = FeatureSettings()
     select: SelectSettings = SelectSettings()
+    decision: DecisionSettings = DecisionSettings()
     curves: CurvesSettings = CurvesSettings()
     errors: ErrorsSettings = ErrorsSettings()
     diagnose: DiagnoseSettings = DiagnoseSettings()
