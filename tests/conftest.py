@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from trynext.pipeline.hydra import composition
+
 REFERENCE = os.environ.get("TRYNEXT_REFERENCE_DATA") and Path(os.environ["TRYNEXT_REFERENCE_DATA"]).resolve()
 
 
@@ -37,3 +39,21 @@ def cli(tmp_path, monkeypatch, capsys):
         return ended
 
     return call
+
+
+def _quick_by_default(register):
+    """Most tests are about something else than how hard a run tries, so they get the least work.
+
+    In this process the defaults are `effort=quick` and `split.folds=1`, as settings.yaml then says. Overrides
+    such as `effort=standard split.folds=auto` apply as usual, and subprocesses have the real defaults.
+    """
+
+    def registered(params, *arguments, **keys):
+        if params["effort"] == "standard" and params["split"]["folds"] == "auto":
+            params = {**params, "effort": "quick", "split": {**params["split"], "folds": 1}}
+        return register(params, *arguments, **keys)
+
+    return registered
+
+
+composition.register = _quick_by_default(composition.register)

@@ -34,7 +34,8 @@ def labels(signal, rng, noise=0.3):
 
 def assert_consistent(result):
     found = result.outcomes["diagnose"]
-    proven = [(step.low or 0) > 0 for step in found.advice if "time of prediction" not in step.action]
+    steps = [step for step in found.advice if step.overrides and "time of prediction" not in step.action]
+    proven = [(step.low or 0) > 0 for step in steps]
     assert proven == sorted(proven, reverse=True)
     for step in found.advice:
         assert step.gain is None or step.low <= step.gain <= step.high

@@ -15,8 +15,9 @@ from trynext.formatting import escaped
 from trynext.pipeline.dvc.declared import stage_keys
 from trynext.pipeline.yaml_file import read_mapping
 from trynext.settings import Settings
+from trynext.settings.effort import EffortOptions
 
-FROM_CONF = ("candidates", "families", "ocr_options")
+FROM_CONF = ("candidates", "families", "ocr_options", "effort_options", "efforts")
 _SAME_ORDER = {"accuracy": "error", "r2": "rmse", "mse": "rmse", "auc": "roc_auc"}
 HEADING = """\
 # Edit a value and run `dvc repro`: only the stages that it affects run again. A key is spelled
@@ -98,6 +99,12 @@ def _as_meant(value: Any, kind: inspect.Type) -> Any:
 def _refusal(error: msgspec.ValidationError, values: Mapping[str, Any]) -> InputError:
     problem, _, place = str(error).partition(" - at `$.")
     key = re.split(r"[\[`]", place)[0]
+    if key.startswith(("effort_options", "efforts")):
+        inner = re.search(r"\.(\w+)`", place)
+        return InputError(
+            f"{f'effort.{inner[1]}' if inner else 'An effort'} is not valid: {problem}. Correct it, or its file"
+            f" in conf/effort/, whose keys are {', '.join(EffortOptions.__struct_fields__)}."
+        )
     if unknown := re.search(r"unknown field `(.*)`", problem):
         return unknown_key(f"{key}.{unknown[1]}".lstrip("."))
     kind: Any = inspect.type_info(Settings)

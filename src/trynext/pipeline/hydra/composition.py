@@ -24,7 +24,7 @@ from trynext.settings import Options, Settings
 from trynext.tasks.task import load_task
 
 CONFIG_NAME = "trynext"
-GROUPS = ("model", "ocr")
+GROUPS = ("model", "effort", "ocr")
 
 
 def _literal(value: Any) -> Any:
@@ -38,8 +38,12 @@ def _literal(value: Any) -> Any:
     return re.sub(r"(\\*)\$\{", r"\1\1\\${", str(value))
 
 
+def _option_files(group: str) -> dict[str, Path]:
+    return {path.stem: path for folder in conf_folders()[::-1] for path in folder.glob(f"{group}/*.yaml")}
+
+
 def _option_file(group: str, name: str) -> Path:
-    files = {path.stem: path for folder in conf_folders()[::-1] for path in folder.glob(f"{group}/*.yaml")}
+    files = _option_files(group)
     if name not in files:
         raise InputError(
             f"{group}={name} names no file in conf/{group}/. Use one of: {', '.join(sorted(files))}."
@@ -93,7 +97,7 @@ def register(params: Mapping[str, Any], overrides: Sequence[str], sweep_dir: Pat
             choices[key] = [
                 str(v) for v in getattr(value, "list", [] if override.is_sweep_override() else [value])
             ]
-        elif not (key in known or key in params or re.match(r"(hydra|model|ocr)\b", key)):
+        elif not (key in known or key in params or re.match(r"(hydra|model|effort|ocr)\b", key)):
             raise unknown_key(key)
     for group, names in choices.items():
         for name in names:
@@ -126,6 +130,8 @@ def settings_of(config: DictConfig, choices: Mapping[str, str]) -> Settings:
     families = {family: _model_file(family) for family in by_kind.get(kind, ())}
     candidates = families if name == "auto" else {name: chosen}
     conf = {"candidates": candidates, "families": families, "ocr_options": values["ocr"]}
+    efforts = {name: _plain(OmegaConf.load(path)) for name, path in sorted(_option_files("effort").items())}
+    conf |= {"effort_options": values["effort"], "efforts": efforts}
     settings = validated({**values, **conf, **{group: choices[group] for group in GROUPS}})
     if settings.metric != "auto":
         find_metric(settings.metric)
