@@ -1,5 +1,6 @@
 """`[FILE] [--target COLUMN] [KEY=VALUE ...]`, as `run` and `init` take it."""
 
+import os
 import re
 import shlex
 from argparse import ArgumentParser, Namespace
@@ -31,7 +32,7 @@ class Request:
     @classmethod
     def of(cls, arguments: Namespace) -> Self:
         words: list[str] = arguments.words
-        named = bool(words) and (not _OVERRIDE.match(words[0]) or Path(words[0]).exists())
+        named = bool(words) and (not _OVERRIDE.match(words[0]) or os.path.exists(words[0]))
         files = [
             word for place, word in enumerate(words) if not _OVERRIDE.match(word) or (named and not place)
         ]

@@ -1,7 +1,7 @@
 """Rows as most learners see them: numbers, category codes and word weights, with what each means."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -52,6 +52,8 @@ class Schema(Stored):
     vocabularies: tuple[Vocabulary, ...] = ()
     classes: tuple[str, ...] = ()
     labels: tuple[Value, ...] = ()  # the classes in the user's own type, where that is known
+    # A feature's `column` may be the name of a formula. For each such name, the user's columns that it reads.
+    added: dict[str, tuple[str, ...]] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)

@@ -23,12 +23,17 @@ def cell_keys(column: Column) -> Array:
     return keys[column.values]
 
 
+def mixed(key: Array) -> Array:
+    """Each uint64 with its bits scrambled, one to one."""
+    for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
+        key = key ^ (key >> np.uint64(32))
+        key *= np.uint64(factor)
+    return key
+
+
 def row_keys(table: Table, names: Sequence[str]) -> Array:
     """64 bits that are equal for rows that are equal in these columns."""
     key = np.zeros(len(table), np.uint64)
     for name in names:
-        key ^= cell_keys(table[name])
-        for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
-            key ^= key >> np.uint64(32)
-            key *= np.uint64(factor)
+        key = mixed(key ^ cell_keys(table[name]))
     return key

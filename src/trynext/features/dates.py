@@ -9,10 +9,13 @@ from trynext.arrays import Array
 DAY = 86_400
 
 
+def _moments(seconds: Array, unit: str) -> Array:
+    return np.nan_to_num(seconds).astype(np.int64).astype("datetime64[s]").astype(f"datetime64[{unit}]")
+
+
 def _since_start_of(period: str, unit: str) -> Callable[[Array], Array]:
     def count(seconds: Array) -> Array:
-        moments = np.nan_to_num(seconds).astype(np.int64).astype("datetime64[s]")
-        elapsed = moments.astype(f"datetime64[{unit}]") - moments.astype(f"datetime64[{period}]")
+        elapsed = _moments(seconds, unit) - _moments(seconds, period)
         return np.where(np.isnan(seconds), np.nan, elapsed.astype(np.int64) + 1.0)
 
     return count
@@ -23,6 +26,13 @@ PARTS: dict[str, Callable[[Array], Array]] = {
     "weekday": lambda seconds: (seconds // DAY + 3) % 7 + 1,  # Monday is 1; 1970 began on a Thursday
     "day": _since_start_of("M", "D"),
     "month": _since_start_of("Y", "M"),
+}
+# These are made only where a formula asks for them.
+OTHER_PARTS: dict[str, Callable[[Array], Array]] = {
+    "year": lambda seconds: np.where(
+        np.isnan(seconds), np.nan, _moments(seconds, "Y").astype(np.int64) + 1970
+    ),
+    "dayofyear": _since_start_of("Y", "D"),
 }
 # These are also categories, since their effect is seldom a straight line.
 CYCLES = ("hour", "weekday", "month")

@@ -1,71 +1,36 @@
 """From a table to `Features`. Everything here is learned from training rows alone."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from trynext.arrays import Array
 from trynext.data.dataset import Dataset
 from trynext.data.features import Category, Features, Number, Schema, Vocabulary
-from trynext.data.table import Column, ColumnFormat, Table, typical_size
+from trynext.data.table import Column, ColumnFormat, Table, compact
 from trynext.features import dates
+from trynext.features.added import AddedFeatures, fit_added
+from trynext.features.columns import (
+    MOST_LEVELS,
+    SIDES,
+    derived,
+    for_later_files,
+    is_free_text,
+    learn_category,
+    learn_number,
+    learn_words,
+    useful_parts,
+)
+from trynext.features.formulas.values import labels_of
 from trynext.features.text import learn_vocabulary, weigh_words
 from trynext.persistence.stored import Stored
+from trynext.settings.features import NO_FEATURES, FeatureSettings
 
-MOST_LEVELS = 5000
 # A value this many training ranges beyond the training range is reported as far outside it.
 FAR = 1.0
 # Columns become rows this many at a time, which stay in the cache.
 TRANSPOSED_ROWS = 3000
-# The flags of a number that is only a bound, such as <2.3, and its qualifier under each.
-SIDES = {"below": -1, "above": 1}
-
-
-def is_free_text(column: Column) -> bool:
-    """Whether a column holds sentences: several words to a cell, and cells that seldom repeat."""
-    if column.kind != "string":
-        return False
-    present = column.values[~column.blank]
-    distinct = np.unique(present)
-    if len(distinct) <= max(10, min(0.3 * len(present), 1000)):
-        return False
-    cells = [column.levels[code] for code in distinct[:: 1 + len(distinct) // 500].tolist()]
-    # Scripts without spaces take several bytes for each character.
-    words = [len(cell.split()) + (len(cell.encode()) - len(cell)) / 6 for cell in cells]
-    return bool(np.mean(words) >= 3)
-
-
-def derived(table: Table, name: str, column: str) -> Column:
-    """The column itself, or the part of it that a feature called "<column>.<part>" stands for."""
-    if name == column:
-        return table[column]
-    part, source = name[len(column) + 1 :], table[column]
-    if part in SIDES:
-        return Column(ColumnFormat(name, "number"), 1.0 * (source.filled_qualifiers == SIDES[part]))
-    return Column(ColumnFormat(name, "number"), dates.PARTS[part](source.local))
-
-
-def learn_number(values: Array, name: str, column: str, keep_constant: bool = False) -> Number | None:
-    present = values[np.isfinite(values)]
-    distinct, has_blanks = len(np.unique(present)), len(present) < len(values)
-    if distinct == 0 or (distinct + has_blanks < 2 and not keep_constant):
-        return None
-    scale = (float(present.std(ddof=1)) if distinct > 1 else 0) or 1.0  # squares of 1e-200 underflow
-    bounds = float(present.min()), float(present.max())
-    return Number(name, column, float(present.mean()), scale, *bounds, distinct, has_blanks)
-
-
-def _learn_category(labels: Column, column: str, keep_constant: bool = False) -> Category | None:
-    levels = (*labels.levels, "")
-    counts = np.bincount(labels.values % len(levels), minlength=len(levels))
-    seen = np.flatnonzero(counts)
-    # With many levels, one that is seen once could only be memorised.
-    kept = seen if len(seen) <= 20 else np.flatnonzero(counts > 1)
-    if (len(seen) < 2 and not keep_constant) or len(kept) == 0:
-        return None
-    order = sorted(kept.tolist(), key=lambda code: (-counts[code], levels[code]))
-    return Category(labels.name, column, tuple(levels[code] for code in order[:MOST_LEVELS]))
 
 
 def _codes(labels: Column, category: Category) -> Array:
@@ -77,12 +42,13 @@ def _codes(labels: Column, category: Category) -> Array:
 class Encoder(Stored):
     formats: tuple[ColumnFormat, ...]
     schema: Schema
+    added: AddedFeatures = field(default_factory=AddedFeatures)
 
-    def encode(self, table: Table, y: Array | None = None, row: Array | None = None) -> Features:
-        """Rows that stand alone, such as those to predict for. `row` ascends."""
+    def rows_of(self, table: Table, y: Array | None, row: Array | None, time: Array | None) -> Dataset:
+        """`row`, which ascends, and `time` are for rows of the file that it was fitted on."""
         numbered = np.arange(len(table)) if row is None else row
         y = np.zeros(len(table)) if y is None else y
-        data = Dataset(
+        return Dataset(
             table,
             tuple(table.columns),
             y,
@@ -91,11 +57,28 @@ class Encoder(Stored):
             self.schema.classes,
             labels=self.schema.labels,
             table_rows=row,
+            time=time,
+            target=None if row is None else self.added.target,
         )
-        return self._features(table, data)
+
+    def extended(self, table: Table, data: Dataset) -> Table:
+        """Cells of `data`, with the columns of its formulas."""
+        return self.added.extended(table, self.schema.added, data)
+
+    def encode(
+        self, table: Table, y: Array | None = None, row: Array | None = None, time: Array | None = None
+    ) -> Features:
+        """Rows that stand alone, such as those to predict for."""
+        data = self.rows_of(table, y, row, time)
+        return self._features(self.extended(table, data), data)
+
+    def cells(self, data: Dataset) -> Table:
+        """The columns that it reads, and those of its formulas."""
+        return self.extended(data.cells([format.name for format in self.formats]), data)
 
     def transform(self, data: Dataset) -> Features:
-        return self._features(data.cells([format.name for format in self.formats]), data)
+        """Its own training rows get statistics of the target that leave them out."""
+        return self._features(self.cells(data), data)
 
     def restricted(self, keeps: Callable[[Number | Category | Vocabulary], bool]) -> "Encoder":
         """With only some of its features."""
@@ -105,8 +88,9 @@ class Encoder(Stored):
             categories=tuple(filter(keeps, self.schema.categories)),
             vocabularies=tuple(filter(keeps, self.schema.vocabularies)),
         )
-        used = set(columns_of(schema))
-        return Encoder(tuple(format for format in self.formats if format.name in used), schema)
+        inputs, used = set(inputs_of(schema)), set(columns_of(schema))
+        schema = replace(schema, added={name: read for name, read in schema.added.items() if name in inputs})
+        return Encoder(tuple(format for format in self.formats if format.name in used), schema, self.added)
 
     def _features(self, table: Table, data: Dataset) -> Features:
         schema, m = self.schema, len(table)
@@ -118,12 +102,13 @@ class Encoder(Stored):
             numbers[start : start + TRANSPOSED_ROWS] = block.T
         codes = np.empty((m, len(schema.categories)), np.int32)
         for j, category in enumerate(schema.categories):
-            codes[:, j] = _codes(derived(table, category.name, category.column).as_labels(), category)
+            codes[:, j] = _codes(labels_of(derived(table, category.name, category.column)), category)
         words = None
         if schema.vocabularies:
             from scipy.sparse import hstack
 
-            words = hstack([weigh_words(table[v.column], v) for v in schema.vocabularies], format="csr")
+            weighed = [weigh_words(labels_of(table[v.column]), v) for v in schema.vocabularies]
+            words = hstack(weighed, format="csr")
         return Features(schema, numbers, codes, words, data)
 
     def oddities(self, rows: Features) -> dict[str, int]:
@@ -145,38 +130,14 @@ class Encoder(Stored):
         return {oddity: count for oddity, count in counts.items() if count}
 
 
-def _useful_parts(
-    train: Table, name: str, numbers: Sequence[Number], y: Array | None, classes: int
-) -> list[Column]:
-    """The parts of a date or time that vary and, in a small table, that say something about `y`."""
-    is_time = train[name].kind == "time"
-    if is_time and ((train[name].values < 0) | (train[name].values > dates.DAY)).any():
-        return []  # a duration
-    parts = [derived(train, f"{name}.{part}", name) for part in (["hour"] if is_time else dates.PARTS)]
-    parts = [part for part in parts if len(np.unique(part.values[~part.blank])) > 1]
-    if y is None or len(train) >= dates.AMPLE_ROWS:
-        return parts
-    scaled = [np.nan_to_num((train[each.name].values - each.mean) / each.scale) for each in numbers]
-    residuals = dates.unexplained(np.eye(classes)[y] if classes else y[:, None], scaled)
-    return [part for part in parts if dates.explains(part.values, residuals)]
-
-
-def for_later_files(column: Column, levels: tuple[str, ...]) -> ColumnFormat:
-    """The column's format is saved with the model, so it keeps no cell but the `levels` in use."""
-    typical = typical_size(column.values) if column.kind == "number" else 0.0
-    levels = tuple(sorted(filter(None, levels))) if column.format.levels else ()
-    largest = float(np.abs(column.values[~column.blank]).max(initial=0)) if column.format.unit == "%" else 0.0
-    format = replace(column.format, spellings={}, levels=levels, nearly=None, origin=None)
-    bounded = format.bounded or (column.kind == "number" and column.qualifiers is not None)
-    return replace(format, typical=typical, largest=largest, bounded=bounded)
-
-
 def learn_encoder(
     train: Table,
     columns: Sequence[str],
     classes: tuple[str, ...] = (),
     keep_constant: bool = False,
     y: Array | None = None,
+    as_categories: Collection[str] = (),
+    as_words: Collection[str] = (),
 ) -> Encoder:
     """An encoder of those `columns` that vary in `train` or, with `keep_constant`, of all.
 
@@ -186,15 +147,22 @@ def learn_encoder(
         name: number
         for name in columns
         if train[name].kind != "string"
+        and name not in (*as_categories, *as_words)
         and (number := learn_number(train[name].values, name, name, keep_constant))
     }
     numbers, categories, vocabularies = [], [], []
     for name in columns:
         column = train[name]
+        if name in as_words:
+            vocabularies.append(learn_words(labels_of(column)))
+            continue
+        if name in as_categories:
+            categories.append(learn_category(labels_of(column), name, keep_constant))
+            continue
         if is_free_text(column):
             vocabularies.append(learn_vocabulary(column))
         elif column.kind == "string":
-            categories.append(_learn_category(column, name, keep_constant))
+            categories.append(learn_category(column, name, keep_constant))
         numbers.append(plain.get(name))
         # In a distance between rows, the parts of one date would outweigh all the other columns.
         if y is None and not keep_constant:
@@ -203,11 +171,11 @@ def learn_encoder(
             flags = (derived(train, f"{name}.{side}", name) for side in SIDES)
             numbers += [learn_number(flag.values, flag.name, name) for flag in flags]
         elif column.kind in ("date", "time"):
-            for part in _useful_parts(train, name, list(plain.values()), y, len(classes)):
+            for part in useful_parts(train, name, list(plain.values()), y, len(classes)):
                 if column.kind == "date":
                     numbers.append(learn_number(part.values, part.name, name))
                 if part.name.rpartition(".")[2] in dates.CYCLES:
-                    categories.append(_learn_category(part.as_labels(), name))
+                    categories.append(learn_category(part.as_labels(), name))
     schema = Schema(
         tuple(filter(None, numbers)),
         tuple(filter(None, categories)),
@@ -219,20 +187,46 @@ def learn_encoder(
     return Encoder(tuple(formats), schema)
 
 
-def fit_encoder(train: Dataset, keep_constant: bool = False, supervised: bool = True) -> Encoder:
+def fit_encoder(
+    train: Dataset,
+    features: FeatureSettings = NO_FEATURES,
+    *,
+    keep_constant: bool = False,
+    supervised: bool = True,
+) -> Encoder:
     """`learn_encoder` for a dataset. Only if `supervised` may the target choose among the parts of a date."""
-    columns = [name for name in train.columns if name not in train.identifiers]
+    named = (*features.categories, *features.words)
+    columns = [name for name in train.columns if name not in train.identifiers or name in named]
+    added, cells = fit_added(train, features, columns)
+    sources = added.sources
+    texts = [name for name in sources if cells[name].kind == "string"]
     encoder = learn_encoder(
-        train.cells(columns), columns, train.classes, keep_constant, train.y if supervised else None
+        cells,
+        [*columns, *sources],
+        train.classes,
+        keep_constant,
+        train.y if supervised else None,
+        as_categories=[*features.categories, *texts],
+        as_words=features.words,
     )
-    return replace(encoder, schema=replace(encoder.schema, labels=train.labels))
+    formats = {format.name: format for format in encoder.formats}
+    sources = {name: read for name, read in sources.items() if name in formats}
+    for name in {column for read in sources.values() for column in read} - set(formats):
+        formats[name] = for_later_files(cells[name], compact(cells[name]).levels[:MOST_LEVELS])
+    schema = replace(encoder.schema, labels=train.labels, added=sources)
+    return Encoder(tuple(formats[name] for name in train.columns if name in formats), schema, added)
 
 
-def columns_of(schema: Schema) -> list[str]:
-    """The user's columns that the features come from."""
+def inputs_of(schema: Schema) -> list[str]:
+    """The columns and the formulas that the features come from."""
     sources = [number.column for number in schema.numbers]
     sources += [category.column for category in schema.categories]
     return list(dict.fromkeys(sources + [vocabulary.column for vocabulary in schema.vocabularies]))
+
+
+def columns_of(schema: Schema) -> list[str]:
+    """The user's columns that the features come from, directly or through formulas."""
+    return list(dict.fromkeys(c for name in inputs_of(schema) for c in schema.added.get(name, (name,))))
 
 
 def rows_from_arrays(x: Array, y: Array | None = None, classes: int = 0) -> Features:

@@ -6,7 +6,7 @@ import numpy as np
 
 from trynext.arrays import Array
 from trynext.data.table import Column
-from trynext.features.encoder import is_free_text
+from trynext.features.columns import is_free_text
 
 FEWEST_ROWS = 10
 _ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|uid|uuid|key|idx|index))$|[a-z]Id$|^\w?ID$|[a-z]ID$")

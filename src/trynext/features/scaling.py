@@ -8,7 +8,7 @@ import numpy as np
 from trynext.arrays import Array
 from trynext.data.features import Number
 from trynext.data.table import Table
-from trynext.features.encoder import derived
+from trynext.features.columns import derived
 
 
 @dataclass(frozen=True)

@@ -6,19 +6,24 @@ from typing import Any
 
 import numpy as np
 
+from trynext.arrays import Array
 from trynext.data.features import Features
 from trynext.data.table import Column, Table, shortest_spelling
 from trynext.data.target import Target
 from trynext.diagnostics.data_checks.missing_codes import MissingCode
 from trynext.evaluation.partition import CV, TEST, TRAIN
-from trynext.features.encoder import Encoder
+from trynext.features.encoder import Encoder, columns_of
+from trynext.features.text import whole_words
 from trynext.formatting import counted, listed
+from trynext.report.added_features import formula_table, unused_features
 from trynext.report.figure import Figure
+from trynext.report.given_split import given_note, overlaps, shifts
 from trynext.settings import Settings
 from trynext.settings.thresholds.splitting import SplitLimits
 from trynext.tasks.job import Job
 from trynext.tasks.outcomes import Finding
 from trynext.tasks.tabular.assign_splits import SplitAssignment
+from trynext.tasks.tabular.given_split import FILE_COLUMN
 from trynext.tasks.tabular.outcomes import TableSplit
 from trynext.tasks.tabular.scanning import notes_without, without_dropped
 from trynext.tasks.tabular.split import SplitResult
@@ -51,6 +56,14 @@ def _sample(task: str, counts: Sequence[int], drawn: Sequence[int]) -> Iterator[
             f"Selection, curves, error analysis and advice use a random sample of {sum(drawn):,} of the"
             f" {sum(counts):,} rows ({_by_part(drawn)}). {_BEYOND_THE_SAMPLE.get(task, _SCORED)}"
             " stream.sample_rows and stream.sample_cells set the sample's size."
+        )
+
+
+def _weights(name: str | None, weight: Array | None) -> Iterator[str]:
+    if weight is not None:
+        yield (
+            f"Fits and scores weigh each row by {name!r}. So weighed, {len(weight):,} training rows say as much"
+            f" as {weight.sum() ** 2 / (weight @ weight):,.0f} equal ones."
         )
 
 
@@ -89,6 +102,8 @@ def _dropped(settings: Settings, assignment: SplitAssignment) -> Iterator[str]:
     for name, count, share in _blanks(settings, assignment):
         if share <= SplitLimits.FEW_DROPPED:
             yield f"Dropped {counted(count, 'row')} with a blank {name!r}."
+    if assignment.no_weight:
+        yield f"Dropped {counted(assignment.no_weight, 'row')} with a weight of 0."
     if assignment.unwanted:
         yield f"Dropped {counted(assignment.unwanted, 'anomaly', 'anomalies')} that fell among training rows."
 
@@ -108,7 +123,7 @@ def _identifiers(names: Sequence[str]) -> Iterator[Finding]:
 
 
 def _copies(assignment: SplitAssignment) -> Iterator[Finding]:
-    if count := assignment.copies:
+    if (count := assignment.copies) and not (assignment.given and assignment.given.copies):
         share = count / (sum(assignment.sizes) + assignment.unwanted)
         portion = f"{share:.1%}" if share >= 0.001 else "under 0.1%"
         message = (
@@ -160,15 +175,22 @@ def _doubtful_columns(
 def _column_types(settings: Settings, train: Table, encoder: Encoder, left_out: Sequence[str]) -> Figure:
     schema = encoder.schema
     uses: dict[str | None, str] = {
-        **{c.column: f"category with {counted(len(c.levels), 'level')}" for c in schema.categories},
-        **{n.column: _AS_NUMBERS[train[n.column].kind] for n in schema.numbers},
-        **{v.column: f"free text with {counted(len(v.words), 'word')}" for v in schema.vocabularies},
         **dict.fromkeys(left_out, "left out: identifier"),
+        **{name: "in formulas" for read in schema.added.values() for name in read},
+        **{c.column: f"category with {counted(len(c.levels), 'level')}" for c in schema.categories},
+        **{
+            n.column: _AS_NUMBERS[train[n.column].kind]
+            for n in schema.numbers
+            if n.column not in schema.added
+        },
+        **{v.column: f"free text with {counted(len(whole_words(v)), 'word')}" for v in schema.vocabularies},
         **dict.fromkeys(settings.data.drop, "left out: data.drop"),
         settings.split.group: "groups of the split",
+        settings.split.column: "parts of the split",
+        settings.data.weight: "row weights",
         settings.data.target: "target",
     }
-    columns = list(train.columns.values())
+    columns = [column for name, column in train.columns.items() if name != FILE_COLUMN]
     table: dict[str, Any] = {
         "column": [column.name for column in columns],
         "read as": ["text" if column.kind == "string" else column.kind for column in columns],
@@ -208,10 +230,14 @@ def _target_notes(target: Target) -> Iterator[str]:
 
 def present(result: SplitResult, job: Job) -> TableSplit:
     settings, split, assignment = job.settings, result.split, result.assignment
-    identifiers, encoder = split.train.data.identifiers, split.encoder
+    encoder, used = split.encoder, columns_of(split.encoder.schema)
+    identifiers = [name for name in split.train.data.identifiers if name not in used]
     unscored = f"No score covers {listed(result.unscored)}: too few rows to split, so all stayed in training."
     notes = (
-        sizes_note(settings, assignment.sizes),
+        sizes_note(settings, assignment.sizes)
+        if assignment.given is None
+        else given_note(settings, assignment.given, _by_part(assignment.sizes)),
+        *_weights(settings.data.weight, split.train.data.weight),
         *_sample(split.task, assignment.sizes, [len(rows) for rows in (split.train, split.cv, split.test)]),
         *notes_without(assignment.notes, settings.data.drop),
         *_target_notes(result.target),
@@ -221,7 +247,10 @@ def present(result: SplitResult, job: Job) -> TableSplit:
     )
     findings = (
         *_identifiers(identifiers),
+        *unused_features(settings.features, encoder),
         *_copies(assignment),
+        *overlaps(settings, assignment),
+        *shifts(split, assignment),
         *_many_dropped(settings, assignment),
         *_lone_groups(None if split.by_time else settings.split.group, assignment.groups),
         *_doubtful_columns(
@@ -232,5 +261,8 @@ def present(result: SplitResult, job: Job) -> TableSplit:
         split,
         notes=notes,
         findings=findings,
-        figures=(_column_types(settings, result.as_read, encoder, identifiers),),
+        figures=(
+            _column_types(settings, result.as_read, encoder, identifiers),
+            *formula_table(settings.features, encoder, split.train.data),
+        ),
     )

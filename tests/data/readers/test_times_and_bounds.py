@@ -8,7 +8,7 @@ from trynext.data.readers.frames import from_frame
 from trynext.data.table import ColumnFormat
 from trynext.data.target import ValueCounts, quantities
 from trynext.errors import InputError
-from trynext.features.encoder import derived
+from trynext.features.columns import derived
 
 COUNTS = [str(number) for number in range(3, 20)]
 

@@ -10,6 +10,7 @@ from trynext.arrays import Array
 from trynext.data.features import Features
 from trynext.diagnostics.by_refitting.remedies import RemedyResult, measure_remedies
 from trynext.evaluation.metrics import find_metric
+from trynext.features.added import dropping, formulas_of
 from trynext.features.encoder import columns_of
 from trynext.models.anomaly.density import SAMPLE_ROWS, Density
 from trynext.models.anomaly.measures import log_size
@@ -56,7 +57,8 @@ def _measured(job: Job, remedy: Remedy) -> RemedyResult:
         job.inputs["select"],
         job.settings.changed(remedy.overrides),
     )
-    encoder = split.encoder.restricted(lambda feature: feature.column not in settings.data.drop)
+    kept = {*split.train.data.without(settings.data.drop).columns, *formulas_of(settings.features.add)}
+    encoder = split.encoder.restricted(lambda feature: feature.column in kept)
     train, cv = (encoder.transform(rows.data) for rows in (split.train, split.cv))
     chosen, scorer = selection.chosen, selection.scorer(split)
     refitted = fit_candidate(
@@ -98,7 +100,7 @@ def _distracting_column(
 
     if len(columns_of(schema)) > 1 and columns:
         column = max(columns, key=without)
-        yield Remedy(f"Leave out {column!r}", {"data.drop": [*settings.data.drop, column]}, len(columns))
+        yield Remedy(f"Leave out {column!r}", dropping(settings, [column]), len(columns))
 
 
 def run(job: Job) -> AnomalyErrors:

@@ -56,8 +56,8 @@ def run(job: Job) -> SplitResult:
         result = split_table(settings, scan, "anomaly", labels, course_parts, novelty=True)
     share = labels.counts[1] / sum(labels.counts) if labels.classes else 0.0
     # Words have no Gaussian, and a point in time would make every later row strange.
-    schema, formats = result.split.encoder.schema, result.split.encoder.formats
-    times = {settings.split.time, *(format.name for format in formats if format.kind == "date")}
+    schema, cells = result.split.encoder.schema, result.split.encoder.cells(result.split.train.data[:1])
+    times = {settings.split.time, *(name for name, column in cells.columns.items() if column.kind == "date")}
     result = result.with_features(
         lambda each: isinstance(each, Category) or (isinstance(each, Number) and each.column not in times)
     )

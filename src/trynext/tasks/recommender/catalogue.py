@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from trynext.arrays import Array
+from trynext.data.dataset import Dataset
 from trynext.data.engines.memory import in_memory
 from trynext.data.engines.source import Source
 from trynext.data.features import Features
@@ -15,11 +16,14 @@ from trynext.data.readers.names import name_key
 from trynext.data.readers.reading import column_names, read_table
 from trynext.data.table import Column, ColumnFormat, Table
 from trynext.errors import InputError
+from trynext.features.added import fit_added
 from trynext.features.dense import DenseFeatures
 from trynext.features.encoder import learn_encoder
+from trynext.features.formulas.values import labels_of
 from trynext.features.identifiers import is_identifier
 from trynext.formatting import counted, listed
 from trynext.models.pca import principal_components
+from trynext.settings.features import NO_FEATURES, FeatureSettings
 from trynext.settings.reading import ReadSettings
 from trynext.tasks.recommender.columns import Index
 from trynext.tasks.tabular.scanning import notes_without
@@ -56,10 +60,10 @@ def _feature_columns(column: Column) -> list[Column]:
     return [Column(ColumnFormat(name, "number"), 1.0 * flag[column.values]) for name, flag in flags.items()]
 
 
-def _matrix(columns: list[Column]) -> Array | None:
+def _matrix(columns: list[Column], words: tuple[str, ...]) -> Array | None:
     """Centred features of unit total variance. No rating is seen here, so every item may be used."""
     table = Table({column.name: column for column in columns})
-    encoder = learn_encoder(table, list(table.columns))
+    encoder = learn_encoder(table, list(table.columns), as_words=words)
     if not encoder.formats:
         return None
     rows, space = encoder.encode(table), DenseFeatures(encoder.schema)
@@ -75,8 +79,24 @@ def _matrix(columns: list[Column]) -> Array | None:
     return x / np.sqrt((x**2).sum(axis=1).mean())
 
 
+def _described(table: Table, others: list[str], usable: list[str], features: FeatureSettings) -> list[Column]:
+    """The `usable` columns, and what `features` makes of the `others`."""
+    row, named = np.arange(len(table)), (*features.categories, *features.words)
+    items = Dataset(table, tuple(others), np.zeros(len(table)), row, row)
+    added, cells = fit_added(items, features, others)
+    columns = []
+    for name in dict.fromkeys([*usable, *added.sources, *named]):
+        columns += [labels_of(cells[name])] if name in named else _feature_columns(cells[name])
+    return columns
+
+
 def read_catalogue(
-    path: Path, read: ReadSettings, ids_as: ColumnFormat, rated: tuple[str, ...], drop: tuple[str, ...] = ()
+    path: Path,
+    read: ReadSettings,
+    ids_as: ColumnFormat,
+    rated: tuple[str, ...],
+    drop: tuple[str, ...] = (),
+    wanted: FeatureSettings = NO_FEATURES,
 ) -> Catalogue:
     """Ids are in the column that is named as in the ratings, or else in the first."""
     names = column_names(path, read)
@@ -97,7 +117,7 @@ def read_catalogue(
     title = _title_column(table, others)
     titles = () if title is None else tuple(np.array([*table[title].texts(), ""], object)[row])
     usable = [n for n in others if n != title and not is_identifier(table[n], np.arange(len(table)))]
-    x = _matrix([feature for name in usable for feature in _feature_columns(table[name])])
+    x = _matrix(_described(table, others, usable, wanted), wanted.words)
     features = None if x is None else np.vstack([x, np.zeros(x.shape[1])])[row].astype(np.float32)
     note = (
         f"The table of items describes {matched:,} of the {counted(len(rated), 'rated item')}, with"

@@ -16,6 +16,7 @@ from trynext.formatting import counted
 from trynext.models.recommender.ratings import Ratings
 from trynext.numerics.runs import first_equal
 from trynext.settings.data import SplitSettings
+from trynext.settings.features import NO_FEATURES
 from trynext.tasks.job import Job
 from trynext.tasks.recommender.catalogue import read_catalogue
 from trynext.tasks.recommender.columns import rating_columns
@@ -103,10 +104,14 @@ def run(job: Job) -> RatingsRead:
         table, users, items = table.take(usable), users.take(usable), items.take(usable)
     notes = [*notes_without(table.notes, settings.data.drop)]
     names, features = Names((users.format, items.format), users.levels, items.levels), None
+    if settings.data.items is None and settings.features != NO_FEATURES:
+        raise InputError(
+            "A recommender's features are columns of its items. Set data.items to a table of them."
+        )
     if settings.data.items is not None:
         read = settings.read.for_other_file()
         catalogue = read_catalogue(
-            Path(settings.data.items), read, items.format, items.levels, settings.data.drop
+            Path(settings.data.items), read, items.format, items.levels, settings.data.drop, settings.features
         )
         names = Names((users.format, items.format), users.levels, catalogue.items, catalogue.titles)
         features, notes = catalogue.features, [*notes, *catalogue.notes]

@@ -8,7 +8,7 @@ import numpy as np
 from trynext.arrays import Array
 from trynext.data.hashing import cell_keys, row_keys
 from trynext.data.table import Column, Table
-from trynext.features.encoder import is_free_text
+from trynext.features.columns import is_free_text
 from trynext.numerics.runs import run_starts, sorted_runs
 from trynext.settings.thresholds.splitting import SplitLimits
 

@@ -21,11 +21,11 @@ from trynext.tasks.tabular.scanning import open_scan
 
 
 def encode_chunk(
-    encoder: Encoder, target: Target, names: Sequence[str], table: Table, row: Array
+    encoder: Encoder, target: Target, names: Sequence[str], table: Table, row: Array, time: str | None = None
 ) -> Features:
     """Of the user's own columns only `names` are kept, as they would double what is stored between passes."""
-    rows = encoder.encode(table, target.encode(table)[0], row)
-    return replace(rows, data=replace(rows.data, columns=tuple(names)))
+    rows = encoder.encode(table, target.encode(table)[0], row, None if time is None else table[time].values)
+    return replace(rows, data=replace(rows.data, columns=tuple(names), weight=target.weights(table)))
 
 
 @contextmanager
@@ -38,6 +38,6 @@ def sources(split: TableSplit, job: Job) -> Iterator[tuple[Source[Features], ...
     with open_scan(job, whole.engine, whole.table, whole.starts, whole.formats) as scan:
         learners = (family(job.settings, options) for options in job.settings.candidates.values())
         names = split.train.data.columns if any(learner.reads_cells for learner in learners) else ()
-        encode = partial(encode_chunk, split.encoder, whole.target, names)
+        encode = partial(encode_chunk, split.encoder, whole.target, names, time=job.settings.split.time)
         rows = streamed(scan, split.encoder.schema, encode, whole.place)
         yield tuple(rows.between(*span) for span in pairwise(accumulate(whole.sizes, initial=0)))

@@ -23,8 +23,10 @@ from trynext.features.identifiers import is_identifier
 from trynext.features.scaling import Moments, moments, rescaled
 from trynext.numerics.runs import MOST_ROWS
 from trynext.settings import Settings
+from trynext.tasks.tabular.added_features import check_against
 from trynext.tasks.tabular.assign_splits import RowIdentity, SplitAssignment, assign_splits, usable_rows
 from trynext.tasks.tabular.duplicates import distinct_rows
+from trynext.tasks.tabular.given_split import reserved_columns
 from trynext.tasks.tabular.outcomes import FullDataset, TableSplit
 from trynext.tasks.tabular.sampling import working_sample
 from trynext.tasks.tabular.scanning import without_dropped
@@ -74,16 +76,17 @@ def _members(assignment: SplitAssignment, row: Array) -> list[Array]:
     return members
 
 
-def _training_moments(numbers: Sequence[Number], table: Table, row: Array, parts: Array) -> Moments:
-    return moments(numbers, table, parts == TRAIN)
+def _training_moments(encoder: Encoder, time: str | None, table: Table, row: Array, parts: Array) -> Moments:
+    rows = encoder.rows_of(table, None, row, None if time is None else table[time].values)
+    return moments(encoder.schema.numbers, encoder.extended(table, rows), parts == TRAIN)
 
 
-def _scaled_by_all(encoder: Encoder, scan: Scan, parts: Array) -> Encoder:
+def _scaled_by_all(encoder: Encoder, scan: Scan, parts: Array, time: str | None) -> Encoder:
     numbers = encoder.schema.numbers
     if not numbers:
         return encoder
-    names = [number.column for number in numbers]
-    total = reduce(operator.add, scan.map("Scaling", partial(_training_moments, numbers), names, parts))
+    names = [*(format.name for format in encoder.formats), *filter(None, [time])]
+    total = reduce(operator.add, scan.map("Scaling", partial(_training_moments, encoder, time), names, parts))
     return replace(encoder, schema=replace(encoder.schema, numbers=rescaled(numbers, total)))
 
 
@@ -117,12 +120,15 @@ def split_table(
 ) -> SplitResult:
     """With `novelty`, no row of class 1 is trained on, and columns that training never varies are kept."""
     data, split = settings.data, settings.split
-    names = [column.name for column in scan.formats if column.name not in (data.target, split.group)]
+    names = [column.name for column in scan.formats if column.name not in reserved_columns(settings)]
     _require_enough(len(scan), names)
+    supervised = task in SUPERVISED
+    check_against(settings, names, supervised)
     if len(scan) > MOST_ROWS:
         raise InputError(f"The table has {len(scan):,} rows, and the limit is {MOST_ROWS:,}. Use part of it.")
     if split.time is not None and scan.format_of(split.time).kind == "string":
         raise InputError(f"split.time: {split.time!r} holds text. Choose a column of dates or numbers.")
+    target = replace(target, weight=data.weight)
     table, sampled = working_sample(scan, settings, target)
     y, _, usable = usable_rows(split, target, table)
     row = np.flatnonzero(usable) if sampled is None else sampled
@@ -130,8 +136,10 @@ def split_table(
     _require_enough(len(row), names)
 
     identity = _identity(kept, names, row, data.drop)
-    assignment = assign_splits(scan, split, target, kept, identity, assign, novelty)
+    assignment = assign_splits(scan, settings, target, kept, identity, assign, novelty)
     members = _members(assignment, row)
+    if data.weight is not None:
+        target = replace(target, mean_weight=float(kept[data.weight].values[members[TRAIN]].mean()))
 
     # Nothing that is handed on holds a cell of a dropped column.
     table, as_read = without_dropped(table, data.drop), kept.take(members[TRAIN])
@@ -145,18 +153,22 @@ def split_table(
         assignment.group[row].astype(np.int64),
         target.classes,
         time=None if split.time is None else kept[split.time].values,
+        weight=target.weights(kept),
         labels=() if target.format is None else tuple(typed_values(target.format, target.classes)),
         identifiers=tuple(name for name in identifiers if name not in data.keep),
         table_rows=sampled,
+        target=data.target if supervised else None,
     )
-    encoder = fit_encoder(everything[members[TRAIN]], keep_constant=novelty, supervised=task in SUPERVISED)
+    encoder = fit_encoder(
+        everything[members[TRAIN]], settings.features, keep_constant=novelty, supervised=supervised
+    )
     if not encoder.formats:
         raise InputError(
             "No column is left to learn from: each is constant in the training rows, an identifier or in"
             " data.drop. Add a column, or name an identifier in data.keep to use it."
         )
     if len(members[TRAIN]) < assignment.sizes[TRAIN]:
-        encoder = _scaled_by_all(encoder, scan, assignment.parts)
+        encoder = _scaled_by_all(encoder, scan, assignment.parts, split.time)
     train, cv, test = (encoder.transform(everything[rows]) for rows in members)
     quantity = [] if target.classes or data.target is None else [data.target]
     whole = None
