@@ -8,7 +8,7 @@ from trynext.arrays import Array
 from trynext.diagnostics.by_refitting.forecast import Forecast
 from trynext.diagnostics.ceiling_table import Ceiling
 from trynext.diagnostics.from_predictions.slice_search import Slice
-from trynext.evaluation.scores import Estimate
+from trynext.evaluation.scores import Estimate, Score
 from trynext.models.learner import Candidate
 from trynext.persistence.stored import Stored
 
@@ -57,6 +57,7 @@ class Scores(Outcome):
 @dataclass(frozen=True, kw_only=True)
 class Training(Scores):
     predictor: Stored  # a Predictor, unless the model reads photos
+    test_score: Score | None = None  # in the run's metric, so that two runs on one split can be paired
 
 
 @dataclass(frozen=True)
