@@ -29,9 +29,17 @@ class Splitter(Protocol):
         ...
 
 
+def _boundary(data: Dataset, size: int) -> int:
+    """The shortest prefix of at least `size` rows that cuts no group, and no moment of time."""
+    if data.time is None:
+        return data.boundary(size)
+    ends = np.append(np.flatnonzero((np.diff(data.group) != 0) & (np.diff(data.time) != 0)) + 1, len(data))
+    return int(ends[np.searchsorted(ends, size)])
+
+
 def _blocks(data: Dataset, count: int) -> list[Array]:
     """Training rows are in a stratified order, so consecutive blocks of them are stratified too."""
-    cuts = sorted({0, *(data.boundary(round(len(data) * k / count)) for k in range(1, count + 1))})
+    cuts = sorted({0, *(_boundary(data, round(len(data) * k / count)) for k in range(1, count + 1))})
     return [np.arange(start, stop) for start, stop in pairwise(cuts)] if len(cuts) > 2 else []
 
 
@@ -57,6 +65,29 @@ class ForwardChaining:
 
     def folds(self, data: Dataset) -> list[Fold]:
         return [Fold(np.arange(block[-1] + 1, len(data)), block) for block in _blocks(data, self.count)[:-1]]
+
+
+def further_folds(train: Dataset, cv: Dataset, count: int) -> tuple[Fold, ...]:
+    """The folds after the split's own, up to `count` in all, as indices into `cv.joined(train)`.
+
+    The training rows are cut into blocks, and each is held out in turn. Under time the blocks are those of
+    the newer half, each predicted from older rows, so that no fold has less than half the first one's rows.
+    """
+    if count < 2:
+        return ()
+    span = train if train.time is None else train[: _boundary(train, len(train) // 2)]
+    everything, y = np.arange(len(cv) + len(train)), np.concatenate([cv.y, train.y])
+    folds = []
+    for block in _blocks(span, count - 1) or [np.arange(len(span))]:
+        block = block + len(cv)
+        older, newer = everything[block[-1] + 1 :], everything[: block[0]]
+        seen = older if train.time is not None else np.concatenate([older, newer])
+        if train.classes:  # a class that the fold cannot learn says nothing about the model
+            known = np.unique(y[seen])
+            block = block[np.isin(y[block], known) & (len(known) > 1)]
+        if len(seen) > 1 and len(block):
+            folds.append(Fold(seen, block))
+    return tuple(folds)
 
 
 def splitter_for(data: Dataset, count: int) -> Splitter:

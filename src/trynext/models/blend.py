@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from trynext.arrays import Array
 from trynext.data.features import Features
 from trynext.data.table import ColumnFormat
-from trynext.models.learner import Learner, Model, Params
+from trynext.models.learner import Candidate, Learner, Model, Params
+
+BLEND = "blend"
 
 
 def mix(predictions: Sequence[Array], weights: Sequence[float]) -> Array:
@@ -26,6 +29,21 @@ class BlendModel(Model):
     def source_formats(self) -> tuple[ColumnFormat, ...]:
         formats = {format.name: format for member in self.members for format in member.source_formats()}
         return tuple(formats.values())
+
+
+def averaged(weighted: Sequence[tuple[Model, float]]) -> Model:
+    """The weighted mean of models, which of a single one is that model."""
+    models, weights = zip(*sorted(weighted, key=lambda pair: -pair[1]), strict=True)
+    return (
+        models[0] if len(models) == 1 else BlendModel(models, tuple(each / sum(weights) for each in weights))
+    )
+
+
+def members_of(candidate: Candidate) -> list[dict[str, Any]]:
+    """A blend's members, heaviest first. Any other candidate is its own."""
+    if candidate.model == BLEND:
+        return list(candidate.params["members"])
+    return [{"model": candidate.model, "params": candidate.params, "weight": 1.0}]
 
 
 class Blend(Learner):

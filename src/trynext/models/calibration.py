@@ -16,8 +16,9 @@ def margins_of(scores: Array, seen: Array, classes: int) -> Array:
     return margins
 
 
-def log_shares(y: Array, classes: int) -> Array:
-    return np.log((np.bincount(y, minlength=classes) + 0.5) / (len(y) + 0.5 * classes))
+def log_shares(y: Array, classes: int, weight: Array | None = None) -> Array:
+    counts = np.bincount(y, weight, minlength=classes) + 0.5
+    return np.log(counts / counts.sum())
 
 
 def calibrated(margins: Array, priors: Array, slope: float, pull: float) -> Array:
@@ -25,13 +26,14 @@ def calibrated(margins: Array, priors: Array, slope: float, pull: float) -> Arra
     return softmax(slope * margins + pull * priors)
 
 
-def calibrate(margins: Array, priors: Array, y: Array) -> tuple[float, float]:
+def calibrate(margins: Array, priors: Array, y: Array, weight: Array | None = None) -> tuple[float, float]:
     """The slope and pull under which held-out `margins`, [m, classes], make `y` likeliest.
 
     Labels are softened by one row's worth, so that the slope is finite even if every margin is right.
     """
     m, classes = margins.shape
-    targets = (np.eye(classes)[y] * m + 1 / classes) / (m + 1)
+    counts = np.ones((m, 1)) if weight is None else weight[:, None] / weight.mean()
+    targets = counts * (np.eye(classes)[y] * m + 1 / classes) / (m + 1)
     features = np.stack([margins, np.broadcast_to(priors - priors.mean(), margins.shape)])
     centre, stiffness = np.array([0.0, 1.0]), np.array([1e-6, 0.25])  # a weak prior that the pull is 1
 
@@ -43,7 +45,9 @@ def calibrate(margins: Array, priors: Array, y: Array) -> tuple[float, float]:
     for _ in range(MOST_STEPS):  # Newton's method, halving any step that overshoots
         deviations = (features - (features * p).sum(axis=2, keepdims=True)).reshape(2, -1)
         gradient = stiffness * (theta - centre) - deviations @ targets.ravel()
-        step = np.linalg.solve((deviations * p.ravel()) @ deviations.T + np.diag(stiffness), gradient)
+        step = np.linalg.solve(
+            (deviations * (counts * p).ravel()) @ deviations.T + np.diag(stiffness), gradient
+        )
         if step @ gradient < 1e-4:
             break
         while (tried := cost(theta - step))[0] > least:

@@ -7,16 +7,18 @@ from typing import Any, TypeVar
 
 from trynext.data.dataset import RowSet
 from trynext.errors import InputError
-from trynext.models.blend import Blend
+from trynext.models.blend import BLEND as BLEND
+from trynext.models.blend import Blend, members_of
 from trynext.models.constant import Constant
 from trynext.models.estimator.learner import UsersEstimator
 from trynext.models.instantiate import resolve
 from trynext.models.learner import Candidate, Learner, Params
 from trynext.models.log_target import LogTarget
 from trynext.models.reduced import Reduced
+from trynext.models.without_suspects import WithoutSuspects
 from trynext.settings import Options, Settings
 
-BASELINE, BLEND = "constant", "blend"
+BASELINE = "constant"
 Family = TypeVar("Family", bound=Learner)
 
 
@@ -33,16 +35,16 @@ def family(settings: Settings, options: Options) -> Learner:
     return target(settings, **arguments)
 
 
-def _rebuilt(settings: Settings, name: str, params: Params) -> Learner:
+def rebuild_family(settings: Settings, name: str, params: Params) -> Learner:
     entries = {**settings.families, **settings.candidates}
     if name in entries:
         return wrapped(settings, family(settings, entries[name]), params.get("target") == "log")
-    return Blend(params, partial(_rebuilt, settings)) if name == BLEND else Constant(settings)
+    return Blend(params, partial(rebuild_family, settings)) if name == BLEND else Constant(settings)
 
 
 def rebuild(settings: Settings, candidate: Candidate) -> Learner:
     """The learner whose `fit_one(train, candidate.params)` gives the candidate's model again."""
-    return _rebuilt(settings, candidate.model, candidate.params)
+    return rebuild_family(settings, candidate.model, candidate.params)
 
 
 def cheap_proxy(settings: Settings, candidate: Candidate) -> tuple[Learner, Params]:
@@ -50,11 +52,9 @@ def cheap_proxy(settings: Settings, candidate: Candidate) -> tuple[Learner, Para
 
     A blend's is that of its heaviest member.
     """
-    name, params = candidate.model, candidate.params
-    if name == BLEND:
-        name, params = params["members"][0]["model"], params["members"][0]["params"]
-    learner = _rebuilt(settings, name, params)
-    return learner, learner.cheaper_params(params)
+    heaviest = members_of(candidate)[0]
+    learner = rebuild_family(settings, heaviest["model"], heaviest["params"])
+    return learner, learner.cheaper_params(heaviest["params"])
 
 
 def families_for(settings: Settings, task: str) -> dict[str, Any]:
@@ -83,7 +83,9 @@ def supported(families: Mapping[str, Family], train: RowSet) -> tuple[dict[str, 
 
 
 def wrapped(settings: Settings, learner: Learner, log: bool) -> Learner:
-    """A family behind PCA, if the settings ask for it, and with `log` on the target's logarithm."""
+    """Behind PCA and without suspect rows if the settings ask, and with `log` on the target's logarithm."""
     if settings.pca.before_model:
         learner = Reduced(learner, settings)
-    return LogTarget(learner, settings) if log else learner
+    if log:
+        learner = LogTarget(learner, settings)
+    return WithoutSuspects(learner, settings) if settings.select.drop_suspects else learner

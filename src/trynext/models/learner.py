@@ -74,6 +74,7 @@ class Trial:
     train_predictions: Array  # of a prefix of the training rows
     cv_predictions: Array
     optimism: float = 0.0  # the mean log loss that was saved by calibrating on the very rows that score it
+    fold_models: tuple[Model, ...] = ()  # each fold's, with its encoder, if the family averages them
 
 
 class Learner(ABC, Generic[Data]):
@@ -95,6 +96,8 @@ class Learner(ABC, Generic[Data]):
     streams = False
     # Whether `fit` stops early on held-out rows, which `continue_fit` cannot.
     stops_early = False
+    # Whether its fits vary so much that an average of several beats one, as those of trees and networks do.
+    averages_folds = False
     # The training rows on which `trials` predicts.
     scored_rows: int | None = SCORED_ROWS
 
@@ -148,6 +151,10 @@ class Learner(ABC, Generic[Data]):
 
     def cheaper_params(self, params: Params) -> Params:
         """A candidate that behaves like `params`, costs less, and suits any number of rows."""
+        return params
+
+    def for_more_rows(self, params: Params, factor: float) -> Params:
+        """The candidate for `factor` times the rows on which `params` were settled."""
         return params
 
     def estimated_cost(self, train: Data, grid: Sequence[Params]) -> float:

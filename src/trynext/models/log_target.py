@@ -55,9 +55,10 @@ class LogScale(Stored):
         """With room for a target whose logarithm is `z`."""
         return replace(self, ceiling=max(self.ceiling, z + float(np.log(HEADROOM))))
 
-    def unbiased(self, y: Array, z: Array) -> "LogScale":
+    def unbiased(self, y: Array, z: Array, weight: Array | None = None) -> "LogScale":
         """exp(mean of logs) lies below the mean, so scale it until predictions and targets have one sum."""
-        return replace(self, factor=float((y + self.shift).sum() / (self.back(z) + self.shift).sum()))
+        wanted, found = (np.average(each + self.shift, weights=weight) for each in (y, self.back(z)))
+        return replace(self, factor=float(wanted / found))
 
 
 @dataclass(frozen=True)
@@ -94,16 +95,16 @@ class LogTarget(LearnerWrapper):
         for size, models in zip(sizes, fitted, strict=True):
             seen = train[: min(size, SCORED_ROWS)]
             pairs = zip(models, predict_all(models, seen), strict=True)
-            wrapped.append([self._wrapped(model, scale, seen.y, z) for model, z in pairs])
+            wrapped.append([self._wrapped(model, scale, seen, z) for model, z in pairs])
         return wrapped
 
     def trials(self, train: Features, cv: Features, grid: Sequence[Params]) -> Iterator[Trial]:
         scale = LogScale.of(train.y, self.headroom)
         for trial in self.inner.trials(scale.forward(train), scale.forward(cv), self.unmarked(grid)):
             z = trial.train_predictions
-            model = self._wrapped(trial.model, scale, train.y[: len(z)][:SCORED_ROWS], z[:SCORED_ROWS])
+            model = self._wrapped(trial.model, scale, train[: min(len(z), SCORED_ROWS)], z[:SCORED_ROWS])
             asked, params = self.marked([trial.asked, trial.params])
             yield Trial(asked, params, model, model.scale.back(z), model.scale.back(trial.cv_predictions))
 
-    def _wrapped(self, model: Model, scale: LogScale, y: Array, z: Array) -> LogTargetModel:
-        return LogTargetModel(model, scale if self.median else scale.unbiased(y, z))
+    def _wrapped(self, model: Model, scale: LogScale, seen: Features, z: Array) -> LogTargetModel:
+        return LogTargetModel(model, scale if self.median else scale.unbiased(seen.y, z, seen.data.weight))

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Self
 
 from trynext.arrays import Array
-from trynext.data.dataset import Dataset
+from trynext.data.dataset import Dataset, RowSet
 from trynext.data.features import Features
+from trynext.data.table import ColumnFormat
 from trynext.features.encoder import Encoder, fit_encoder
 from trynext.models.constant import Constant
 from trynext.models.learner import Model, Params, predict_all
@@ -15,15 +16,20 @@ from trynext.models.wrapper import LearnerWrapper
 
 @dataclass(frozen=True)
 class Pipeline(Model):
+    """A model with an encoder of its own. It reads the rows' cells, whatever else they are encoded as."""
+
     encoder: Encoder
     model: Model
 
-    def predict(self, rows: Dataset) -> Array:
-        return self.model.predict(self.encoder.transform(rows))
+    def predict(self, rows: RowSet) -> Array:
+        return self.model.predict(self.encoder.transform(rows.data))
+
+    def source_formats(self) -> tuple[ColumnFormat, ...]:
+        return *self.encoder.formats, *self.model.source_formats()
 
     @classmethod
-    def predict_each(cls, models: Sequence[Self], rows: Dataset) -> Iterator[Array]:
-        return predict_all([each.model for each in models], models[0].encoder.transform(rows))
+    def predict_each(cls, models: Sequence[Self], rows: RowSet) -> Iterator[Array]:
+        return predict_all([each.model for each in models], models[0].encoder.transform(rows.data))
 
 
 class WithFeatures(LearnerWrapper):
@@ -31,7 +37,7 @@ class WithFeatures(LearnerWrapper):
 
     def _encoder(self, train: Dataset) -> Encoder:
         # A column that is constant in this fold stays, so that settings which count columns still apply.
-        return fit_encoder(train, keep_constant=True)
+        return fit_encoder(train, self.settings.features, keep_constant=True)
 
     def shaped(self, train: Dataset) -> Features:
         return self._encoder(train).transform(train)

@@ -16,7 +16,7 @@ class LearnerWrapper(Learner):
         super().__init__(settings)
         self.inner, self.tasks = inner, inner.tasks
         self.shares_work, self.subsample_tolerance = inner.shares_work, inner.subsample_tolerance
-        self.needs_raw_target = inner.needs_raw_target
+        self.needs_raw_target, self.averages_folds = inner.needs_raw_target, inner.averages_folds
 
     def shaped(self, train: Any) -> Any:
         """Rows of the shape that `inner` will be fitted on."""
@@ -52,6 +52,9 @@ class LearnerWrapper(Learner):
 
     def cheaper_params(self, params: Params) -> Params:
         return self.inner.cheaper_params(self.unmarked([params])[0]) | self.mark
+
+    def for_more_rows(self, params: Params, factor: float) -> Params:
+        return self.inner.for_more_rows(self.unmarked([params])[0], factor) | self.mark
 
     def estimated_cost(self, train: Any, grid: Sequence[Params]) -> float:
         return self.inner.estimated_cost(self.shaped(train), self.unmarked(grid))

@@ -13,6 +13,7 @@ from msgspec import inspect
 from trynext.errors import InputError
 from trynext.formatting import escaped
 from trynext.pipeline.dvc.declared import stage_keys
+from trynext.pipeline.formula_spellings import KEY, formula_list
 from trynext.pipeline.yaml_file import read_mapping
 from trynext.settings import Settings
 from trynext.settings.effort import EffortOptions
@@ -34,7 +35,8 @@ def as_params(settings: Settings) -> dict[str, Any]:
 def flattened(params: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """`{"split": {"seed": 1}}` as `{"split.seed": 1}`."""
     flat: dict[str, Any] = {}
-    for key, value in params.items():
+    for key, given in params.items():
+        value = formula_list(given) if f"{prefix}{key}" == KEY else given
         flat |= flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
     return flat
 
@@ -102,8 +104,8 @@ def _refusal(error: msgspec.ValidationError, values: Mapping[str, Any]) -> Input
     if key.startswith(("effort_options", "efforts")):
         inner = re.search(r"\.(\w+)`", place)
         return InputError(
-            f"{f'effort.{inner[1]}' if inner else 'An effort'} is not valid: {problem}. Correct it, or its file"
-            f" in conf/effort/, whose keys are {', '.join(EffortOptions.__struct_fields__)}."
+            f"{f'effort.{inner[1]}' if inner else 'An effort'} is not valid: {problem}. Correct it or its"
+            f" file in conf/effort/, whose keys are {', '.join(EffortOptions.__struct_fields__)}."
         )
     if unknown := re.search(r"unknown field `(.*)`", problem):
         return unknown_key(f"{key}.{unknown[1]}".lstrip("."))

@@ -28,7 +28,7 @@ def _scores(scores: Scores, digest: Digest) -> Figure:
     for part in reversed(scores.metrics):  # test first, where a narrow screen shows it
         cells = (digest.scored(part, name) for name in names)
         table[wording.PART_LABELS.get(part, part)] = [f"{v} ({span})" if span else v for v, span in cells]
-    caption = "The final model on each part of the data" + (
+    caption = "The chosen model on each part of the data" + (
         ", with 95% intervals." if scores.intervals else "."
     )
     if {"cost", "rmse"} <= set(names):

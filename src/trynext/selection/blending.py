@@ -26,22 +26,25 @@ def _errors(scorer: Scorer, pool: list[ScoredTrial]) -> tuple[Array, BlendLoss]:
     return np.array(predictions) - y, scorer.metric.objective
 
 
-def _weights(errors: Array, loss: BlendLoss) -> Array:
+def ensemble_weights(scorer: Scorer, pool: list[ScoredTrial]) -> Array:
     """Ensemble selection (Caruana, 2004): each share goes to the member that then helps most."""
+    errors, loss = _errors(scorer, pool)
     counts, total = np.zeros(len(errors)), np.zeros(errors.shape[1])
     for share in range(1, BlendLimits.SHARES + 1):
-        member = loss((total + errors) / share).sum(axis=1).argmin()
+        member = np.average(loss((total + errors) / share), 1, scorer.cv.data.weight).argmin()
         counts[member] += 1
         total += errors[member]
     return counts / BlendLimits.SHARES
 
 
 def blend(scorer: Scorer, train: Features, pool: list[ScoredTrial]) -> ScoredTrial | None:
-    """A blend of `pool`, which holds one model of each family, if it is worth having."""
+    """A blend of `pool`, if it is worth having."""
     if scorer.cv.data.group_count < BlendLimits.FEWEST_GROUPS:
         return None
-    weights = _weights(*_errors(scorer, pool))
+    weights = ensemble_weights(scorer, pool)
     order = [j for j in np.argsort(-weights, kind="stable") if weights[j] > 0]
+    if len(order) < 2:
+        return None
     members, shares = [pool[j] for j in order], tuple(weights[order].tolist())
     described = [
         {"model": member.finalist.candidate.model, "params": member.trial.params, "weight": share}

@@ -22,7 +22,8 @@ class FamilySearch:
     awaits_separable: bool  # whether it waits for evidence that the classes are nearly separable
     learner: Learner
     grid: list[Params]
-    full: Search  # on all training rows
+    full: Search  # on all training rows, and in the end on all folds
+    first_fold: Search | None = None  # where there are several
     subsample: Search | None = None
 
     @property
@@ -30,16 +31,19 @@ class FamilySearch:
         return f"{self.name} (log target)" if self.log else self.name
 
     def cost(self, grid: Sequence[Params], rows: int | None = None) -> float:
-        return self.learner.estimated_cost(self.full.train[:rows], grid) if grid else 0.0
+        """In the `full` search, or on a subsample of so many rows."""
+        if rows is None or not grid:
+            return self.full.cost(self.learner, grid)
+        return self.learner.estimated_cost(self.full.train[:rows], grid)
 
     def run(self, search: Search, grid: Sequence[Params]) -> float:
         """Tries `grid`, and returns what that cost."""
         tried = search.run(self.name, self.learner, grid)
-        return self.learner.estimated_cost(search.train, [candidate.params for candidate in tried])
+        return search.cost(self.learner, [candidate.params for candidate in tried])
 
 
 def family_searches(
-    settings: Settings, train: Features, scorer: Scorer
+    settings: Settings, train: Features, scorer: Scorer, keep_all: bool = False
 ) -> tuple[list[FamilySearch], dict[str, str]]:
     """The searches to run, and why each family that the rows rule out is left out."""
     families, log = families_for(settings, scorer.metric.task), settings.select.target == "log"
@@ -57,7 +61,13 @@ def family_searches(
             awaits_log = scale != log and not each.shares_work
             searches.append(
                 FamilySearch(
-                    name, scale, awaits_log, awaits_separable, each, each.grid(train), Search(train, scorer)
+                    name,
+                    scale,
+                    awaits_log,
+                    awaits_separable,
+                    each,
+                    each.grid(train),
+                    Search(train, scorer, keep_all),
                 )
             )
     return searches, reasons

@@ -12,11 +12,10 @@ from trynext.data.features import Features
 from trynext.errors import InputError
 from trynext.evaluation.evaluation import Evaluation
 from trynext.evaluation.metric import Metric
-from trynext.evaluation.metrics import metric_for
 from trynext.evaluation.scores import LEAST_PROBABILITY, Estimate, Score, mean
 from trynext.models.learner import Candidate, Model, Trial
 from trynext.persistence.stored import Stored
-from trynext.selection.threshold import choose_threshold, is_skewed
+from trynext.selection.threshold import ThresholdRule, choose_threshold, metric_and_rule
 from trynext.settings import Settings
 from trynext.settings.thresholds.selection import SelectionLimits
 
@@ -35,23 +34,18 @@ class Finalist(Stored):
 class Scorer:
     metric: Metric
     cv: RowSet
-    threshold_rule: str | float = 0.5  # of `choose_threshold`
+    threshold_rule: ThresholdRule = 0.5  # of `choose_threshold`
     smooths: bool = False  # whether choices go by `smoothed_log_loss`
 
     @classmethod
     def of(cls, settings: Settings, train: Features, cv: Features) -> Self:
         """For regression or classification."""
-        classes = len(train.schema.classes)
-        metric = metric_for(settings.metric, "classification" if classes else "regression")
+        metric, rule = metric_and_rule(settings, train.data)
         if metric.ranks and len(np.unique(cv.y)) < 2:
             raise InputError(
                 f"The CV rows hold one class only, so they have no {metric.label}. "
                 "Use metric=log_loss, or give CV more rows with split.fractions."
             )
-        serves = metric.best_threshold or ("f1" if is_skewed(train.data) else "even")
-        rule = settings.select.threshold
-        if classes != 2 or (rule == "auto" and serves == "even"):
-            rule = 0.5
         # A family that the user names is judged by its score alone.
         return cls(metric, cv, rule, metric.rewards_certainty and len(settings.candidates) > 1)
 
@@ -83,10 +77,16 @@ class Scorer:
     def selection_score(self, finalist: Finalist) -> Score:
         """The score that choices go by."""
         evaluation = self.evaluation(finalist)
+        if smoothed := self.metric.smoothed:
+            return smoothed(
+                evaluation.y, evaluation.predictions, evaluation.threshold, evaluation.data.weight
+            )
         return smoothed_log_loss(evaluation) if self.smooths else evaluation.score()
 
     def risk(self, finalist: Finalist, optimism: float) -> float:
         """`selection_score` as a loss."""
+        if self.metric.smoothed:
+            return self.selection_score(finalist).value
         return (
             self.selection_score(finalist).value + optimism if self.smooths else self.loss(finalist.candidate)
         )

@@ -1,6 +1,6 @@
 """The search that every task uses: fit candidates, score them on CV rows, and keep the best."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -35,9 +35,15 @@ class Search:
     candidates: list[Candidate] = field(default_factory=list)  # one for each of `asked`
     kept: list[ScoredTrial] = field(default_factory=list)
 
+    def trials(self, learner: Learner, grid: Sequence[Params]) -> Iterator[Trial]:
+        return learner.trials(self.train, self.scorer.cv, grid)
+
+    def cost(self, learner: Learner, grid: Sequence[Params]) -> float:
+        return learner.estimated_cost(self.train, grid) if grid else 0.0
+
     def run(self, name: str, learner: Learner, grid: Sequence[Params]) -> list[Candidate]:
         """Tries `grid`, and returns its candidates."""
-        for trial in learner.trials(self.train, self.scorer.cv, grid):
+        for trial in self.trials(learner, grid):
             self.kept.append(ScoredTrial.of(self.scorer, name, trial, self.train))
             self.asked.append(trial.asked)
             self.candidates.append(self.kept[-1].finalist.candidate)

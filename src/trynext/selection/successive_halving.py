@@ -16,6 +16,7 @@ from trynext.evaluation.scores import cross_entropy
 from trynext.models.learner import Params
 from trynext.models.log_target import MARK
 from trynext.numerics.threads import thread_map
+from trynext.progress import Progress, silent
 from trynext.selection.family_search import FamilySearch
 from trynext.selection.search import Search
 from trynext.settings import Settings
@@ -28,18 +29,20 @@ Grids = dict[FamilySearch, list[Params]]
 class SearchEvent:
     """Something that the search left out or added, which the user should know."""
 
-    kind: Literal["too_costly", "not_separable", "subsample_only", "dropped", "widened"]
+    kind: Literal["too_costly", "not_separable", "subsample_only", "dropped", "first_fold_only", "widened"]
     family: FamilySearch
-    leader: FamilySearch | None = None  # on the subsample
+    leader: FamilySearch | None = None  # on the subsample, or on the first fold
     added: tuple[tuple[str, Any], ...] = ()  # the keys and values that a widening added
 
 
 def budget(settings: Settings, train: Features) -> float:
-    """What model=auto may spend, in the units of `Learner.estimated_cost`."""
+    """What model=auto may spend on the first fold, in the units of `Learner.estimated_cost`."""
     outputs = max(len(train.schema.classes) - 1, 1)
     width = max((train.numbers.shape[1] + train.codes.shape[1]) / Budgets.SEARCH_WIDTH, 1)
-    return settings.select.effort * (
-        Budgets.SEARCH + Budgets.SEARCH_PER_ROW * len(train) * width * outputs**0.5
+    return (
+        settings.select.effort
+        * settings.effort_options.search
+        * (Budgets.SEARCH + Budgets.SEARCH_PER_ROW * len(train) * width * outputs**0.5)
     )
 
 
@@ -60,28 +63,34 @@ class SuccessiveHalving:
     families: list[FamilySearch]
     left: float  # of the budget
     events: list[SearchEvent] = field(default_factory=list)
+    progress: Progress = silent
 
-    def run(self, widen: bool) -> None:
+    def run(self) -> None:
         grids = initial_grids(self.families, self.left)
         on_log = {family: grids.pop(family) for family in list(grids) if family.awaits_log}
         if_separable = {family: grids.pop(family) for family in list(grids) if family.awaits_separable}
         costly = self._fit_the_cheap(grids)
         costly |= self._fit_the_cheap(self._if_separable(if_separable))
         if costly := self._affordable_on_subsample(costly):
-            self._fit(self._survivors(costly))
-        self._fit(self._if_log_helps(on_log))
-        for _ in range(SelectionLimits.MOST_WIDENINGS if widen else 0):
-            self._fit(self._wider())
+            self.fit(self._survivors(costly))
+        self.fit(self._if_log_helps(on_log))
+
+    def widen(self) -> None:
+        for _ in range(SelectionLimits.MOST_WIDENINGS):
+            self.fit(self._wider())
 
     @property
-    def _ranked(self) -> list[FamilySearch]:
+    def ranked(self) -> list[FamilySearch]:
         return sorted(
             (family for family in self.families if family.full.kept), key=lambda family: family.full.loss
         )
 
-    def _fit(self, grids: Grids) -> None:
-        longest_first = sorted(grids, key=lambda family: -family.cost(grids[family]))
-        self.left -= sum(thread_map(lambda family: family.run(family.full, grids[family]), longest_first))
+    def fit(self, grids: Grids) -> None:
+        def run(family: FamilySearch) -> float:
+            self.progress(family.label + (" on every fold" if family.first_fold else ""))
+            return family.run(family.full, grids[family])
+
+        self.left -= sum(thread_map(run, sorted(grids, key=lambda family: -family.cost(grids[family]))))
 
     def _fit_the_cheap(self, grids: Grids) -> Grids:
         """Returns the rest."""
@@ -91,25 +100,25 @@ class SuccessiveHalving:
         ):
             family = waiting.pop(0)
             cheap[family] = grids[family]
-        self._fit(cheap)
+        self.fit(cheap)
         return {family: grids[family] for family in waiting}
 
     def _affordable_on_subsample(self, grids: Grids) -> Grids:
-        allowed = max(self.left, Budgets.SMALLEST_TRIAL) if self._ranked else math.inf
+        allowed = max(self.left, Budgets.SMALLEST_TRIAL) if self.ranked else math.inf
         rows = SelectionLimits.FEWEST_SUBSAMPLE_ROWS
         too_costly = [family for family in grids if family.cost(grids[family], rows) > allowed]
         self.events += [SearchEvent("too_costly", family) for family in too_costly]
         return {family: grid for family, grid in grids.items() if family not in too_costly}
 
     def _if_separable(self, grids: Grids) -> Grids:
-        if not self._ranked or _nearly_separable(self._ranked[0].full):
+        if not self.ranked or _nearly_separable(self.ranked[0].full):
             return grids
         self.events += [SearchEvent("not_separable", family) for family in grids]
         return {}
 
     def _if_log_helps(self, waiting: Grids) -> Grids:
         """Costly families try the log target if it served a cheap one better, and they are in contention."""
-        ranked = self._ranked
+        ranked = self.ranked
         cheap = [family for family in ranked if family.name not in {each.name for each in waiting}]
         if not cheap or not cheap[0].log:
             return {}
@@ -124,7 +133,7 @@ class SuccessiveHalving:
     def _on_subsample(self, grids: Grids) -> list[tuple[FamilySearch, Search]]:
         """`grids` and the leader so far, on one subsample of the rows. Best first."""
         full, fewest = self.families[0].full, SelectionLimits.FEWEST_SUBSAMPLE_ROWS
-        grids = grids | {leader: [leader.full.best.trial.asked] for leader in self._ranked[:1]}
+        grids = grids | {leader: [leader.full.best.trial.asked] for leader in self.ranked[:1]}
         rows = max(len(full.train) // 4, min(fewest, len(full.train)))
         while rows > fewest and total_cost(grids, rows) > Budgets.SUBSAMPLE_SHARE * self.left:
             rows = max(int(0.8 * rows), fewest)
@@ -146,7 +155,7 @@ class SuccessiveHalving:
             far_behind = search.loss > family.learner.subsample_tolerance * leading.loss
             if far_behind and search.scorer.lead(leading.best.finalist, search.best.finalist).low > 0:
                 self.events.append(SearchEvent("dropped", family, leader))
-            elif total_cost({**chosen, family: best}) <= allowed or not (chosen or self._ranked):
+            elif total_cost({**chosen, family: best}) <= allowed or not (chosen or self.ranked):
                 chosen[family] = best
             else:
                 self.events.append(SearchEvent("subsample_only", family, leader))
@@ -160,7 +169,7 @@ class SuccessiveHalving:
         return chosen
 
     def _wider(self) -> Grids:
-        grids, ranked = Grids(), self._ranked
+        grids, ranked = Grids(), self.ranked
         for family in ranked:
             full = family.full
             losses = sorted(map(full.scorer.loss, full.candidates))
@@ -169,9 +178,11 @@ class SuccessiveHalving:
                 full, ranked[0].full
             ):
                 continue
-            known = family.grid + [params for params in full.asked if params not in family.grid]
+            asked = (family.first_fold or full).asked
+            asked = asked + [params for params in full.asked if params not in asked]
+            known = family.grid + [params for params in asked if params not in family.grid]
             further = family.learner.widen(known, full.best.trial.asked, full.train)
-            further = [params for params in further if params not in full.asked]
+            further = [params for params in further if params not in asked]
             if further and total_cost({**grids, family: further}) <= self.left:
                 grids[family] = further
                 pairs = (pair for params in further for pair in params.items())

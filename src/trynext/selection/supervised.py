@@ -9,14 +9,19 @@ import numpy as np
 
 from trynext.data.features import Features
 from trynext.evaluation.intervals import standard_error
+from trynext.models.blend import BLEND, BlendModel
 from trynext.models.constant import Constant
 from trynext.models.families import BASELINE
-from trynext.models.learner import Candidate, Trial
+from trynext.models.learner import Candidate, Model, Trial
 from trynext.numerics.threads import one_blas_thread
+from trynext.progress import Progress, silent
 from trynext.selection.blending import blend
+from trynext.selection.cross_validation import FoldSearch
 from trynext.selection.family_search import FamilySearch, family_searches
+from trynext.selection.folds import FoldRows
+from trynext.selection.promotion import promote
 from trynext.selection.scorer import Finalist, Scorer
-from trynext.selection.search import ScoredTrial
+from trynext.selection.search import ScoredTrial, Search
 from trynext.selection.successive_halving import (
     SearchEvent,
     SuccessiveHalving,
@@ -25,7 +30,7 @@ from trynext.selection.successive_halving import (
     total_cost,
 )
 from trynext.settings import Settings
-from trynext.settings.thresholds.selection import SelectionLimits
+from trynext.settings.thresholds.selection import BlendLimits, Budgets, SelectionLimits
 
 
 @dataclass(frozen=True)
@@ -37,19 +42,28 @@ class ModelChoice:
     families: list[FamilySearch]
     unsupported: dict[str, str]  # why each family that the rows rule out was left out
     events: list[SearchEvent]
+    fold_models: tuple[tuple[Model, ...], ...]  # `Trial.fold_models` of each member of the chosen candidate
 
 
-def _budget(settings: Settings, train: Features) -> float:
-    """A family that the user names is fitted in full."""
-    return budget(settings, train) if len(settings.candidates) > 1 else math.inf
+def _budgets(settings: Settings, train: Features) -> tuple[float, float, float]:
+    """For the first fold, for the contenders on the others, and for further candidates there.
+
+    A family that the user names is fitted in full on the first fold.
+    """
+    allowed = budget(settings, train)
+    if len(settings.candidates) == 1:
+        return math.inf, math.inf, Budgets.FOLDS * allowed
+    return allowed, Budgets.FOLDS * allowed, Budgets.FOLDS_SPARE * allowed
 
 
-def cost_of_choosing(settings: Settings, train: Features, cv: Features) -> float:
+def cost_of_choosing(settings: Settings, train: Features, cv: Features, folds: int = 1) -> float:
     """In the units of `Learner.estimated_cost`. It refuses what `choose_model` would."""
     families, _ = family_searches(settings, train, Scorer.of(settings, train, cv))
     certain = [family for family in families if not (family.awaits_log or family.awaits_separable)]
-    allowed = _budget(settings, train)
-    return min(total_cost(initial_grids(certain, allowed)), allowed)
+    allowed, contenders, spare = _budgets(settings, train)
+    grids = initial_grids(certain, allowed)
+    first, best = min(total_cost(grids), allowed), total_cost({f: grid[-1:] for f, grid in grids.items()})
+    return first + min((folds - 1) * first, min((folds - 1) * best, contenders) + spare)
 
 
 def _simplest_of_the_best(scorer: Scorer, simplest_first: Sequence[ScoredTrial]) -> ScoredTrial:
@@ -72,25 +86,60 @@ def _on_all_rows(trial: Trial, train: Features) -> Trial:
     return replace(trial, train_predictions=np.concatenate([trial.train_predictions, rest]))
 
 
-def _baseline(settings: Settings, train: Features, scorer: Scorer) -> Finalist:
-    trial = _on_all_rows(next(Constant(settings).trials(train, scorer.cv, [{}])), train)
+def _baseline(settings: Settings, train: Features, scorer: Scorer, folds: Sequence[FoldRows]) -> Finalist:
+    # Constants that differ from fold to fold would seem to rank the rows.
+    search = (
+        FoldSearch(train, scorer, folds=folds) if folds and not scorer.metric.ranks else Search(train, scorer)
+    )
+    trial = _on_all_rows(next(search.trials(Constant(settings), [{}])), train)
     # The constant with the best F1 flags every row.
     flag_all = scorer.metric.best_threshold == "f1" and len(train.schema.classes) == 2
-    return scorer.scored(BASELINE, trial, train, threshold=0.0 if flag_all else 0.5)
+    return scorer.scored(BASELINE, trial, train, None if scorer.metric.decision else 0.0 if flag_all else 0.5)
 
 
-def choose_model(settings: Settings, train: Features, cv: Features) -> ModelChoice:
-    scorer = Scorer.of(settings, train, cv)
-    families, unsupported = family_searches(settings, train, scorer)
-    halving = SuccessiveHalving(families, _budget(settings, train))
+def _may_blend(family: FamilySearch) -> list[ScoredTrial]:
+    count = 1 if family.learner.shares_work else BlendLimits.OF_A_FAMILY
+    return sorted(family.full.kept, key=lambda each: each.risk)[:count]
+
+
+def _fold_models(winner: ScoredTrial, pool: Sequence[ScoredTrial]) -> tuple[tuple[Model, ...], ...]:
+    model = winner.trial.model
+    members = (
+        model.members
+        if isinstance(model, BlendModel) and winner.finalist.candidate.model == BLEND
+        else [model]
+    )
+    return tuple(next(each.trial.fold_models for each in pool if each.trial.model is one) for one in members)
+
+
+def choose_model(
+    settings: Settings,
+    train: Features,
+    cv: Features,
+    folds: Sequence[FoldRows] = (),
+    progress: Progress = silent,
+) -> ModelChoice:
+    """With `folds`, `train` is the first one's training rows and `cv` the CV rows of each in turn."""
+    scorer, rotates = Scorer.of(settings, train, cv), len(folds) > 1
+    first = replace(scorer, cv=folds[0].cv) if rotates else scorer
+    families, unsupported = family_searches(settings, train, first, keep_all=rotates)
+    allowed, contenders, spare = _budgets(settings, train)
+    halving = SuccessiveHalving(families, allowed, progress=progress)
     with one_blas_thread():
-        halving.run(settings.select.widen)
+        halving.run()
+        if settings.select.widen:
+            halving.widen()
+        if rotates:
+            promote(halving, folds, scorer, contenders, spare, settings.select.blend)
+        if rotates and settings.select.widen:
+            halving.widen()
 
     candidates = [candidate for family in families for candidate in family.full.candidates]
     ran = groupby((family for family in families if family.full.kept), lambda family: family.name)
     pool = [min((scale.full.best for scale in scales), key=lambda best: best.risk) for _, scales in ran]
     winner = _simplest_of_the_best(scorer, pool)  # auto.yaml lists the families simplest first
-    if settings.select.blend and len(pool) > 1 and (blended := blend(scorer, train, pool)):
+    members = [each for family in families for each in _may_blend(family)] if rotates else pool
+    if settings.select.blend and len(settings.candidates) > 1 and (blended := blend(scorer, train, members)):
         winner = blended
         candidates.append(blended.finalist.candidate)
     others = sorted(
@@ -105,7 +154,7 @@ def choose_model(settings: Settings, train: Features, cv: Features) -> ModelChoi
         searched, threshold = each.finalist.candidate, scorer.threshold(each.trial.cv_predictions)
         finalists.append(scorer.scored(searched.model, _on_all_rows(each.trial, train), train, threshold))
         candidates[candidates.index(searched)] = finalists[-1].candidate
-    baseline = _baseline(settings, train, scorer)
+    baseline = _baseline(settings, train, scorer, folds)
     return ModelChoice(
         scorer,
         tuple(finalists),
@@ -114,4 +163,5 @@ def choose_model(settings: Settings, train: Features, cv: Features) -> ModelChoi
         families,
         unsupported,
         halving.events,
+        _fold_models(winner, members),
     )

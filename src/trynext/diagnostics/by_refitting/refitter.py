@@ -10,7 +10,7 @@ from trynext.data.dataset import Dataset, RowSet
 from trynext.diagnostics.by_refitting.curve import curve_sizes
 from trynext.evaluation.evaluation import Evaluation, Predict
 from trynext.evaluation.metric import Metric
-from trynext.evaluation.splitters import Fold, cross_validate, splitter_for
+from trynext.evaluation.splitters import Fold, OutOfFold, cross_validate, splitter_for
 from trynext.models.learner import Learner, Params
 from trynext.settings.thresholds import ROUNDING
 from trynext.settings.thresholds.selection import Budgets
@@ -18,6 +18,8 @@ from trynext.settings.thresholds.verdict import CurveLimits
 
 # (points, repeats), most thorough first.
 PLANS = ((8, 5), (8, 3), (6, 3), (6, 2), (5, 2), (5, 1))
+# The same where each repeat is drawn in several folds.
+FOLD_PLANS = ((8, 2), (6, 2), (6, 1), (5, 1))
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,8 @@ class CurvePlan:
     points: int
     repeats: int
     stride: int = 1  # the smaller sizes are scored on one CV row in this many
-    out_of_fold: bool = True  # whether the folds' held-out rows are predicted
+    out_of_fold: bool = True  # whether the training rows that the draws leave out are predicted
+    folds: int = 1  # how many of `Refitter.parts` the curve is measured on
 
 
 @dataclass(frozen=True)
@@ -65,12 +68,18 @@ class Refitter:
         0.0
     )  # of a fit on so many rows, in the units of `Learner.estimated_cost`
     threshold: float = 0.5
+    further: tuple[tuple[RowSet, RowSet], ...] = ()  # the training and CV rows of the folds after the first
+
+    @property
+    def parts(self) -> list[tuple[RowSet, RowSet]]:
+        return [(self.train, self.cv), *self.further]
 
     @property
     def cost_per_prediction(self) -> float:
         return Budgets.PREDICTING * self.cost(len(self.train)) / len(self.train)
 
-    def draws(self, plan: CurvePlan) -> tuple[list[Draw], list[Draw]]:
+    def draws(self, plan: CurvePlan, part: int = 0) -> tuple[list[Draw], list[Draw]]:
+        """As `draws_of`, from the training rows of one of `parts`."""
         data = self.train.data
         smallest = max(CurveLimits.FEWEST_ROWS, 2 * len(data.classes))
         if len(data.classes) == 2:  # a subset needs a few rows of the rarer class
@@ -80,7 +89,7 @@ class Refitter:
             smallest = min(smallest, len(data) // 8)
         # The last point but one must leave out a whole fold.
         sizes = curve_sizes(len(data), plan.points, max(smallest, 2), 2 / 3 if plan.repeats > 2 else 1 / 2)
-        drawn, further = draws_of(data, sizes[:-1], plan.repeats)
+        drawn, further = draws_of(self.parts[part][0].data, sizes[:-1], plan.repeats)
         if plan.out_of_fold:
             return drawn, further
         return [Draw(Fold(draw.fold.train, np.arange(0)), draw.sizes) for draw in drawn], []
@@ -90,18 +99,35 @@ class Refitter:
         scored = sum(
             min(size, CurveLimits.SCORED_TRAINING_ROWS) + len(self.cv) / plan.stride for size in sizes
         )
-        held_out = len(self.train) * (plan.points if len(self.cv) < CurveLimits.FEW_CV_ROWS else 1)
-        return sum(map(self.cost, sizes)) + (scored + held_out) * self.cost_per_prediction
+        each = (
+            sum(map(self.cost, sizes))
+            + (scored + plan.out_of_fold * len(self.train)) * self.cost_per_prediction
+        )
+        return plan.folds * each + (plan.folds - 1) * self.cost(len(self.train))
 
     def plan(self, budget: float, points: int | None = None, repeats: int | None = None) -> CurvePlan:
         """The most thorough plan within the budget, or else the cheapest. Given values are kept."""
         strides = sorted({1, max(len(self.cv) // CurveLimits.FEWEST_SCORED_CV_ROWS, 1)})
-        plans = [CurvePlan(points or p, repeats or r, stride) for p, r in PLANS for stride in strides]
+        # Folds that roll forward have ever fewer rows, so under time the curve keeps to the first.
+        most = len(self.parts) if self.train.data.time is None else 1
+        if most == 1:
+            shapes = [(p, r, 1) for p, r in PLANS]
+        else:
+            shapes = [*((p, r, most) for p, r in FOLD_PLANS), (*FOLD_PLANS[-1], 2)]
+        plans = [
+            CurvePlan(points or p, repeats or r, stride, folds == 1, folds)
+            for p, r, folds in shapes
+            for stride in strides
+        ]
         return next((plan for plan in plans if self.cost_of(plan) <= budget), plans[-1])
 
     def out_of_fold(self, folds: int = 2) -> Evaluation:
+        """Of the training rows; of none, where the further folds hold those out already."""
+
         def fit(rows: Dataset) -> Predict:
             return self.learner.fit_one(rows, self.params).predict
 
         data = self.train.data
+        if self.further:
+            return OutOfFold.of(data, ()).evaluation(data, self.metric, self.threshold)
         return cross_validate(fit, data, splitter_for(data, folds), self.metric, self.threshold)

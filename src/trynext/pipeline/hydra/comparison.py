@@ -71,12 +71,14 @@ def _measured_on(metric: str, settings: Settings, outcomes: Mapping[str, Any]) -
     """The CV rows, and whatever else gives the score its meaning."""
     selection, split, data = last(outcomes, Selection), last(outcomes, Split), settings.data
     if (cv := load_task(settings.task).cv_evaluation(outcomes)) is not None:
-        return [data.target, cv.data.row.tolist(), cv.y.tolist()]
+        return [data.target, data.cv, data.weight, cv.data.row.tolist(), cv.y.tolist()]
     assert split is not None
     basis: list[Any] = [
         split.task,
         np.flatnonzero(split.parts == CV).tolist(),
         data.path,
+        data.cv,
+        data.weight,
         data.target,
         data.positive,
     ]

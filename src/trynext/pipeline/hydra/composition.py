@@ -18,6 +18,7 @@ from yaml import YAMLError
 
 from trynext.errors import InputError
 from trynext.evaluation.metrics import find_metric
+from trynext.pipeline.hydra.formula_overrides import with_formula_lists
 from trynext.pipeline.params import flattened, unknown_key, validated
 from trynext.pipeline.project import conf_folders
 from trynext.settings import Options, Settings
@@ -155,6 +156,7 @@ def initialized(folder: str) -> Iterator[None]:
 
 
 def compose(params: Mapping[str, Any], overrides: Sequence[str] = ()) -> Settings:
+    overrides = with_formula_lists(params, overrides)
     if swept := [override.input_line for override in parse(overrides) if override.is_sweep_override()]:
         raise InputError(f"{swept[0]} is a sweep. Add -m to run each value, or write a list as [a,b].")
     folder = register(params, overrides)

@@ -19,6 +19,7 @@ from trynext.persistence import codec
 from trynext.pipeline.checks import check_columns, located
 from trynext.pipeline.hydra import composition
 from trynext.pipeline.hydra.comparison import JobResult, result_of
+from trynext.pipeline.hydra.formula_overrides import with_formula_lists
 from trynext.pipeline.hydra.multirun import maximises, multirun, sweep_config
 from trynext.pipeline.launch import entry_for, publish
 from trynext.pipeline.mlflow import tracking
@@ -95,6 +96,7 @@ def sweep(
     """Run the jobs, and give their results. Leaving the block waits until MLflow has them all."""
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"{out} is not empty. A sweep needs a new folder: choose another with --out.")
+    overrides = with_formula_lists(params, overrides)
     parsed = composition.parse(overrides)
     fixed = frozenset(o.key_or_group for o in parsed) - {
         o.key_or_group for o in parsed if o.is_sweep_override()

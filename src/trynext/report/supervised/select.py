@@ -1,6 +1,6 @@
 """What a selection shows: the leaderboard, ties, the subsample, the threshold and what was skipped."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,11 +11,13 @@ from trynext.models.families import BASELINE, BLEND
 from trynext.models.learner import Candidate
 from trynext.report.advice import skipped_notes
 from trynext.report.figure import Bars, Figure
+from trynext.report.supervised.decision import decision_figures, decision_findings
 from trynext.report.supervised.validation_curves import validation_curves
 from trynext.selection.family_search import FamilySearch
 from trynext.selection.scorer import Finalist, Scorer
 from trynext.selection.successive_halving import SearchEvent
 from trynext.selection.threshold import best_f1_threshold
+from trynext.settings.decision import Decision
 from trynext.settings.thresholds.selection import SelectionLimits
 from trynext.tasks.job import Job
 from trynext.tasks.outcomes import Finding
@@ -30,7 +32,9 @@ def _settings(candidate: Candidate) -> str:
             f"{member['weight']:.0%} {member['model']}" for member in candidate.params["members"]
         )
     return ", ".join(
-        f"{k} {v:g}" if isinstance(v, float) else f"{k} {v}" for k, v in candidate.params.items()
+        f"{k} {v:g}" if isinstance(v, float) else f"{k} {v}"
+        for k, v in candidate.params.items()
+        if k != "calibration"
     )
 
 
@@ -86,7 +90,7 @@ def subsample_figures(families: Sequence[FamilySearch]) -> tuple[Figure, ...]:
             "best settings": _settings(subsample.best.finalist.candidate),
             "cv": subsample.best.finalist.candidate.cv,
             "candidates on the sample": len(subsample.candidates),
-            "candidates on all rows": len(family.full.candidates),
+            "candidates on all rows": len((family.first_fold or family.full).candidates),
         }
         for family, subsample in ran
     ]
@@ -144,6 +148,15 @@ def _event_note(event: SearchEvent) -> str:
             f"The best of {family.label} lay at the edge of its grid, so the grid was widened to "
             f"{', '.join(added) or 'new combinations'}."
         )
+    if event.kind == "first_fold_only":
+        assert family.first_fold and leader.first_fold
+        own, ahead = (
+            number(each.best.finalist.candidate.cv) for each in (family.first_fold, leader.first_fold)
+        )
+        return (
+            f"Tried {family.label} on the first fold only: its CV {family.full.scorer.metric.label} there "
+            f"was {own}, against {ahead} for {leader.label}."
+        )
     assert family.subsample and leader.subsample
     rows = len(family.subsample.train)
     if event.kind == "dropped":
@@ -185,23 +198,46 @@ def _pca_figure(found: PcaComparison, chosen: Candidate, label: str) -> Figure:
     return Figure("pca_or_raw", "PCA beside the raw features", caption, table)
 
 
+def _fold_notes(result: SelectResult, job: Job) -> Iterator[str]:
+    asked, cv = job.settings.split.folds, result.choice.scorer.cv.data
+    if result.folds > 1:
+        how = (
+            "each predicted from older rows"
+            if cv.time is not None
+            else "each predicted by a fit that left it out"
+        )
+        yield (
+            f"CV scores come from {result.folds} folds, the first of which is split.csv's: {len(cv):,} rows,"
+            f" {how}."
+        )
+    if asked != "auto" and result.folds < asked:
+        large = job.inputs["split"].whole is not None
+        reason = "a streamed table keeps a single CV part" if large else "the rows cannot make more"
+        yield f"Used {counted(result.folds, 'fold')}, not the {asked} of split.folds: {reason}."
+
+
 def present(result: SelectResult, job: Job) -> SupervisedSelection:
     choice = result.choice
     scorer, chosen = choice.scorer, choice.finalists[0]
+    if isinstance(rule := scorer.threshold_rule, Decision):
+        cv = scorer.evaluation(chosen)
+        thresholds, findings = tuple(decision_figures(cv, rule)), list(decision_findings(cv, rule))
+    else:
+        thresholds, findings = threshold_figures(scorer, chosen, job.settings.select.threshold), []
     figures = [
         leaderboard(scorer, choice.finalists, choice.baseline),
-        *threshold_figures(scorer, chosen, job.settings.select.threshold),
+        *thresholds,
         *validation_curves(choice.families),
         *subsample_figures(choice.families),
     ]
-    findings = []
     if result.pca:
         figures.insert(0, _pca_figure(result.pca, chosen.candidate, scorer.metric.label))
         findings.append(Finding("pca", (), figures[0].caption, urgent=result.pca.is_costly))
     grids = dict.fromkeys(
         note for family in choice.families for note in family.learner.notes(family.full.train)
     )
-    notes = (*skipped_notes(choice.unsupported), *grids, *map(_event_note, choice.events))
+    events = dict.fromkeys(map(_event_note, choice.events))
+    notes = (*_fold_notes(result, job), *skipped_notes(choice.unsupported), *grids, *events)
     return replace(
         SupervisedSelection.of(choice), figures=tuple(figures), notes=notes, findings=tuple(findings)
     )

@@ -69,29 +69,42 @@ def _beyond_the_sample(fit: FullDataFit, name: str, label: str) -> tuple[list[st
     ]
 
 
+def _learned_from(result: SupervisedTraining, training_rows: int) -> list[str]:
+    rows, fits = len(result.scored.rows), result.scored.fits
+    if rows == training_rows:
+        return []
+    return [
+        f"The test score is that of the chosen model after it had learned from all {rows:,} train and CV rows"
+        + (f", as an average of up to {fits} fits of each family" if fits > 1 else "")
+        + f". The train and CV scores are those of fits on about {training_rows:,} rows."
+    ]
+
+
 def _refit(result: SupervisedTraining, settings: Settings) -> Iterator[str]:
     if result.refitted_on:
+        reason = "select.refit" if settings.select.refit else "split.time: the newest matter most"
         yield (
-            f"The saved model was fitted again on all {result.refitted_on:,} rows (select.refit). "
-            "The scores and figures are those of the fit on training rows."
+            f"The saved model was refitted on all {result.refitted_on:,} rows ({reason}). "
+            "The scores and figures are those from before it saw the test rows."
         )
     elif settings.select.refit:
         yield "select.refit was ignored, as it needs every row in memory. Set engine=memory."
     elif settings.split.time is not None:
         yield (
             "The saved model knows nothing of the newest rows, which were kept for CV and testing. Before "
-            "predicting the future, set select.refit=true to fit it again on all rows."
+            "predicting the future, set engine=memory to have it refitted on all rows."
         )
 
 
 def present(result: SupervisedTraining, job: Job) -> Training:
-    train, selection = job.inputs["split"].train, job.inputs["select"]
-    notes, figures = _beyond_the_sample(
-        result.scored, selection.chosen.model, find_metric(selection.metric).label
-    )
-    figures += model_figures(result.scored.model, train)
+    rows, selection = result.scored.rows, job.inputs["select"]
+    notes, figures = _learned_from(result, len(job.inputs["split"].train)), list[Figure]()
+    if result.beyond_sample:
+        label = find_metric(selection.metric).label
+        notes, figures = _beyond_the_sample(result.beyond_sample, selection.chosen.model, label)
+    figures += model_figures(result.scored.single, rows)
     if all(figure.name != "telling_words" for figure in figures):
-        figures += associated_words(train)
+        figures += associated_words(rows)
     notes += [f"{counted(count, 'test row')} {oddity}." for oddity, count in result.oddities.items()]
     findings = tuple(Finding("refit", (), message) for message in _refit(result, job.settings))
     return replace(result.training, figures=tuple(figures), notes=tuple(notes), findings=findings)

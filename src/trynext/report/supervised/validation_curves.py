@@ -48,6 +48,8 @@ def _curve(family: FamilySearch, ran: Search, key: str) -> Figure | None:
         + (
             f", on a sample of {len(ran.train):,} training rows."
             if len(ran.train) < len(family.full.train)
+            else ", on the first fold."
+            if ran.scorer is not family.full.scorer
             else "."
         )
     )
@@ -68,7 +70,10 @@ def validation_curves(families: Sequence[FamilySearch]) -> Iterator[Figure]:
     """Each family's curves, best family first, from the round in which it tried the most candidates."""
     shown = set[str]()
     for family in sorted(families, key=lambda e: e.full.loss if e.full.kept else float("inf")):
-        ran = max(filter(None, [family.full, family.subsample]), key=lambda ran: len(ran.candidates))
+        ran = max(
+            filter(None, [family.full, family.first_fold, family.subsample]),
+            key=lambda ran: len(ran.candidates),
+        )
         # A curve of two or three points is worth a figure only for the winner.
         if family.name not in shown and ran.kept and (not shown or len(ran.candidates) > 6):
             yield from filter(None, (_curve(family, ran, key) for key in ran.best.trial.asked))

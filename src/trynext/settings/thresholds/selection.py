@@ -12,6 +12,9 @@ class Budgets:
     SMALLEST_TRIAL = 1.0
     # The family that leads on the subsample may overdraw the budget by this factor.
     OVERDRAFT = 2
+    # The folds after the first: for the best of each family that contends, and then for other candidates.
+    # Both are multiples of the search's budget. A named family saved that budget, and has FOLDS for both.
+    FOLDS, FOLDS_SPARE = 2.0, 0.15
     # The fits behind a learning curve.
     CURVE, CURVE_PER_ROW = 0.6, 3e-5
     # Predicting a row costs about this share of fitting one.
@@ -42,6 +45,10 @@ class SelectionLimits:
     CAUTION = 36
     # A smaller subsample favours simple families too much. More CV rows than this add little to its ranking.
     FEWEST_SUBSAMPLE_ROWS, SUBSAMPLE_CV_ROWS = 400, 3000
+    # A CV part much smaller than a fifth would take more folds than they are worth.
+    MOST_FOLDS = 10
+    # Where the further folds cannot afford a family's whole grid, they take this many of its best.
+    PROMOTED = (12, 6, 3, 2)
     # A family is worth more work while its loss is within this factor of the leader's.
     CONTENDING = 1.03
     # Within a budget, a costly grid is not widened where its two best losses are within this factor.
@@ -63,3 +70,7 @@ class BlendLimits:
     WORTHWHILE = 0.005
     # Fewer independent CV rows than this cannot choose weights.
     FEWEST_GROUPS = 30
+    # With folds, this many of a costly family's best may enter, as trees of two sizes err differently.
+    OF_A_FAMILY = 2
+    # The share of the folds' models beside one refit. They have fewer rows, but their average varies less.
+    FOLDS_SHARE = 0.5

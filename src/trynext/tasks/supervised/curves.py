@@ -1,6 +1,8 @@
 """The curves stage: the chosen model's train and CV scores against the number of training rows."""
 
 from trynext.diagnostics.by_refitting.learning_curve import learning_curves
+from trynext.evaluation.splitters import OutOfFold
+from trynext.models.blend import members_of
 from trynext.models.families import cheap_proxy
 from trynext.models.with_features import Pipeline
 from trynext.settings.thresholds.selection import Budgets
@@ -10,24 +12,32 @@ from trynext.tasks.supervised.outcomes import SupervisedCurves
 
 
 def measure_curves(experiment: Experiment) -> SupervisedCurves:
-    refitter, options = experiment.refitter(), experiment.settings.curves
-    plan = refitter.plan(
-        Budgets.CURVE + Budgets.CURVE_PER_ROW * len(experiment.train), options.points, options.repeats
+    refitter, settings = experiment.refitter(), experiment.settings
+    allowed = settings.effort_options.curves * (Budgets.CURVE + Budgets.CURVE_PER_ROW * len(experiment.train))
+    plan = refitter.plan(allowed, settings.curves.points, settings.curves.repeats)
+    learner, params = cheap_proxy(settings, experiment.chosen.candidate)
+    proxy = members_of(experiment.chosen.candidate)[0]["model"], params
+    finalists = experiment.selection.finalists
+    fitted = next(
+        (each for each in finalists if (each.candidate.model, each.candidate.params) == proxy), None
     )
-    fitted = (
-        each.model for each in experiment.selection.finalists if each.candidate.params == refitter.params
-    )
-    learner, params = cheap_proxy(experiment.settings, experiment.chosen.candidate)
-    model = next(fitted, None) or learner.fit_one(experiment.train, params)
+    model = fitted.model if fitted else learner.fit_one(experiment.train, params)
     metrics = list(dict.fromkeys([experiment.metric, experiment.plain_metric]))
-    found = learning_curves(refitter, plan, Pipeline(experiment.encoder, model), metrics)
+    found = learning_curves(
+        refitter,
+        plan,
+        Pipeline(experiment.encoder, model),
+        metrics,
+        fitted.cv_predictions if fitted else None,
+    )
     return SupervisedCurves(
         curve=found.curves[0],
         plain_curve=found.curves[-1],
-        out_of_fold=found.out_of_fold,
+        out_of_fold=OutOfFold.of(experiment.train.data, ()) if refitter.further else found.out_of_fold,
         model=model,
         is_proxy=model is not experiment.chosen.model,
         at_half=found.at_half,
+        at_full=found.at_full,
     )
 
 

@@ -16,6 +16,8 @@ from trynext.tasks.outcomes import Outcome, Selection
 class SupervisedSelection(Selection):
     finalists: tuple[Finalist, ...]  # the chosen one first
     baseline: Finalist  # the best constant
+    cv_rows: Array  # the file's rows that `cv_predictions` are for
+    fold_models: tuple[tuple[Model, ...], ...] = ()  # as in `ModelChoice`
 
     @classmethod
     def of(cls, choice: ModelChoice) -> Self:
@@ -25,6 +27,8 @@ class SupervisedSelection(Selection):
             candidates=choice.candidates,
             finalists=choice.finalists,
             baseline=choice.baseline,
+            cv_rows=choice.scorer.cv.data.row,
+            fold_models=choice.fold_models,
         )
 
     @property
@@ -37,7 +41,8 @@ class SupervisedSelection(Selection):
 class SupervisedCurves(Outcome):
     curve: Curve
     plain_curve: Curve  # the same fits, in `Experiment.plain_metric`
-    out_of_fold: OutOfFold
-    model: Model  # the curve's last point, which takes `Features`
+    out_of_fold: OutOfFold  # of training rows, unless the CV rows are those of several folds
+    model: Model  # the curve's last point on the first fold, which takes `Features`
     is_proxy: bool  # whether that is a cheaper proxy for the chosen model
-    at_half: Array | None  # the CV predictions of its point at about half of the rows
+    at_half: Array | None  # what its point at about half of the rows predicts for the rows of `at_full`
+    at_full: Array  # what its last point predicts for the first CV rows: those of the folds that it used

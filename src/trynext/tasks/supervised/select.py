@@ -6,10 +6,10 @@ from trynext.evaluation.scores import Estimate
 from trynext.models.learner import Candidate
 from trynext.models.pca import Components
 from trynext.models.reduced import learn_projection
-from trynext.selection.supervised import ModelChoice, choose_model
+from trynext.selection.supervised import ModelChoice
 from trynext.settings.diagnosis import DiagnoseSettings
 from trynext.tasks.job import Job
-from trynext.tasks.tabular.outcomes import TableSplit
+from trynext.tasks.supervised.experiment import Setup
 
 
 @dataclass(frozen=True)
@@ -24,17 +24,18 @@ class PcaComparison:
 class SelectResult:
     choice: ModelChoice
     pca: PcaComparison | None = None
+    folds: int = 1
 
 
 def run(job: Job) -> SelectResult:
-    split: TableSplit = job.inputs["split"]
-    settings = job.settings
-    choice = choose_model(settings, split.train, split.cv)
+    setup, settings = Setup.of(job), job.settings
+    choice = setup.choose(job.progress)
     if not settings.pca.before_model:
-        return SelectResult(choice)
-    raw = choose_model(settings.changed({"pca.before_model": False}), split.train, split.cv).finalists[0]
+        return SelectResult(choice, folds=setup.fold_count)
+    raw = setup.changed({"pca.before_model": False}).choose(job.progress).finalists[0]
     gain = choice.scorer.lead(choice.finalists[0], raw)
-    span = abs(choice.baseline.candidate.cv - raw.candidate.cv)
-    is_costly = gain.high < 0 and -gain.value > DiagnoseSettings().tolerance * span
-    components = learn_projection(settings, split.train).components
-    return SelectResult(choice, PcaComparison(components, raw.candidate, gain, is_costly))
+    is_costly = gain.high < 0 and -gain.value > DiagnoseSettings().tolerance * choice.scorer.loss(
+        raw.candidate
+    )
+    components = learn_projection(settings, setup.train).components
+    return SelectResult(choice, PcaComparison(components, raw.candidate, gain, is_costly), setup.fold_count)

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
+import numpy as np
+
 from trynext.evaluation.evaluation import Evaluation
 from trynext.evaluation.metrics import find_metric
 from trynext.tasks.task import Stages, Task
@@ -21,11 +23,11 @@ class SupervisedTask(Task):
     needs_target = True
 
     def cv_evaluation(self, outcomes: Mapping[str, Any]) -> Evaluation:
-        selection = outcomes["select"]
-        chosen = selection.finalists[0]
-        return Evaluation(
-            outcomes["split"].cv, chosen.cv_predictions, find_metric(selection.metric), chosen.threshold
-        )
+        split, selection = outcomes["split"], outcomes["select"]
+        chosen, rows = selection.finalists[0], split.cv.data.joined(split.train.data)
+        order = np.argsort(rows.row)
+        held_out = rows[order[np.searchsorted(rows.row, selection.cv_rows, sorter=order)]]
+        return Evaluation(held_out, chosen.cv_predictions, find_metric(selection.metric), chosen.threshold)
 
 
 TASK = SupervisedTask()

@@ -1,30 +1,37 @@
-"""The train stage: keep the chosen model and score it on the test rows. `select.refit` then adds them."""
+"""The train stage: fit the chosen model, and score it on the test rows, which it may then learn from too."""
 
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 
-from trynext.data.features import Features, concatenated
+from trynext.data.features import Features
+from trynext.diagnostics.shift.reference import reference_of
 from trynext.evaluation.evaluation import Evaluation
 from trynext.evaluation.partition import PARTS
+from trynext.evaluation.scores import Estimate
 from trynext.evaluation.summary import all_scores
 from trynext.features.encoder import Encoder
-from trynext.models.families import rebuild
+from trynext.models.learner import Model
 from trynext.tasks.job import Job
 from trynext.tasks.outcomes import Training, point_values
 from trynext.tasks.supervised.experiment import Experiment
+from trynext.tasks.supervised.final_fit import FinalFit, final_fit
+from trynext.tasks.supervised.fold_count import keeps_cv_apart
 from trynext.tasks.supervised.full_data_refit import FullDataFit, fit_on_all
 from trynext.tasks.supervised.predictor import SupervisedPredictor
 from trynext.tasks.supervised.summed_scores import score_whole_part
 from trynext.tasks.tabular.full_dataset import sources
 from trynext.tasks.tabular.outcomes import TableSplit
 
+Intervals = dict[str, dict[str, Estimate]]
+
 
 @dataclass(frozen=True)
 class SupervisedTraining:
     training: Training
-    scored: FullDataFit
+    scored: FinalFit  # the model that the test rows scored
+    beyond_sample: FullDataFit | None  # of a large table
     oddities: Mapping[str, int]  # among the test rows
     refitted_on: int | None  # rows, if the saved model is not the one that was scored
 
@@ -33,39 +40,57 @@ def _oddities(encoder: Encoder, rows: Features) -> Counter[str]:
     return Counter(encoder.oddities(rows))
 
 
+def _evaluation(experiment: Experiment, model: Model, rows: Features) -> Evaluation:
+    return Evaluation(rows, model.predict(rows), experiment.metric, experiment.chosen.threshold)
+
+
+def _training(job: Job, experiment: Experiment, saved: FinalFit, intervals: Intervals) -> Training:
+    reference = reference_of(experiment.learned_from, experiment.evaluation, job.settings)
+    predictor = SupervisedPredictor(
+        saved.encoder,
+        saved.model,
+        job.inputs["split"].target,
+        experiment.chosen.threshold,
+        reference=reference,
+    ).calibrated(experiment.evaluation)
+    return Training(predictor=predictor, metrics=point_values(intervals), intervals=intervals)
+
+
+def _in_memory(job: Job, experiment: Experiment, split: TableSplit) -> SupervisedTraining:
+    if keeps_cv_apart(job.settings, split):
+        scored, test = FinalFit.as_chosen(experiment), split.test
+    else:
+        job.progress("fitting the train and CV rows")
+        scored = final_fit(experiment, experiment.learned_from)
+        test = scored.encoder.transform(split.test.data)
+    evaluations = (
+        _evaluation(experiment, experiment.chosen.model, split.train),
+        experiment.evaluation,
+        _evaluation(experiment, scored.model, test),
+    )
+    saved = scored
+    if job.settings.select.refit or split.by_time:
+        job.progress("fitting all rows")
+        saved = final_fit(experiment, split.test.data.joined(experiment.learned_from))
+    training = _training(job, experiment, saved, dict(zip(PARTS, map(all_scores, evaluations), strict=False)))
+    refitted_on = None if saved is scored else len(saved.rows)
+    return SupervisedTraining(training, scored, None, scored.encoder.oddities(test), refitted_on)
+
+
+def _from_sources(job: Job, experiment: Experiment, split: TableSplit) -> SupervisedTraining:
+    assert split.whole is not None
+    samples = split.train, split.cv, split.test
+    with sources(split, job) as parts:
+        fit = fit_on_all(job, experiment, parts[0])
+        intervals = {
+            name: score_whole_part(fit.model, _evaluation(experiment, fit.model, sample), rows, groups)
+            for name, sample, rows, groups in zip(PARTS, samples, parts, split.whole.groups, strict=False)
+        }
+        oddities = dict(sorted(parts[2].map_reduce(partial(_oddities, split.encoder)).items()))
+    scored = FinalFit(split.encoder, fit.model, split.train, fit.model)
+    return SupervisedTraining(_training(job, experiment, scored, intervals), scored, fit, oddities, None)
+
+
 def run(job: Job) -> SupervisedTraining:
     split: TableSplit = job.inputs["split"]
-    experiment, samples = Experiment.of(job), (split.train, split.cv, split.test)
-    chosen, metric = experiment.chosen, experiment.metric
-    assert split.target is not None
-    if split.whole is None:
-        scored, oddities = (
-            FullDataFit(chosen.model, len(split.train), len(split.train)),
-            split.encoder.oddities(split.test),
-        )
-        train, test = (
-            Evaluation(rows, chosen.model.predict(rows), metric, chosen.threshold)
-            for rows in (split.train, split.test)
-        )
-        intervals = dict(zip(PARTS, map(all_scores, (train, experiment.evaluation, test)), strict=False))
-    else:
-        with sources(split, job) as parts:
-            scored = fit_on_all(job, experiment, parts[0])
-            intervals = {
-                name: score_whole_part(
-                    scored.model,
-                    Evaluation(sample, scored.model.predict(sample), metric, chosen.threshold),
-                    rows,
-                    groups,
-                )
-                for name, sample, rows, groups in zip(PARTS, samples, parts, split.whole.groups, strict=False)
-            }
-            oddities = dict(sorted(parts[2].map_reduce(partial(_oddities, split.encoder)).items()))
-    model, refitted_on = scored.model, None
-    if job.settings.select.refit and split.whole is None:
-        everything = concatenated(samples[::-1] if split.by_time else samples)
-        model = rebuild(job.settings, chosen.candidate).fit_one(everything, chosen.candidate.params)
-        refitted_on = len(everything)
-    predictor = SupervisedPredictor(split.encoder, model, split.target, chosen.threshold)
-    training = Training(predictor=predictor, metrics=point_values(intervals), intervals=intervals)
-    return SupervisedTraining(training, scored, oddities, refitted_on)
+    return (_in_memory if split.whole is None else _from_sources)(job, Experiment.of(job), split)
