@@ -11,6 +11,7 @@ from trynext.ocr.photo import Photo
 from trynext.ocr.reader import Reader
 from trynext.ocr.scoring import tally
 from trynext.ocr.words import Region, Word
+from trynext.report.ocr.ceiling import ocr_outcome
 from trynext.tasks.ocr.ceiling import analyse
 
 EXIT = Word((0, 0, 40, 10), "Exit", (0, 10, 20, 30, 40))
@@ -53,7 +54,7 @@ def test_the_table_and_the_gallery_blame_the_planted_stage(weak):
         classify=lambda photo, segmented: kept("classification", truth.classify(segmented, LABELS)),
     )
     photos = [(Photo(np.zeros((30, 40, 3), np.uint8)), LABELS)] * 3
-    outcome = analyse(Reader(stages, stages, stages), photos, ["a", "b", "c"], True, "photo")
+    outcome = ocr_outcome(analyse(Reader(stages, stages, stages), photos, ["a", "b", "c"], True, "photo"))
     assert outcome.ceiling.next == (weak,)
     assert {row.perfect: row.gain for row in outcome.ceiling.rows if row.gain} == {weak: pytest.approx(1 / 3)}
     galleries = {e.name: e.table["label"] for e in outcome.figures if e.name.startswith("failures")}

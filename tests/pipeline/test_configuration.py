@@ -77,7 +77,7 @@ def test_a_column_name_stays_text_through_yaml_and_hydra(tmp_path_factory, piece
         ("lambdas=[1]", "Did you mean select.lambdas"),
         ("+select.depth=2", "no setting called select.depth"),
         ("model=nope", "Use one of: auto"),
-        ("task=guess", "Use one of: anomaly"),
+        ("task=guess", "Use one of: auto, .*anomaly"),
         ("metric=accuracy", "Use metric=error"),
         ("seed=-1", "seed cannot be -1"),
         ("select.degrees=[0]", "select.degrees cannot be"),

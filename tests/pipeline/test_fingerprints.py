@@ -10,9 +10,11 @@ HASHES = """
 import json
 from trynext.pipeline.fingerprints import code_hash
 from trynext.pipeline.stages import stage_modules
+from trynext.tasks.task import load_task
+task = load_task("auto")
 own = {"candidates": {"mine": {"_target_": "mine.Model"}}}
 stages = {"split": {}, "select": own, "report": {}}
-print(json.dumps({name: code_hash(stage_modules(name, "auto"), used) for name, used in stages.items()}))
+print(json.dumps({name: code_hash(stage_modules(name, task), used) for name, used in stages.items()}))
 """
 
 

@@ -12,6 +12,7 @@ from small_tables import QUICK, write_customers
 
 from trynext.pipeline.hydra import sweep
 from trynext.pipeline.hydra.multirun import maximises
+from trynext.tasks.supervised import split
 
 
 def metrics(folder):

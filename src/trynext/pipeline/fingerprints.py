@@ -15,6 +15,7 @@ from trynext.settings import Settings
 
 PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(rb"from (trynext[\w.]*) import (\([^)]*\)|.*)")
+_JINJA = re.compile(rb"^from jinja2 import", re.MULTILINE)
 
 
 def digest(content: Any) -> str:
@@ -68,24 +69,19 @@ def module_file(module: str) -> Path | None:
 
 @cache
 def _read(source: Path) -> tuple[str, list[str]]:
-    """A hash of a module and of the data beside it, such as templates, and what the module may import."""
+    """A hash of a module and of any templates that it loads, and what the module may import."""
     text, imported = source.read_bytes(), []
     for module, names in _IMPORT.findall(text):
         imported += [
             module.decode(),
             *(f"{module.decode()}.{name}" for name in re.findall(r"\w+", names.decode())),
         ]
-    return hashlib.sha256(text).hexdigest() + _resources(source.parent), imported
+    templates = _templates(source.parent) if _JINJA.search(text) else ""
+    return hashlib.sha256(text).hexdigest() + templates, imported
 
 
-@cache
-def _resources(folder: Path) -> str:
-    beside = (path for path in folder.iterdir() if not _is_code(path))
-    return digest([_file_hash(file, ()) for path in sorted(beside) for file in files_under(path)])
-
-
-def _is_code(path: Path) -> bool:
-    return path.suffix == ".py" or (path / "__init__.py").exists()
+def _templates(folder: Path) -> str:
+    return digest([_file_hash(file, ()) for file in files_under(folder / "templates")])
 
 
 def _outside_code(module: str) -> str:
