@@ -29,7 +29,7 @@ def features(rows: Features) -> Iterator[tuple[str, bool, Callable[[Features], A
         yield category.column, False, lambda rows, j=j: rows.codes[:, j]  # type: ignore[misc]
 
 
-def _bins(x: Array, count: int) -> Array:
+def bins(x: Array, count: int) -> Array:
     """Codes of up to `count` bins of equal size, or of each value if there are no more; then blanks."""
     present = np.sort(x[~np.isnan(x)])
     edges = np.unique(present)
@@ -52,7 +52,7 @@ def predict_from_one(x: Array, y: Array, new: Array, ordered: bool) -> Array:
     blank = np.isnan(x)
     predicted = np.tile(y[blank].mean(axis=0) if blank.any() else overall, (len(new), 1))
     if not blank.all():
-        codes = _bins(x[~blank], max(len(x) // 5, 2))
+        codes = bins(x[~blank], max(len(x) // 5, 2))
         sums, counts = _sums(codes, np.column_stack([x, y])[~blank], codes.max() + 1)
         knots, *means = (sums[counts > 0] / counts[counts > 0, None]).T
         known = ~np.isnan(new)
@@ -67,7 +67,7 @@ def strengths(rows: Features) -> dict[str, float]:
     y = (y - y.mean(axis=0)) / np.maximum(y.std(axis=0), 1e-300)
     found = {vocabulary.column: np.inf for vocabulary in rows.schema.vocabularies}
     for column, ordered, values in features(rows):
-        codes = _bins(values(rows), COARSE_BINS) if ordered else values(rows)
+        codes = bins(values(rows), COARSE_BINS) if ordered else values(rows)
         sums, counts = _sums(codes, y, codes.max() + 1)
         freedom = max(int(np.count_nonzero(counts)) - 1, 1) * max(y.shape[1] - 1, 1)
         chi2 = (sums**2 / np.maximum(counts, 1)[:, None]).sum() * max(y.shape[1] - 1, 1) / y.shape[1]

@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from trynext.arrays import Array
+from trynext.data.dataset import RowSet
 from trynext.data.features import Features
 from trynext.diagnostics.data_checks.association import MOST_ROWS, features, predict_from_one, targets
 from trynext.features.encoder import columns_of
@@ -23,7 +24,7 @@ class Leak:
     certain: bool = True  # if not, it is a leak only where a model without it is far worse
 
 
-def unexplained(rows: Features, predicted: Array) -> float:
+def unexplained(rows: RowSet, predicted: Array) -> float:
     """Squared error as a share of the target's variance."""
     y = targets(rows)
     spread = float(((y - y.mean(axis=0)) ** 2).sum())
@@ -125,6 +126,19 @@ def find_leaks(train: Features, cv: Features, model_unexplained: float) -> Itera
             and runner_up >= LeakLimits.STANDS_OUT * left
         ):
             yield Leak((column,), left, certain=False)
+
+
+def formula_leak(rows: RowSet, formula: str, columns: tuple[str, ...], values: Array) -> Leak | None:
+    """Whether a formula's `values` nearly give the target. Each half of the rows predicts the other."""
+    y, half = targets(rows), np.arange(len(values)) % 2 == 0
+    predicted = np.empty(y.shape)
+    for seen in (half, ~half):
+        predicted[~seen] = predict_from_one(values[seen], y[seen], values[~seen], ordered=True)
+    left = unexplained(rows, predicted)
+    if not rows.data.classes and np.isfinite(values).all() and values.std() and y.std():
+        left = min(left, 1 - float(np.corrcoef(values, y[:, 0])[0, 1]) ** 2)  # a line follows a long tail
+    limit = LeakLimits.FORMULA_OF_CLASS if rows.data.classes else LeakLimits.FORMULA_OF_NUMBER
+    return Leak(columns, left, formula) if left <= limit else None
 
 
 def is_confirmed(leak: Leak, unexplained_without: float) -> bool:

@@ -16,18 +16,17 @@ from trynext.diagnostics.from_predictions.slice_search import Slice
 from trynext.evaluation.evaluation import Evaluation
 from trynext.features.encoder import columns_of
 from trynext.formatting import input_heading, listed, number
-from trynext.report.advice import remedy_advice
+from trynext.report.advice import best_first, remedy_advice
 from trynext.report.figure import Bars, Figure, interval_columns
 from trynext.report.learning_curve import NO_FORECAST
 from trynext.report.split import missing_code_finding
-from trynext.report.supervised import advice, data_findings
+from trynext.report.supervised import advice, data_findings, feature_step, measured_steps, time_baselines
 from trynext.report.supervised.curves import curve_figure
 from trynext.report.supervised.verdict import VERDICTS, evidence_of, headline, in_a_sentence, shown_score
 from trynext.settings.overrides import as_overrides
 from trynext.settings.thresholds.verdict import ForecastLimits
 from trynext.tasks.job import Job
 from trynext.tasks.outcomes import Advice, Diagnosis
-from trynext.tasks.supervised.assessment import Assessment
 from trynext.tasks.supervised.diagnose import SupervisedDiagnosis, blanking_remedy
 from trynext.tasks.supervised.experiment import Experiment
 from trynext.tasks.supervised.slice_causes import ExplainedSlice
@@ -100,7 +99,8 @@ def _with_cells(
     return suspects | {input_heading(name, suspects): cells[name].texts() for name in columns}
 
 
-def _notes(assessment: Assessment, split: TableSplit) -> Iterator[str]:
+def _notes(found: SupervisedDiagnosis, split: TableSplit) -> Iterator[str]:
+    assessment = found.assessment
     extrapolation, unused = assessment.extrapolation, split.training_rows - len(split.train)
     if assessment.has_errors_to_study and (reason := no_forecast_reason(assessment.curves.curve)):
         yield f"There is no forecast for more rows: {NO_FORECAST[reason]}."
@@ -113,8 +113,10 @@ def _notes(assessment: Assessment, split: TableSplit) -> Iterator[str]:
             f"This diagnosis rests on a sample. The file's other {unused:,} training rows should gain {worth}"
             f" in {assessment.experiment.metric.label} (at most {number(gain.high, 2)})."
         )
-    if skipped := "; ".join(remedy.action for remedy in assessment.skipped):
+    if skipped := "; ".join(remedy.action for remedy in (*assessment.skipped, *found.further.skipped)):
         yield f"Not tried, to save time: {skipped}. Raise diagnose.effort to try them."
+    if found.features:
+        yield from feature_step.notes(found.features)
 
 
 def _blanking(
@@ -135,6 +137,20 @@ def _blanking(
     return Advice(remedy.action, overrides=as_overrides(remedy.overrides), detail=detail)
 
 
+def _tried(found: SupervisedDiagnosis) -> tuple[list[Advice], list[Advice]]:
+    """The measured steps to advise, and those that do not clearly help."""
+    assessment, features = found.assessment, found.features
+    helped, failed = advice.remedies(assessment)
+    steps = [measured_steps.step_advice(step, assessment) for step in found.further.measured]
+    if features and features.measured:
+        steps.append(feature_step.feature_advice(features, assessment, features.rests_on(found.leaking)))
+    known = {step.overrides for step in (*helped, *failed)}
+    for step in steps:
+        if step.overrides not in known:
+            (helped if step.proven else failed).append(step)
+    return helped, best_first(failed)
+
+
 def present(found: SupervisedDiagnosis, job: Job) -> Diagnosis:
     split, assessment = job.inputs["split"], found.assessment
     experiment, target, codes = assessment.experiment, split.target.name, split.missing_codes
@@ -144,11 +160,14 @@ def present(found: SupervisedDiagnosis, job: Job) -> Diagnosis:
         assessment.extrapolation,
     )
     leak = [data_findings.leak_finding(found.leak, experiment, target)] if found.leak else []
+    if found.features and not leak:
+        leak += feature_step.leak_finding(found.features, target)
     blanking = [_blanking(experiment, codes, found.blanking, target)] if codes else []
     # A code that spoils the score makes the verdict, and the other steps, beside the point.
     spoils = bool(codes) and (found.blanking is None or found.blanking.gain.low > 0)
     findings = (
         *leak,
+        *time_baselines.findings(assessment),
         *data_findings.no_better_than_baseline(assessment),
         *([data_findings.drift(found.drift, cv.classes, target)] if found.drift else []),
         *data_findings.dependent_rows(found.dependence),
@@ -156,20 +175,29 @@ def present(found: SupervisedDiagnosis, job: Job) -> Diagnosis:
         *data_findings.skew(experiment, target),
         *([replace(missing_code_finding(codes), urgent=True)] if spoils else []),
     )
-    helped, failed = advice.remedies(assessment)
-    tried = [*helped, *advice.more_rows(assessment, split)]
-    tried.sort(key=lambda step: ((step.low or 0) <= 0, -(step.gain or 0)))  # what is proven comes first
+    helped, failed = _tried(found)
+    tried = advice.in_order([*helped, *advice.more_rows(assessment, split)])
+    tried.sort(key=lambda step: not step.proven)  # a measurement outranks a forecast
+    runnable, to_collect = (
+        [step for step in tried if bool(step.overrides) is runs] for runs in (True, False)
+    )
     steps = (
         *(step for finding in leak for step in advice.without_leak(experiment, finding)),
         *(blanking if spoils else []),
-        *tried,
+        *runnable,
+        *measured_steps.refit_advice(found.refit, assessment),
         *advice.fairer_splits(findings),
         *([] if spoils else blanking),
+        *to_collect,
+        *time_baselines.advice(assessment),
         *advice.by_hand(assessment, found.slices, findings, bool(tried)),
     )
     figures = [
         curve_figure(assessment.curves, experiment.selection, extrapolation, job.settings.diagnose.goal)
     ]
+    if found.features and (step := found.features.measured) and assessment.fit.helps(step.gain):
+        figures += feature_step.figures(found.features, target)
+    figures += time_baselines.figures(assessment)
     if found.importance:
         figures.append(_importance_figure(found.importance, cv.metric.label, len(columns)))
     telling = list(found.importance.costs) if found.importance else columns
@@ -187,6 +215,6 @@ def present(found: SupervisedDiagnosis, job: Job) -> Diagnosis:
         slices=tuple(_slice(each, cv) for each in found.slices),
         suspects=_with_cells(found.suspects, cv.data, telling[:SUSPECTS_COLUMNS]),
         findings=findings,
-        notes=tuple(_notes(assessment, split)),
+        notes=tuple(_notes(found, split)),
         figures=tuple(figures),
     )

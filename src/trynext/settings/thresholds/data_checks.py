@@ -12,6 +12,8 @@ class LeakLimits:
     # A column that leaves less than these is a leak only if the other columns do far worse.
     SUSPICIOUS_NUMBER, SUSPICIOUS_CLASS = 0.06, 0.3
     PLAIN_SUM = 0.005  # with weights of plus or minus one
+    # A formula that the search finds, with any curve through it. Classes lose some at their border.
+    FORMULA_OF_NUMBER, FORMULA_OF_CLASS = 0.01, 0.04
     # With free weights a good fit is ordinary, so it must be all but exact.
     ANY_SUM = 1e-4
     # A longer formula is a model, and no slip in the data.

@@ -1,4 +1,4 @@
-"""The diagnose stage: a verdict, measured remedies, a forecast, error slices and checks of the data."""
+"""The diagnose stage: a verdict, measured remedies and features, a forecast, slices and data checks."""
 
 import math
 from collections.abc import Sequence
@@ -33,7 +33,9 @@ from trynext.settings.thresholds.selection import Budgets
 from trynext.tasks.job import Job
 from trynext.tasks.supervised.assessment import Assessment, assess
 from trynext.tasks.supervised.curves import measure_curves
-from trynext.tasks.supervised.experiment import Experiment, Setup
+from trynext.tasks.supervised.experiment import Experiment
+from trynext.tasks.supervised.feature_step import FeatureStep, find_features
+from trynext.tasks.supervised.further_steps import FurtherSteps, RefitForecast, further_steps, refit_forecast
 from trynext.tasks.supervised.slice_causes import ExplainedSlice, explained_slices
 
 
@@ -56,10 +58,17 @@ class SupervisedDiagnosis:
     flipped: Estimate | None  # the share of labels that seem wrong at random
     outlying: OutlyingTargets | None
     blanking: RemedyResult | None  # reading the codes for "missing" as blanks, unless the target holds one
+    features: FeatureStep | None
+    further: FurtherSteps
+    refit: RefitForecast | None
+
+    @property
+    def leaking(self) -> list[str]:
+        return self.leak.columns if self.leak else []
 
 
 def _importance(assessment: Assessment) -> Importance | None:
-    experiment, columns = assessment.experiment, columns_of(assessment.experiment.train.schema)
+    experiment, columns = assessment.experiment.first_fold, columns_of(assessment.experiment.train.schema)
     if len(columns) < 2 or not assessment.fit.enough_rows:
         return None
     cv, width = experiment.cv, experiment.cv.numbers.shape[1] + experiment.cv.codes.shape[1]
@@ -69,7 +78,7 @@ def _importance(assessment: Assessment) -> Importance | None:
     if len(columns) > most:
         predicted = experiment.chosen.cv_predictions
         strength = strengths(cv.with_target(predicted.argmax(axis=1) if predicted.ndim > 1 else predicted))
-        columns = sorted(columns, key=lambda column: -strength[column])[:most]
+        columns = sorted(columns, key=lambda column: -strength.get(column, np.inf))[:most]
     count = min(int(np.clip(predictions / len(columns), *Budgets.SHUFFLED_ROWS)), len(cv))
     rows, model = cv[np.arange(count) * len(cv) // count], assessment.curves.model
     predict = Pipeline(experiment.encoder, model).predict
@@ -80,21 +89,20 @@ def _importance(assessment: Assessment) -> Importance | None:
 
 
 def _check_leaks(experiment: Experiment) -> LeakCheck | None:
-    leaks = list(
-        find_leaks(
-            experiment.train, experiment.cv, unexplained(experiment.cv, experiment.chosen.cv_predictions)
-        )
-    )
+    first = experiment.first_fold
+    leaks = list(find_leaks(first.train, first.cv, unexplained(first.cv, first.chosen.cv_predictions)))
     columns = list(dict.fromkeys(column for leak in leaks for column in leak.columns))
     if not columns:
         return None
-    if len(columns) == len(columns_of(experiment.train.schema)):
+    if set(columns) >= set(columns_of(experiment.train.schema)):
         return LeakCheck(leaks, columns, None)
     try:
         without = experiment.changed(experiment.dropping(columns)).run()
     except InputError:  # the user's estimator names the column
         without = experiment.changed(experiment.dropping(columns) | {"model": "auto"}).run()
-    if not is_confirmed(leaks[0], unexplained(without.cv, without.chosen.cv_predictions)):
+    if not is_confirmed(
+        leaks[0], unexplained(without.first_fold.cv, without.first_fold.chosen.cv_predictions)
+    ):
         return None
     return LeakCheck(leaks, columns, assess(without, measure_curves(without)))
 
@@ -107,11 +115,8 @@ def blanking_remedy(settings: Settings, codes: Sequence[MissingCode]) -> Remedy:
 
 def _blanking(experiment: Experiment, codes: Sequence[MissingCode]) -> RemedyResult:
     table = with_blanks(experiment.train.data.table, codes)
-    parts = (replace(rows.data, table=table) for rows in (experiment.train, experiment.cv))
-    fitted = (
-        blanking_remedy(experiment.settings, codes),
-        Setup.fitted(experiment.settings, *parts).run().chosen,
-    )
+    blanked = experiment.with_data(lambda rows: replace(rows, table=table)).run()
+    fitted = blanking_remedy(experiment.settings, codes), blanked.chosen
     return measure_remedies(experiment.scorer, experiment.chosen, [fitted])[0]
 
 
@@ -131,17 +136,26 @@ def run(job: Job) -> SupervisedDiagnosis:
         split.target.name,
         split.missing_codes,
     )
+    leak, features = _check_leaks(experiment), find_features(assessment)
+    step = features.measured if features and not features.rests_on(leak.columns if leak else ()) else None
+    if step and assessment.fit.helps(step.gain):
+        assessment = assessment.with_features(step.remedy, step.gain)
     unseen, studied = assessment.unseen, assessment.has_errors_to_study
+    flipped = flipped_share(unseen) if studied and unseen.classes else None
+    outlying = outlying_targets(unseen) if studied and not unseen.classes else None
     return SupervisedDiagnosis(
         assessment,
         slices=list(explained_slices(assessment)) if studied else [],
         importance=_importance(assessment),
         suspects=suspects(unseen) if studied else {"row": []},
-        leak=_check_leaks(experiment),
+        leak=leak,
         drift=one_sided_bias(experiment.evaluation) if split.by_time else None,
         dependence=list(dependence(unseen, target, by_group=job.settings.split.group is not None)),
-        flipped=flipped_share(unseen) if studied and unseen.classes else None,
-        outlying=outlying_targets(unseen) if studied and not unseen.classes else None,
+        flipped=flipped,
+        outlying=outlying,
+        features=features,
+        further=further_steps(assessment, has_suspects=bool(flipped or outlying)),
+        refit=refit_forecast(assessment, split),
         blanking=_blanking(experiment, codes)
         if codes and all(code.column != target for code in codes)
         else None,

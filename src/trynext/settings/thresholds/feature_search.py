@@ -1,0 +1,38 @@
+"""Thresholds of the search for features."""
+
+
+class FeatureLimits:
+    """Which candidates become advice. Evidence is -2 log p, less 2 log of the number of like candidates."""
+
+    # With fewer rows to search, or to measure on, no gain could be told from luck.
+    FEWEST_ROWS = 50
+    # Each further column in a formula must add this share to the evidence, so that simple formulas win.
+    SIMPLICITY = 0.05
+    # A date gap, distance or statistic is taken as it is if it has this share of a longer formula's evidence.
+    PLAIN_ENOUGH = 0.6
+    # A reader can check this many features in one step.
+    MOST_FEATURES, MOST_TERMS = 5, 10
+    # A feature must account for this share of the error, and have this share of the first one's evidence.
+    LEAST_SHARE, LEAST_BESIDE_FIRST = 0.003, 0.04
+    # Beyond this ratio of spreads, the sum of two columns is just the larger.
+    ALIKE_SPREADS = 10.0
+    # Whole numbers may be codes if a value has this many rows on average.
+    ROWS_OF_A_CODE = 3
+    # A code stays a number too if its trend explains this many times more, for each degree of freedom.
+    TREND = 4.0
+    # A word that is in fewer rows could only be memorised.
+    ROWS_OF_A_WORD = 4
+    # Residuals are clipped at this many typical errors, so that no formula wins by isolating one outlier.
+    CLIPPED = 5.0
+    # Added to the variance p(1 - p) of a class, so that one confident mistake cannot outweigh the rest.
+    LEAST_VARIANCE = 0.02
+    # A gain below this share of the error is not worth a change of settings.
+    LEAST_GAIN = 0.002
+
+
+class StepBudgets:
+    """Work allowed for measuring a step by refitting, in the units of `Learner.estimated_cost`."""
+
+    FEATURES, SUSPECTS, EFFORT = 1.5, 1.0, 0.6
+    # The chosen model itself is refitted, in place of a proxy, if one fold costs at most this many budgets.
+    OVERDRAFT = 1.7

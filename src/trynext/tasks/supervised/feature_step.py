@@ -1,0 +1,76 @@
+"""New features as a step: searched for on some rows, and measured on others."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from trynext.diagnostics.data_checks.leaks import Leak, formula_leak
+from trynext.diagnostics.feature_search.search import Proposal, Proposals, search_features
+from trynext.formatting import listed
+from trynext.models.learner import Remedy
+from trynext.settings import Settings
+from trynext.settings.thresholds.feature_search import FeatureLimits, StepBudgets
+from trynext.tasks.supervised.assessment import Assessment
+from trynext.tasks.supervised.paired_refit import MeasuredStep, PairedRefit
+
+
+@dataclass(frozen=True)
+class FeatureStep:
+    search: Proposals
+    proposals: tuple[Proposal, ...] = ()  # those of the search's that the step makes
+    measured: MeasuredStep | None = None
+    leak: Leak | None = None  # if its one formula nearly gives the target
+
+    def rests_on(self, leaks: Collection[str]) -> bool:
+        """Whether it is a likely leak itself, or reads one of these columns."""
+        return self.leak is not None or any(name in leaks for each in self.proposals for name in each.columns)
+
+
+def _action(proposals: Sequence[Proposal]) -> str:
+    texts = {
+        key: [each.text for each in proposals if each.key == key] for key in ("categories", "words", "add")
+    }
+    categories, words, (*formulas, last) = texts["categories"], texts["words"], texts["add"] or [""]
+    parts = [
+        categories and f"use {listed(categories)} as {'categories' if categories[1:] else 'a category'}",
+        words and f"use the words of {listed(words)}",
+        last and "add " + " and ".join(filter(None, [", ".join(formulas), last])),
+    ]
+    action = "; ".join(part for part in parts if isinstance(part, str) and part)
+    return action[0].upper() + action[1:]
+
+
+def feature_remedy(settings: Settings, proposals: Sequence[Proposal]) -> Remedy:
+    """The overrides keep the features that the settings have already."""
+    overrides: dict[str, list[str]] = {}
+    for each in proposals:
+        overrides.setdefault(f"features.{each.key}", [*getattr(settings.features, each.key)]).append(
+            each.text
+        )
+    return Remedy(_action(proposals), overrides, tries=1)
+
+
+def find_features(assessment: Assessment) -> FeatureStep | None:
+    """None if there was no search."""
+    experiment, settings = assessment.experiment, assessment.experiment.settings
+    effort = settings.diagnose.search * settings.effort_options.features
+    if not effort or assessment.fit.is_exact or not assessment.fit.enough_rows:
+        return None
+    refit = PairedRefit(experiment).within(
+        effort * StepBudgets.FEATURES, max(experiment.fold_count // 2, 1), {}
+    )
+    searched = assessment.curves.out_of_fold.evaluation(experiment.train, experiment.metric)
+    if experiment.fold_count > 1:
+        searched = experiment.evaluation[refit.rows :]
+    if len(searched) < FeatureLimits.FEWEST_ROWS:
+        return None
+    experiment.progress("Searching for features")
+    search = search_features(searched, experiment.encoder, settings.features, effort)
+    if not search.found:
+        return FeatureStep(search)
+    proposals, leak = search.found, None
+    for each in proposals:
+        if not each.labels and (leak := formula_leak(search.searched, each.text, each.columns, each.values)):
+            proposals = (each,)  # beside it, the others mean nothing
+            break
+    experiment.progress("Measuring new features")
+    return FeatureStep(search, proposals, refit.measure(feature_remedy(settings, proposals)), leak)
