@@ -17,7 +17,7 @@ from trynext.persistence.model_folder import load_model
 from trynext.settings import Settings
 from trynext.settings.reading import ReadSettings
 from trynext.tasks.outcomes import Advice, Diagnosis, Finding
-from trynext.tasks.predictor import Predictor
+from trynext.tasks.predictor import Extras, Predictor
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,10 +30,16 @@ class SavedModel:
     predictor: Any
 
     def predict(
-        self, data: "pd.DataFrame | str | os.PathLike[str]", *, read: Mapping[str, Any] | None = None
+        self,
+        data: "pd.DataFrame | str | os.PathLike[str]",
+        *,
+        interval: float | None = None,
+        explain: bool = False,
+        read: Mapping[str, Any] | None = None,
     ) -> "pd.DataFrame":
         """What `trynext predict` writes, for a DataFrame or a file. Its notes are warnings.
 
+        `interval=0.9` adds `low` and `high`, and `explain` the columns that moved each answer most.
         `read` holds the keys of that section, as in `read={"percent": "fraction"}`.
         """
         from trynext.pipeline.applying import predict_frame
@@ -42,7 +48,7 @@ class SavedModel:
             raise InputError("This model reads photos. Use its `read`.")
         options = _settings({"read": dict(read)}, "auto", None, ()).read if read else ReadSettings()
         notes: list[str] = []
-        answers = predict_frame(self.predictor, data, options, notes.append)
+        answers = predict_frame(self.predictor, data, options, notes.append, extras=Extras(interval, explain))
         for note in notes:
             warnings.warn(note, stacklevel=2)
         return answers
@@ -149,12 +155,14 @@ def diagnose(
     """Run every stage on a DataFrame, and say what to try next.
 
     `model` names a file in conf/model/, or is a scikit-learn estimator with an optional `grid`.
+    It fits copies of an estimator afresh; `trynext.evaluate` diagnoses one as it is.
     `keys` are those of params.yaml, as in `metric="f1", split={"group": "patient"}`, and `overrides`
     are KEY=VALUE strings, such as a piece of advice gives. Nothing is written unless `out` names a folder.
     """
     from trynext.data.readers.frames import from_frame
     from trynext.models.estimator.inputs import text_columns
     from trynext.pipeline.checks import check_columns
+    from trynext.pipeline.fitted import warn_of_refit
     from trynext.pipeline.launch import launch
     from trynext.pipeline.report_stage import title_of
     from trynext.pipeline.runner import Run
@@ -164,6 +172,7 @@ def diagnose(
         raise InputError("`target` is a column's name. Put the values in the frame: frame.assign(y=values).")
     named = keys if target is None else {**keys, "data.target": target}
     settings = _settings(named, model, grid, [overrides] if isinstance(overrides, str) else overrides)
+    warn_of_refit(model)
     if settings.task == "ocr":
         raise InputError("task=ocr needs a folder of photos. Use `trynext run FOLDER task=ocr`.")
     if out is not None and not isinstance(model, str):

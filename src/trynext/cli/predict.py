@@ -20,6 +20,10 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="COLUMN",
         help="copy this column of FILE beside the predictions; may be repeated",
     )
+    parser.add_argument(
+        "--interval", type=float, metavar="SHARE", help="add low and high, which hold this share of targets"
+    )
+    parser.add_argument("--explain", action="store_true", help="add the columns that moved each answer most")
     parser.add_argument("--trust", action="store_true", help="allow a model that holds your own estimator")
     parser.add_argument("options", nargs="*", metavar="read.KEY=VALUE", help="settles how FILE is read")
 
@@ -31,8 +35,9 @@ def run(arguments: Namespace) -> None:
     from trynext.pipeline.applying import predict_chunks
     from trynext.pipeline.project import importable_project
     from trynext.pipeline.read_options import read_options
-    from trynext.tasks.predictor import Predictor
+    from trynext.tasks.predictor import Extras, Predictor
 
+    extras = Extras(arguments.interval, arguments.explain)
     if arguments.trust:
         importable_project()
     predictor = load_model(arguments.run, arguments.trust)
@@ -41,7 +46,9 @@ def run(arguments: Namespace) -> None:
     source, out = Path(arguments.file), Path(arguments.out)
     refuse_overwrite([out], [source, model_folder(arguments.run)])
     options = read_options(arguments.options)
-    chunks = predict_chunks(predictor, source, options, note, typed=is_parquet(out), copied=arguments.copied)
+    chunks = predict_chunks(
+        predictor, source, options, note, typed=is_parquet(out), copied=arguments.copied, extras=extras
+    )
     rows = write_chunks(out, chunks)
     if arguments.out != "-":
         note(f"Wrote {counted(rows, 'prediction')} to {out}.")

@@ -46,6 +46,7 @@ class Dataset(Stored):
         str, ...
     ] = ()  # those of `columns` that make no features, and are for a user's estimator
     table_rows: Array | None = None  # the file's rows that `table` holds, ascending, unless it holds all
+    target: str | None = None  # the name of the column that `y` comes from
 
     @property
     def data(self) -> Self:

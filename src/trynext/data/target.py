@@ -25,6 +25,11 @@ class Target(Stored):
     format: ColumnFormat | None = None
     classes: tuple[str, ...] = ()
     counts: tuple[int, ...] = ()  # the rows of each class, or those that have a quantity
+    weight: str | None = None  # the column of row weights
+    mean_weight: float = 1.0  # of training rows. Weights are divided by it, so that lambda keeps its meaning.
+
+    def weights(self, table: Table) -> Array | None:
+        return None if self.weight is None else table[self.weight].values / self.mean_weight
 
     def encode(self, table: Table) -> tuple[Array, Array]:
         """y, as float64 or as int64 indices into `classes`, and whether each row has one."""

@@ -11,6 +11,7 @@ from trynext.arrays import Array
 from trynext.errors import InputError
 from trynext.evaluation.intervals import paired_gain
 from trynext.evaluation.scores import Estimate, Score, mean, root
+from trynext.settings.decision import Decision
 
 
 @dataclass(frozen=True)
@@ -24,9 +25,17 @@ class Objective:
     def __call__(self, errors: Array) -> Array:
         return np.abs(errors) ** self.power
 
-    def norm(self, y: Array, predicted: Array) -> Score:
+    def constant(self, y: Array, weight: Array | None = None) -> float:
+        """`centre`, of rows that may have weights."""
+        if weight is None:
+            return float(self.centre(y))
+        if self.power == 2:
+            return float(np.average(y, weights=weight))
+        return float(np.quantile(y, 0.5, weights=weight, method="inverted_cdf"))
+
+    def norm(self, y: Array, predicted: Array, weight: Array | None = None) -> Score:
         """In the target's own units."""
-        return root(mean(self(predicted - y)), self.power)
+        return root(mean(self(predicted - y), weight), self.power)
 
 
 SQUARED = Objective(2, np.mean, "l2")
@@ -69,6 +78,9 @@ class Metric:
     ranks: bool = False  # whether it scores an ordering of the rows, and so needs two classes among them
     rewards_certainty: bool = False  # whether, without a mistake among the rows, surer is always better
     complement_label: str = ""  # of 1 minus the score, where that is the more familiar figure
+    decision: Decision | None = None  # the one that it scores, and that then sets the threshold
+    # A steadier loss for choices to go by, of (y, predicted, threshold, weight).
+    smoothed: Callable[[Array, Array, float, Array | None], Score] | None = None
 
     def __post_init__(self) -> None:
         if self.higher_is_better and self.aggregate is None:
@@ -82,7 +94,7 @@ class Metric:
     @property
     def is_plain(self) -> bool:
         """Whether a reader can picture a gain in it."""
-        return self.task == "regression" or self.uses_threshold
+        return self.task == "regression" or self.uses_threshold or self.decision is not None
 
     @property
     def highest(self) -> float:

@@ -11,6 +11,7 @@ import numpy as np
 from trynext.arrays import Array
 from trynext.errors import InputError
 from trynext.evaluation import scores
+from trynext.evaluation.decision_metrics import named_decision_metric
 from trynext.evaluation.metric import ABSOLUTE, SQUARED, Metric, Objective
 from trynext.evaluation.scores import Score
 from trynext.settings import Settings
@@ -134,7 +135,7 @@ def _imported(name: str) -> Metric:
 
 def find_metric(name: str) -> Metric:
     """A built-in metric, or the user's own as `module:name`."""
-    if known := METRICS.get(name) or _given.get(name):
+    if known := METRICS.get(name) or _given.get(name) or named_decision_metric(name):
         return known
     if ":" in name:
         return _imported(name)

@@ -17,7 +17,7 @@ LEAST_PROBABILITY = 1e-15
 
 
 @dataclass(frozen=True)
-class Score:
+class Score(Stored):
     value: float
     influence: Array  # [m], with mean 0
 
@@ -51,9 +51,10 @@ def rmse(y: Array, predicted: Array, weights: Array | None = None) -> Score:
     return root(mean((predicted - y) ** 2, weights), 2)
 
 
-def r2(y: Array, predicted: Array) -> Score:
-    squared, spread = (predicted - y) ** 2, (y - y.mean()) ** 2
-    return ratio(spread - squared, spread)
+def r2(y: Array, predicted: Array, weights: Array | None = None) -> Score:
+    squared, spread = (predicted - y) ** 2, (y - np.average(y, weights=weights)) ** 2
+    counted = 1.0 if weights is None else weights
+    return ratio(counted * (spread - squared), counted * spread)
 
 
 def cross_entropy(y: Array, probabilities: Array) -> Array:

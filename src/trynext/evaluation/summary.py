@@ -14,7 +14,7 @@ from trynext.evaluation.scores import Estimate
 
 
 def _regression(evaluation: Evaluation) -> dict[str, Estimate]:
-    r2 = interval(scores.r2(evaluation.y, evaluation.predictions), evaluation.group)
+    r2 = interval(scores.r2(evaluation.y, evaluation.predictions, evaluation.data.weight), evaluation.group)
     cost = scores.mean(RMSE.losses(evaluation.y, evaluation.predictions) / 2, evaluation.data.weight)
     return {
         "cost": positive_interval(cost, evaluation.group),
@@ -51,11 +51,13 @@ def all_scores(evaluation: Evaluation) -> dict[str, Estimate]:
 
 def ranking_ability(evaluation: Evaluation, tries: int = 1) -> Estimate:
     """ROC AUC; for numbers, of telling the upper half of the targets from the lower. Chance gives 0.5."""
-    y = evaluation.y
+    y, weight = evaluation.y, evaluation.data.weight
     if evaluation.classes:
         return interval(evaluation.score(ROC_AUC), evaluation.group, tries)
     upper = y > np.median(y) if y.max() > np.median(y) else y == y.max()
     score = (
-        scores.mean(np.full(len(y), 0.5)) if upper.all() else scores.roc_auc(upper, evaluation.predictions)
+        scores.mean(np.full(len(y), 0.5))
+        if upper.all()
+        else scores.roc_auc(upper, evaluation.predictions, 1.0 if weight is None else weight)
     )
     return interval(score, evaluation.group, tries)

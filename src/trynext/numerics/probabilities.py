@@ -28,3 +28,9 @@ def smoothed(probabilities: Array, rows: int) -> Array:
     doubt = 0.5 / (rows + 1)
     probabilities = probabilities / probabilities.sum(axis=1, keepdims=True, dtype=np.float64)
     return (1 - doubt) * probabilities + doubt / probabilities.shape[1]
+
+
+def shifted_odds(probability: float, shift: float) -> float:
+    """The probability whose log odds are greater by `shift`."""
+    raised = min(probability, 1.0) * float(np.exp(shift))
+    return raised / (raised + max(1 - probability, 0.0))

@@ -12,11 +12,15 @@ from trynext.settings import Settings
 from trynext.tasks.task import SUPERVISED, load_task
 
 # The keys that name columns. The reader finds those of read.text and read.numbers itself.
-COLUMN_KEYS = ("data.target", "data.user", "data.item", "data.drop", "data.keep", "split.group", "split.time")
+COLUMN_KEYS = (
+    "data.target", "data.user", "data.item", "data.weight", "data.drop", "data.keep",
+    "split.group", "split.time", "split.column", "errors.by",
+)  # fmt: skip
+_PART_KEYS = ("data.cv", "data.test", "split.column")
 
 
 def data_files(settings: Settings) -> dict[str, str]:
-    paths = {"path": settings.data.path, "items": settings.data.items}
+    paths = {key: getattr(settings.data, key) for key in ("path", "cv", "test", "items")}
     return {key: path for key, path in paths.items() if path is not None}
 
 
@@ -51,11 +55,43 @@ def _with_task(settings: Settings) -> Settings:
     return replace(settings, task=task) if task in SUPERVISED else settings
 
 
+def _check_task_takes_keys(settings: Settings) -> None:
+    given = [key for key in _PART_KEYS if attrgetter(key)(settings) is not None]
+    if len(given) > 1 and "split.column" in given:
+        raise InputError(f"{given[0]} and split.column each give the split. Keep the files or the column.")
+    if given and settings.task in ("recommender", "ocr"):
+        raise InputError(f"task={settings.task} makes its own split. Remove {given[0]}.")
+    asked = settings.decision.chosen or (settings.data.weight is not None and "data.weight")
+    if asked and settings.task not in ("auto", *SUPERVISED):
+        raise InputError(
+            f"{asked} is for regression and classification, and task={settings.task} would ignore it."
+            " Remove it."
+        )
+
+
+def _with_roles_apart(settings: Settings) -> Settings:
+    """The weights and the parts are never features, so listing them in data.drop changes nothing."""
+    data, split = settings.data, settings.split
+    if split.column is not None and split.column in (data.target, data.weight, split.group, split.time):
+        raise InputError(f"split.column: {split.column!r} has another role too. Name a column of its own.")
+    if data.weight is not None and data.weight in (split.group, split.time, *data.keep):
+        raise InputError(
+            f"data.weight: {data.weight!r} has another role too. Give the weights a column of their own."
+        )
+    for name in set(settings.errors.by) & set(data.drop) - {data.weight, split.column}:
+        raise InputError(
+            f"{name!r} is in data.drop, whose cells are written nowhere, so errors.by cannot show it."
+            " Remove it from one of them."
+        )
+    return settings.changed({"data.drop": [n for n in data.drop if n not in (data.weight, split.column)]})
+
+
 def check_columns(settings: Settings, columns: Sequence[str] | None = None) -> Settings:
     """The settings, with each column named as the table spells it, and the task that the metric implies.
 
     `columns` are those of the data, if it is not in a file.
     """
+    _check_task_takes_keys(settings)
     named = _named_columns(settings)
     lacks_target = load_task(settings.task).needs_target and settings.data.target is None
     if settings.task == "ocr" or not (named or lacks_target):
@@ -75,4 +111,4 @@ def check_columns(settings: Settings, columns: Sequence[str] | None = None) -> S
         else as_spelled(names, columns, key)
         for key, names in named.items()
     }
-    return _with_task(settings.changed(spelled))
+    return _with_task(_with_roles_apart(settings.changed(spelled)))

@@ -19,7 +19,7 @@ from trynext.pipeline.mlflow.messages import Served
 from trynext.report.digest import last
 from trynext.settings.reading import ReadSettings
 from trynext.tasks.outcomes import Outcome, Training
-from trynext.tasks.predictor import Predictor
+from trynext.tasks.predictor import NO_EXTRAS, Extras, Predictor
 
 EXAMPLE_ROWS = 3
 _LOG = logging.getLogger("trynext")
@@ -61,6 +61,7 @@ def table_signature(predictor: Predictor, table: Table) -> Served:
         inputs=dict.fromkeys(names, "any"),
         outputs={name: _OUTPUT_TYPES.get(values.dtype.kind, "string") for name, values in answers.items()},
         example={name: _cells(example[name]) for name in names},
+        params={"interval": 0.0, "explain": False},  # MLflow needs a default, so 0 is no interval
     )
 
 
@@ -95,14 +96,19 @@ class TableModel:
         types = {column["name"]: column["type"] for column in signature.outputs.to_dict()}
         self.typed = types.get("prediction") != "string"
 
-    def _answers(self, data: Any) -> Any:
+    def _answers(self, data: Any, extras: Extras = NO_EXTRAS) -> Any:
         from trynext.pipeline.applying import predict_frame
 
-        return predict_frame(self.predictor, data, ReadSettings(), _LOG.warning, typed=self.typed)
+        return predict_frame(
+            self.predictor, data, ReadSettings(), _LOG.warning, typed=self.typed, extras=extras
+        )
 
     def predict(self, frame: Any, params: Any = None) -> Any:
+        asked = params or {}
         with _bad_input_as_400():
-            return self._answers(_as_rows(frame))
+            return self._answers(
+                _as_rows(frame), Extras(asked.get("interval") or None, asked.get("explain", False))
+            )
 
     def cells_of(self, path: str) -> Any:
         """A file's cells as they are spelled, under the model's names."""

@@ -62,8 +62,8 @@ def _sample(task: str, counts: Sequence[int], drawn: Sequence[int]) -> Iterator[
 def _weights(name: str | None, weight: Array | None) -> Iterator[str]:
     if weight is not None:
         yield (
-            f"Fits and scores weigh each row by {name!r}. So weighed, {len(weight):,} training rows say as much"
-            f" as {weight.sum() ** 2 / (weight @ weight):,.0f} equal ones."
+            f"Fits and scores weigh each row by {name!r}. So weighed, {len(weight):,} training rows say"
+            f" as much as {weight.sum() ** 2 / (weight @ weight):,.0f} equal ones."
         )
 
 

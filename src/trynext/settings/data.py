@@ -1,7 +1,9 @@
 """Which table to use, and how to split it."""
 
 import math
-from typing import Annotated
+from typing import Annotated, Literal
+
+from msgspec import Meta
 
 from trynext.errors import InputError
 from trynext.settings.section import Section, about
@@ -10,6 +12,9 @@ from trynext.settings.section import Section, about
 class DataSettings(Section, frozen=True):
     path: Annotated[str | None, about("A table, a folder of tables, or a folder of photos.")] = None
     target: Annotated[str | None, about("The column to predict.")] = None
+    cv: Annotated[str | None, about("Your own CV rows: a table with the same columns.")] = None
+    test: Annotated[str | None, about("Your own test rows: a table with the same columns.")] = None
+    weight: Annotated[str | None, about("A column of row weights, for fits and scores.")] = None
     drop: Annotated[tuple[str, ...], about("Columns to leave out.")] = ()
     keep: Annotated[tuple[str, ...], about("Columns to use though they look like identifiers.")] = ()
     positive: Annotated[str | None, about("The positive class; null is the rarer of two.")] = None
@@ -20,6 +25,10 @@ class DataSettings(Section, frozen=True):
     def __post_init__(self) -> None:
         if self.target in self.drop:
             raise InputError(f"{self.target!r} is the target, so it cannot be in data.drop.")
+        if self.weight is not None and self.weight == self.target:
+            raise InputError(
+                f"{self.target!r} is the target, so it cannot be data.weight. Name another column."
+            )
 
 
 class SplitSettings(Section, frozen=True):
@@ -27,6 +36,11 @@ class SplitSettings(Section, frozen=True):
     seed: Annotated[int, about("Seeds the split alone.", ge=0)] = 0
     group: Annotated[str | None, about("A column whose groups stay whole.")] = None
     time: Annotated[str | None, about("A column to split by, oldest first.")] = None
+    column: Annotated[str | None, about("A column that says train, cv or test: your own split.")] = None
+    folds: Annotated[
+        Literal["auto"] | Annotated[int, Meta(ge=1, le=20)],
+        about("Folds of the train and CV rows; 1 is a single CV part, auto four where that is too small."),
+    ] = "auto"
 
     def __post_init__(self) -> None:
         if min(self.fractions) <= 0 or not math.isclose(sum(self.fractions), 1, abs_tol=1e-6):

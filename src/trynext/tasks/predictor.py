@@ -2,12 +2,14 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from numbers import Real
 
 import numpy as np
 
 from trynext.arrays import Array
 from trynext.data.origin import Value
 from trynext.data.table import ColumnFormat, Table
+from trynext.errors import InputError
 from trynext.features.encoder import Encoder
 from trynext.persistence.stored import Stored
 
@@ -20,6 +22,22 @@ class Predictions:
     oddities: dict[str, int] = field(default_factory=dict)  # such as {"had a new 'city'": 3}
 
 
+@dataclass(frozen=True)
+class Extras:
+    """What to give beside each answer."""
+
+    interval: float | None = None  # the share of targets that `low` and `high` should hold
+    explain: bool = False
+
+    def __post_init__(self) -> None:
+        level = self.interval
+        if level is not None and not (isinstance(level, Real) and 0 < level < 1):
+            raise InputError(f"The interval is {level!r}. Give a share between 0 and 1, such as 0.9.")
+
+
+NO_EXTRAS = Extras()
+
+
 class Predictor(Stored, ABC):
     """Preprocessing and model together: what a run folder's `model/` holds."""
 
@@ -30,6 +48,15 @@ class Predictor(Stored, ABC):
 
     @abstractmethod
     def predict(self, table: Table) -> Predictions: ...
+
+    def extra_columns(self, table: Table, predictions: Predictions, extras: Extras) -> dict[str, Array]:
+        """What `extras` asks for, given the `predictions` for `table`."""
+        if extras != NO_EXTRAS:
+            raise InputError(
+                "Intervals and explanations are for regression and classification, and this model is of"
+                " another task. Leave out --interval and --explain."
+            )
+        return {}
 
     @property
     def labels(self) -> dict[str, Value]:

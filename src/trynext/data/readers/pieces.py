@@ -52,8 +52,13 @@ def estimate_size(path: str | Path, options: ReadSettings) -> Size:
 def open_pieces(
     path: str | Path, options: ReadSettings, as_text: Collection[str] = (), piece_bytes: int = 32 << 20
 ) -> Pieces:
+    return pieces_of(open_parts(path, options), options, as_text, piece_bytes)
+
+
+def pieces_of(
+    files: Sequence[Part], options: ReadSettings, as_text: Collection[str], piece_bytes: int
+) -> Pieces:
     """Packed text, UTF-16, a workbook or a .mat file is one piece, whatever its size."""
-    files = open_parts(path, options)
     parts = [piece for file in files for piece in file.split(piece_bytes)]
     spread = sorted({round(k * (len(parts) - 1) / (_SAMPLED - 1)) for k in range(_SAMPLED)}) if parts else []
     wanted = dict.fromkeys(files[0].names, False)

@@ -102,7 +102,16 @@ def read_table(
     as_text: Collection[str] = (),
 ) -> Table:
     """Every column, with those in `as_text` kept as spelled; or those of `formats`, read as before."""
-    parts = open_parts(path, options, formats)
+    return read_parts(open_parts(path, options, formats), options, formats, as_text)
+
+
+def read_parts(
+    parts: Sequence[Part],
+    options: ReadSettings,
+    formats: Sequence[ColumnFormat] = (),
+    as_text: Collection[str] = (),
+) -> Table:
+    """`read_table`, of files that are open."""
     size = size_of(parts)
     check_cells(size.rows, len(formats) or size.columns)
     if not formats:

@@ -24,6 +24,7 @@ class Design:
     dense: Array  # [1 + dense features, m]
     sparse: Sparse | None  # [m, sparse features]
     targets: Array  # [outputs, m]
+    weight: Array | None = None  # [m]
     # Every pass over a prefix asks for the same slice, and slicing a sparse matrix copies it.
     _last_slice: dict[tuple[int, int, int], "Design"] = field(default_factory=dict)
 
@@ -36,8 +37,11 @@ class Design:
             return self
         if (part := self._last_slice.get(span)) is None:
             words = None if self.sparse is None else self.sparse[index]
+            weight = None if self.weight is None else self.weight[index]
             self._last_slice.clear()
-            part = self._last_slice[span] = Design(self.dense[:, index], words, self.targets[:, index])
+            part = self._last_slice[span] = Design(
+                self.dense[:, index], words, self.targets[:, index], weight
+            )
         return part
 
     @cached_property
@@ -70,12 +74,13 @@ class Design:
 
 
 def design_of(polynomial: Polynomial, loss: Loss, dtype: Any, rows: Features) -> Design:
-    return Design(polynomial.expand(rows, dtype), sparse(rows), loss.targets(rows.y, dtype))
+    weight = None if rows.data.weight is None else rows.data.weight.astype(dtype)
+    return Design(polynomial.expand(rows, dtype), sparse(rows), loss.targets(rows.y, dtype), weight)
 
 
 def loss_and_gradient(loss: Loss, theta: Array, chunk: Design) -> tuple[float, Array]:
     """The sums over a chunk of the loss and of (h(x) - y) x."""
-    total, error = loss.total(chunk.scores(theta), chunk.targets)
+    total, error = loss.total(chunk.scores(theta), chunk.targets, chunk.weight)
     return total, chunk.gradient(theta, error)
 
 

@@ -42,13 +42,17 @@ class HessianShape:
 def _sums(loss: Loss, shape: HessianShape, theta: Array, chunk: Design) -> tuple[Array, Array]:
     z, x = chunk.scores(theta), chunk.dense_for(theta)
     inner, weights = x[: shape.side], loss.curvature(z)
+    if chunk.weight is not None:
+        weights, inner_weighted = weights * chunk.weight, inner * np.sqrt(chunk.weight)
+    else:
+        inner_weighted = inner
     blocks = np.empty((shape.outputs, shape.side, shape.side))
     for k, root in enumerate(np.sqrt(weights)):
         weighted = inner * root
         blocks[k] = weighted @ weighted.T
     if shape.coupled:
         # Between classes j and k the second derivative is -h_j h_k x x'.
-        spread = (loss.hypothesis(z)[:, None] * inner).reshape(-1, len(chunk))
+        spread = (loss.hypothesis(z)[:, None] * inner_weighted).reshape(-1, len(chunk))
         whole = -(spread @ spread.T).astype(np.float64).reshape(2 * (shape.outputs, shape.side))
         whole[np.arange(shape.outputs), :, np.arange(shape.outputs)] = blocks
         blocks = whole.reshape(1, len(spread), len(spread))

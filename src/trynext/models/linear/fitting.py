@@ -62,7 +62,7 @@ def _from_rows(
     fits = {}
     for degree, penalties in lambdas.items():
         lowered = polynomial.lowered(degree)
-        by_size = dual_ridge(lowered.expand(rows)[1:], rows.y, penalties, sizes)
+        by_size = dual_ridge(lowered.expand(rows)[1:], rows.y, penalties, sizes, rows.data.weight)
         for m, thetas in zip(sizes, by_size, strict=True):
             for penalty, theta in zip(penalties, thetas, strict=True):
                 fits[m, degree, penalty] = LinearModel(lowered, Squared(), theta)
@@ -140,7 +140,7 @@ def _by_descent(
     for m, (degree, penalties) in product(sizes, lambdas.items()):
         start = _zero(zero.polynomial.lowered(degree), zero.loss)
         # A rate that suits the simplest model on all rows is lowered for the others, not refused.
-        strict = m == len(train) and degree <= min(settings.select.degrees)
+        strict = m == len(train) and degree <= min(settings.select.degrees_to_try)
         for penalty in penalties:
             if optimizer.method in STOCHASTIC:
                 model = stochastic_fit(train.between(0, m), start, penalty, optimizer, settings.seed, strict)

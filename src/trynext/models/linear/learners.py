@@ -24,7 +24,7 @@ from trynext.models.linear.model import LinearModel
 from trynext.models.linear.scaling import plausible_targets
 from trynext.models.optimisers.stochastic import STOCHASTIC
 from trynext.numerics.threads import one_blas_thread
-from trynext.settings.selection import LAMBDAS, SelectSettings
+from trynext.settings.selection import LAMBDAS
 
 HIGHEST_DEGREE = 20
 HIGHEST_LAMBDA = 1e7
@@ -63,7 +63,7 @@ class _Regression(Learner):
         return (FIXED_BUDGET + ROW_BUDGET * len(train)) * (1 if self.settings.model == "auto" else ALONE)
 
     def unsupported_reason(self, train: Features) -> str | None:
-        if max(self.settings.select.degrees) > HIGHEST_DEGREE:
+        if max(self.settings.select.degrees_to_try) > HIGHEST_DEGREE:
             return f"Powers above {HIGHEST_DEGREE} are lost to rounding. Lower select.degrees."
         if self.settings.linear.penalty == "l1" and (method := self.settings.optimizer.method) != "auto":
             return (
@@ -81,15 +81,11 @@ class _Regression(Learner):
     def grid(self, train: Features) -> list[Params]:
         """Every degree that the user listed; of the default ones, as many as the budget allows."""
         select, grid = self.settings.select, list[Params]()
-        for degree in sorted({self._lowest_alike(train.schema, degree) for degree in select.degrees}):
+        for degree in sorted({self._lowest_alike(train.schema, degree) for degree in select.degrees_to_try}):
             larger = grid + [
                 {"degree": degree, "lambda": float(each)} for each in sorted(set(select.lambdas))
             ]
-            if (
-                grid
-                and select.degrees == SelectSettings().degrees
-                and self.estimated_cost(train, larger) > self._budget(train)
-            ):
+            if grid and not select.degrees and self.estimated_cost(train, larger) > self._budget(train):
                 break
             grid = larger
         return grid
@@ -98,7 +94,7 @@ class _Regression(Learner):
         """What the grid leaves out for these rows, and settings that have no effect."""
         optimizer, notes = self.settings.optimizer, []
         reached = self.grid(train)[-1]["degree"]
-        if reached < self._lowest_alike(train.schema, max(self.settings.select.degrees)):
+        if reached < self._lowest_alike(train.schema, max(self.settings.select.degrees_to_try)):
             notes.append(
                 f"Polynomials above degree {reached} would be slow on this table and were not tried. "
                 f"Set select.degrees=[{reached + 1}] to try the next."

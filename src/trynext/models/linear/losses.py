@@ -11,6 +11,14 @@ from trynext.numerics.probabilities import CERTAIN, softmax
 from trynext.persistence.stored import Stored
 
 
+def _weighted(values: Array, weight: Array | None) -> Array:
+    return values if weight is None else np.multiply(values, weight, out=values)
+
+
+def _sum(losses: Array, weight: Array | None) -> float:
+    return float(_weighted(losses, weight).sum())
+
+
 @dataclass(frozen=True)
 class Loss(Stored, ABC):
     outputs: int
@@ -21,8 +29,8 @@ class Loss(Stored, ABC):
         """[outputs, m]: y as `total` wants it."""
 
     @abstractmethod
-    def total(self, z: Array, targets: Array) -> tuple[float, Array]:
-        """The sum of the rows' losses, and h(x) - y, which is its derivative by z. Overwrites z."""
+    def total(self, z: Array, targets: Array, weight: Array | None = None) -> tuple[float, Array]:
+        """The sum of weight * loss, and weight * (h(x) - y), which is its derivative by z. Overwrites z."""
 
     @abstractmethod
     def hypothesis(self, z: Array) -> Array:
@@ -48,9 +56,9 @@ class Squared(Loss):
     def targets(self, y: Array, dtype: Any) -> Array:
         return y.astype(dtype)[None]
 
-    def total(self, z: Array, targets: Array) -> tuple[float, Array]:
+    def total(self, z: Array, targets: Array, weight: Array | None = None) -> tuple[float, Array]:
         z -= targets
-        return float(np.square(z).sum()) / 2, z
+        return _sum(np.square(z), weight) / 2, _weighted(z, weight)
 
     def hypothesis(self, z: Array) -> Array:
         return z
@@ -76,14 +84,14 @@ class Sigmoid(Loss):
         positive = np.arange(self.outputs)[:, None] if self.outputs > 1 else np.ones((1, 1), np.int64)
         return 1 - 2 * (y == positive).astype(dtype)
 
-    def total(self, z: Array, targets: Array) -> tuple[float, Array]:
+    def total(self, z: Array, targets: Array, weight: Array | None = None) -> tuple[float, Array]:
         z *= targets
-        beyond = float(np.maximum(z - CERTAIN, 0).sum()) if z.max() > CERTAIN else 0.0
+        beyond = _sum(np.maximum(z - CERTAIN, 0), weight) if z.max() > CERTAIN else 0.0
         odds = np.exp(z.clip(-CERTAIN, CERTAIN, out=z), out=z)
-        total = float(np.log1p(odds).sum()) + beyond
+        total = _sum(np.log1p(odds), weight) + beyond
         odds /= 1 + odds
         odds *= targets
-        return total, odds
+        return total, _weighted(odds, weight)
 
     def hypothesis(self, z: Array) -> Array:
         return 1 / (1 + np.exp(-z.clip(-CERTAIN, CERTAIN)))
@@ -105,14 +113,14 @@ class Softmax(Loss):
     def targets(self, y: Array, dtype: Any) -> Array:
         return (y == np.arange(self.outputs)[:, None]).astype(dtype)
 
-    def total(self, z: Array, targets: Array) -> tuple[float, Array]:
+    def total(self, z: Array, targets: Array, weight: Array | None = None) -> tuple[float, Array]:
         z -= z.max(axis=0)
-        behind = -float(np.einsum("km,km->m", z, targets).sum())
+        behind = -_sum(np.einsum("km,km->m", z, targets), weight)
         h = np.exp(np.maximum(z, -CERTAIN, out=z), out=z)
         sums = h.sum(axis=0)
         h *= 1 / sums
         h -= targets
-        return behind + float(np.log(sums).sum()), h
+        return behind + _sum(np.log(sums), weight), _weighted(h, weight)
 
     def hypothesis(self, z: Array) -> Array:
         return softmax(z, axis=0)

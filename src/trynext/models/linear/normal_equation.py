@@ -17,7 +17,7 @@ from trynext.data.features import Features
 from trynext.features.polynomial import Polynomial
 from trynext.models.linear.gram import gram
 from trynext.models.linear.model import blocks_of
-from trynext.models.linear.scaling import scaled, term_sums, typical_target
+from trynext.models.linear.scaling import is_weighted, scaled, term_sums, typical_target
 
 # Directions whose eigenvalue is below this share of the largest are rounding, and get no weight.
 SINGULAR = 1e-12
@@ -46,12 +46,16 @@ class CrossProducts:
 
 
 def _products(polynomial: Polynomial, shift: float, rows: Features) -> Array:
-    """X'X, and X'y as one more row."""
+    """X'WX, and X'Wy as one more row. W holds the rows' weights, if they have any."""
     sums = np.zeros((polynomial.width + 1, polynomial.width))
     for block in blocks_of(rows, polynomial):
         x = polynomial.expand(rows[block])
+        y = rows.y[block] - shift
+        if rows.data.weight is not None:
+            root = np.sqrt(rows.data.weight[block])
+            x, y = x * root, y * root
         sums[:-1] += gram(polynomial, x)
-        sums[-1] += x @ (rows.y[block] - shift)
+        sums[-1] += x @ y
     return sums
 
 
@@ -64,7 +68,7 @@ def nested_moments(
     spans = (train.between(a, b) for a, b in pairwise([0, *sizes]))
     parts = (span.map_reduce(summarise) if len(span) else np.zeros(1) for span in spans)
     totals: Iterable[Array] = accumulate(parts)
-    if polynomial.width > WIDE:
+    if polynomial.width > WIDE or is_weighted(train):  # terms are scaled by rows, whatever their weights
         sums = term_sums(polynomial, train)
     else:  # X'X holds the sums of the terms and of their squares
         totals = list(totals)
@@ -76,11 +80,12 @@ def nested_moments(
     scaling = np.outer(1 / scale, 1 / scale)
 
     def centred(total: Array, m: int) -> CrossProducts:
-        mean, y_sum = total[0, 1:] / m, total[-1, 0]
+        count = total[0, 0]  # m, or the sum of the weights
+        mean, y_sum = total[0, 1:] / count, total[-1, 0]
         xx = total[1:-1, 1:] - mean[:, None] * total[0, 1:]
         xx *= scaling
         xy = (total[-1, 1:] - mean * y_sum) / scale
-        return CrossProducts(xx, xy, (mean - centre) / scale, shift + y_sum / m, m)
+        return CrossProducts(xx, xy, (mean - centre) / scale, shift + y_sum / count, m)
 
     return polynomial, map(centred, totals, sizes)
 
@@ -97,16 +102,21 @@ def ridge(xx: Array, xy: Array, m: int, lambdas: Sequence[float]) -> Array:
     return (xy @ vectors / (values + np.array(lambdas)[:, None])) @ vectors.T
 
 
-def dual_ridge(x: Array, y: Array, lambdas: Sequence[float], sizes: Sequence[int]) -> Iterator[Array]:
+def dual_ridge(
+    x: Array, y: Array, lambdas: Sequence[float], sizes: Sequence[int], weight: Array | None = None
+) -> Iterator[Array]:
     """For each size, [lambdas, 1, 1 + features] from x, which is [features, m].
 
     With fewer rows than features, the same theta is the smaller problem X'(XX' + lambda I)^-1 y.
     """
     products = x.T @ x
     for m in sizes:
-        means, y_mean = products[:m, :m].mean(axis=0), y[:m].mean()
+        own = np.ones(m) if weight is None else weight[:m]
+        average, root = own / own.sum(), np.sqrt(own)
+        means, y_mean = average @ products[:m, :m], average @ y[:m]
         centred = products[:m, :m] - means
-        centred -= (means - means.mean())[:, None]
-        shares = ridge(centred, y[:m] - y_mean, m, lambdas)
-        shares -= shares.mean(axis=1, keepdims=True)  # which centres x
+        centred -= (means - average @ means)[:, None]
+        centred *= np.outer(root, root)
+        shares = root * ridge(centred, root * (y[:m] - y_mean), m, lambdas)
+        shares -= shares.sum(axis=1, keepdims=True) * average  # which centres x
         yield np.column_stack([y_mean - shares @ means, shares @ x[:, :m].T])[:, None]

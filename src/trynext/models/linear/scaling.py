@@ -46,6 +46,14 @@ def standardising(polynomial: Polynomial, train: Source[Features]) -> Polynomial
     return scaled(polynomial, term_sums(polynomial, train), len(train))
 
 
+def _has_weights(rows: Features) -> bool:
+    return rows.data.weight is not None
+
+
+def is_weighted(train: Source[Features]) -> bool:
+    return train.between(0, 1).map_reduce(_has_weights)
+
+
 def _target_sums(shift: float, rows: Features) -> Array:
     y = rows.y - shift
     return np.array([y.sum(), y @ y])

@@ -47,6 +47,7 @@ def _learn(
     x: Array,
     sparse: tuple[Array, Array, Array],
     y: Array,
+    weight: Array,
     kind: int,
     order: Array,
     rates: Array,
@@ -73,10 +74,10 @@ def _learn(
                 for at in range(starts[i], starts[i + 1]):
                     z += theta[k, dense + columns[at]] * values[at]
                 errors[b, k] = theta[k, 0] + factor * z
-            losses[first + b] = row_loss(kind, errors[b], y[i])
+            losses[first + b] = weight[i] * row_loss(kind, errors[b], y[i])
         for b in range(size):
             i = order[first + b]
-            row, step = x[i, 1:], rate / max(batch, rate * curvature * lengths[b])
+            row, step = x[i, 1:], rate * weight[i] / max(batch, rate * weight[i] * curvature * lengths[b])
             for k in range(outputs):
                 theta[k, 0] -= step * errors[b, k]
                 weights, pull = theta[k, 1:], step * errors[b, k] / factor
@@ -111,6 +112,7 @@ def learn(
     batch: int = 1,
     shrinkage: float = 0.0,
     cautious: bool = True,
+    weight: Array | None = None,
 ) -> Array:
     """Change `theta` in place by the rows in `order`, and return each one's loss from before it was used.
 
@@ -119,4 +121,7 @@ def learn(
     """
     x, kind, curvature = np.ascontiguousarray(dense.T), KINDS[type(loss)], cautious * loss.steepest
     batch, parts = min(batch, len(order)), sparse_parts(sparse, len(y))
-    return _learn(theta, x, parts, y.astype(np.float64), kind, order, rates, batch, shrinkage, curvature)
+    weight = np.ones(len(y)) if weight is None else np.ascontiguousarray(weight, np.float64)
+    return _learn(
+        theta, x, parts, y.astype(np.float64), weight, kind, order, rates, batch, shrinkage, curvature
+    )

@@ -35,7 +35,10 @@ def _places(settings: Settings, folder: Path) -> dict[str, tuple[Path, Path]]:
         source = Path(name).resolve()
         if folder.is_relative_to(source):
             raise InputError(f"The project cannot lie inside its data, {name}. Choose another folder.")
-        places[key] = source, source if source.is_relative_to(folder) else folder / "data" / source.name
+        copy = folder / "data" / source.name
+        if any(copy == taken for _, taken in places.values()):  # as with train/rows.csv and test/rows.csv
+            copy = copy.with_name(f"{key}-{source.name}")
+        places[key] = source, source if source.is_relative_to(folder) else copy
         if escaped(place := str(places[key][1])) != place:
             raise InputError(f"DVC needs paths in UTF-8, which {place!r} is not. Rename it.")
     return places

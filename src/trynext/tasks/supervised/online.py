@@ -159,7 +159,7 @@ class Update:
         costs |= {"recent_cost": recent, "recent_original_cost": recent_original}
         ends, means = self.cost.points()
         return UpdateState(
-            replace(self.predictor, model=self.search.model),
+            replace(self.predictor, model=self.search.model, intervals=None),
             {"rows": rows, "skipped": self.skipped.total(), **costs},
             {"rows": ends, **dict(zip(("cost", "original_cost", "rate"), means, strict=True))},
             summary,

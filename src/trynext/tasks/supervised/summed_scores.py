@@ -23,14 +23,18 @@ BINS, FEWEST_BINS = 12_000, 600
 _LOSSES = ("cost", "rmse", "mae", "log_loss")
 
 
+def _weights(rows: Features) -> Array:
+    return np.ones(len(rows)) if rows.data.weight is None else rows.data.weight
+
+
 def _regression_sums(model: Model, centre: float, rows: Features) -> Array:
     error, y = model.predict(rows) - rows.y, rows.y - centre
-    return np.array([error @ error, np.abs(error).sum(), y.sum(), y @ y])
+    return np.array([error**2, np.abs(error), y, y**2, np.ones(len(y))]) @ _weights(rows)
 
 
 def _regression(model: Model, sample: Evaluation, rows: Source[Features]) -> dict[str, float]:
-    means = rows.map_reduce(partial(_regression_sums, model, float(sample.y.mean()))) / len(rows)
-    squared, absolute, shift, spread = means.tolist()
+    sums = rows.map_reduce(partial(_regression_sums, model, float(sample.y.mean())))
+    squared, absolute, shift, spread = (sums[:-1] / sums[-1]).tolist()
     variance = spread - shift**2
     r2 = 1 - squared / variance if variance > 0 else 0.0
     return {"cost": squared / 2, "rmse": squared**0.5, "mae": absolute, "r2": r2}
@@ -46,14 +50,15 @@ def _edges(probabilities: Array, actual: Array, bins: int) -> Array:
 
 def _class_sums(model: Model, threshold: float, edges: dict[int, Array], rows: Features) -> tuple:
     """The log loss, each class's hits, rows and flags, then each ranked class's [others, own] by bin."""
-    predicted, y = model.predict(rows), rows.y
+    predicted, y, weight = model.predict(rows), rows.y, _weights(rows)
     decided, classes = decide(predicted, threshold), predicted.shape[1]
-    counts = np.array([np.bincount(k, minlength=classes) for k in (y[decided == y], y, decided)])
+    pairs = (y, weight * (decided == y)), (y, weight), (decided, weight)
+    counts = np.array([np.bincount(*pair, minlength=classes) for pair in pairs])
     binned = tuple(
-        np.bincount(2 * np.searchsorted(at, predicted[:, k]) + (y == k), minlength=2 * len(at) + 2)
+        np.bincount(2 * np.searchsorted(at, predicted[:, k]) + (y == k), weight, minlength=2 * len(at) + 2)
         for k, at in edges.items()
     )
-    return float(scores.cross_entropy(y, predicted).sum()), counts, binned
+    return float(scores.cross_entropy(y, predicted) @ weight), counts, binned
 
 
 def _ranking_scores(binned: Array) -> tuple[float, float]:
@@ -75,7 +80,11 @@ def _classification(model: Model, sample: Evaluation, rows: Source[Features]) ->
     covered = [1] if len(ranked) == 1 else np.flatnonzero(actual).tolist()
     kinds = np.array([True, True, False]), np.array([True, False, True])  # found, missed and falsely flagged
     weights = np.column_stack([hits, actual - hits, raised - hits])[covered]
-    values = {"cost": loss / len(rows), "log_loss": loss / len(rows), "accuracy": hits.sum() / len(rows)}
+    total = actual.sum()
+    values = {"cost": loss / total, "log_loss": loss / total, "accuracy": hits.sum() / total}
+    if (decision := sample.metric.decision) and decision.key == "miss_cost":
+        _, missed, false_alarms = weights[0]
+        values[sample.metric.name] = (decision.value * missed + false_alarms) / total
     for score in (scores.precision, scores.recall, scores.f1):
         values[score.__name__] = np.mean([score(*kinds, counts).value for counts in weights])
     rankings = [_ranking_scores(counts) for k, counts in zip(ranked, binned, strict=True) if k in covered]
@@ -87,13 +96,14 @@ def _about(value: float, name: str, sampled: Estimate | None, narrowing: float) 
     if sampled is None:  # the sample lacks a class
         return Estimate(value, 0.0, 1.0)
     below, above = sampled.value - sampled.low, sampled.high - sampled.value
-    if name in _LOSSES and sampled.value > 0:  # a stray row outside the sample widens it too
+    is_loss = name in _LOSSES or name.startswith("miss_cost")
+    if is_loss and sampled.value > 0:  # a stray row outside the sample widens it too
         below, above = below * value / sampled.value, above * value / sampled.value
     # An interval is lopsided only while it is wide.
     low, high = (
         narrowing * (narrowing * side + (1 - narrowing) * max(below, above)) for side in (below, above)
     )
-    least, most = -math.inf if name == "r2" else 0.0, math.inf if name in _LOSSES else 1.0
+    least, most = -math.inf if name == "r2" else 0.0, math.inf if is_loss else 1.0
     return Estimate(value, max(value - low, least), min(value + high, most))
 
 

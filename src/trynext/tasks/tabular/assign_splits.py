@@ -13,11 +13,20 @@ from trynext.data.engines.scan import Scan
 from trynext.data.hashing import row_keys
 from trynext.data.table import Table
 from trynext.data.target import Target
+from trynext.data.weights import row_weights
 from trynext.evaluation.groups import Assign, count_groups, group_keys, split_rows, value_keys
 from trynext.evaluation.partition import CV, DROPPED, TEST, TRAIN, hashed, stratified_order
 from trynext.numerics.runs import counts_of
+from trynext.settings import Settings
 from trynext.settings.data import SplitSettings
 from trynext.tasks.tabular.duplicates import Chance, chance_of_repeats, original_rows
+from trynext.tasks.tabular.given_split import (
+    GivenSplit,
+    follow_parts,
+    named_parts,
+    part_column,
+    part_files,
+)
 from trynext.tasks.tabular.membership import Membership, remembered
 
 # Each chunk of a streamed file may have remarks of its own.
@@ -50,24 +59,39 @@ class SplitAssignment:
     digest: int  # of the usable rows
     notes: tuple[str, ...]  # on how the table was read
     membership: Membership
+    no_weight: int = 0  # rows of weight 0, which were dropped
+    given: GivenSplit | None = None
 
 
 class _Outline(NamedTuple):
     usable: Array
     no_target: int
+    no_weight: int
     arrays: dict[str, Array]  # what the split needs of each usable row
     notes: tuple[str, ...]
     remembered: list[tuple[Array, Array]]  # some of the file's rows, and the hashes of their content
 
 
+def _counts(target: Target, table: Table, known: Array) -> Array:
+    """Whether each row has a target, and a weight above 0."""
+    return known if target.weight is None else known & (row_weights(table[target.weight], known) > 0)
+
+
 def usable_rows(split: SplitSettings, target: Target, table: Table) -> tuple[Array, Array, Array]:
     """y, whether each row has one, and whether it has all that it takes to be split."""
     y, known = target.encode(table)
-    return y, known, known if split.time is None else known & ~table[split.time].blank
+    usable = known if split.time is None else known & ~table[split.time].blank
+    return y, known, usable & _counts(target, table, known)
 
 
 def _outline(
-    split: SplitSettings, target: Target, identity: RowIdentity, rows: int, table: Table, row: Array
+    split: SplitSettings,
+    column: str | None,
+    target: Target,
+    identity: RowIdentity,
+    rows: int,
+    table: Table,
+    row: Array,
 ) -> _Outline:
     y, known, usable = usable_rows(split, target, table)
     answer = y if target.classes else hashed((y + 0.0).view(np.uint64), 0)
@@ -80,17 +104,20 @@ def _outline(
     if split.time is not None:
         arrays["time"] = table[split.time].values
     arrays = {name: values[usable] for name, values in arrays.items()}
+    if column is not None:
+        arrays["part"] = named_parts(table[column].take(usable))
     some = usable & remembered(content, rows)
-    return _Outline(usable, int(np.count_nonzero(~known)), arrays, table.notes, [(row[some], content[some])])
+    no_target = int(np.count_nonzero(~known))
+    no_weight = int(np.count_nonzero(~_counts(target, table, known))) - no_target
+    return _Outline(usable, no_target, no_weight, arrays, table.notes, [(row[some], content[some])])
 
 
-def _outlines(scan: Scan, split: SplitSettings, target: Target, identity: RowIdentity) -> _Outline:
+def _outlines(scan: Scan, settings: Settings, target: Target, identity: RowIdentity) -> _Outline:
     usable, no_target, arrays, notes = np.empty(len(scan), bool), 0, {}, dict.fromkeys(scan.notes)
-    seen = kept = 0
+    seen = kept = no_weight = 0
     contents = []
-    for mask, lacking, found, remarks, some in scan.map(
-        "Splitting", partial(_outline, split, target, identity, len(scan)), None
-    ):
+    outline = partial(_outline, settings.split, part_column(settings), target, identity, len(scan))
+    for mask, lacking, weightless, found, remarks, some in scan.map("Splitting", outline, None):
         count = int(np.count_nonzero(mask))
         notes |= dict.fromkeys(remarks if len(notes) < len(scan.notes) + MOST_LATE_NOTES else ())
         for name, values in found.items():
@@ -99,9 +126,10 @@ def _outlines(scan: Scan, split: SplitSettings, target: Target, identity: RowIde
             arrays[name][kept : kept + count] = values
         usable[seen : seen + len(mask)] = mask
         seen, kept, no_target = seen + len(mask), kept + count, no_target + lacking
+        no_weight += weightless
         contents += some
     arrays = {name: values[:kept] for name, values in arrays.items()}
-    return _Outline(usable, no_target, arrays, tuple(notes), contents)
+    return _Outline(usable, no_target, no_weight, arrays, tuple(notes), contents)
 
 
 def _spread(values: Array, usable: Array, fill: int) -> Array:
@@ -127,7 +155,7 @@ def _expected(scan: Scan, sample: Table, compared: Sequence[str], usable: Array,
 
 def assign_splits(
     scan: Scan,
-    split: SplitSettings,
+    settings: Settings,
     target: Target,
     sample: Table,
     identity: RowIdentity,
@@ -135,16 +163,22 @@ def assign_splits(
     novelty: bool,
 ) -> SplitAssignment:
     """`sample` holds usable rows."""
-    usable, no_target, arrays, notes, contents = _outlines(scan, split, target, identity)
+    split = settings.split
+    usable, no_target, no_weight, arrays, notes, contents = _outlines(scan, settings, target, identity)
     scan.engine.progress("Splitting")
     digest = crc32(arrays["answer"].data, crc32(arrays["key"].data))
     expected = partial(_expected, scan, sample, identity.compared, usable)
     group = original_rows(arrays.pop("key"), arrays["answer"], expected)
     count, copies = len(group), len(group) - count_groups(group)
     strata = arrays.pop("answer") if target.classes else np.zeros_like(arrays.pop("answer"), np.int8)
-    parts, group, newest_first = split_rows(
-        split, group, arrays.pop("name", None), arrays.pop("time", None), strata, assign
-    )
+    known, given = (group, arrays.pop("name", None), arrays.pop("time", None), strata, assign), None
+    if "part" in arrays:
+        (parts, group, newest_first), given = follow_parts(
+            split, arrays["part"], part_files(settings), *known
+        )
+    else:
+        parts, group, newest_first = split_rows(split, *known)
+    del known
     if novelty:
         parts[(parts == TRAIN) & (strata == 1)] = DROPPED
 
@@ -172,10 +206,12 @@ def assign_splits(
         groups=tuple(groups),
         held_out=counts_of(strata[(parts == CV) | (parts == TEST)], max(len(target.classes), 1)),
         no_target=no_target,
-        no_time=len(usable) - count - no_target,
+        no_time=len(usable) - count - no_target - no_weight,
         unwanted=count - sum(sizes),
         copies=copies,
         digest=digest,
         notes=notes,
         membership=Membership.of(content, file_parts[row]),
+        no_weight=no_weight,
+        given=given,
     )

@@ -15,6 +15,7 @@ from trynext.errors import InputError
 from trynext.numerics.threads import cores
 from trynext.settings import Settings
 from trynext.tasks.job import Job
+from trynext.tasks.tabular.given_split import part_files
 
 Opened = TypeVar("Opened")
 
@@ -27,14 +28,16 @@ MOST_EXPANSION = 40
 
 def _opened(read: Callable[..., Opened], settings: Settings) -> Opened:
     """Groups keep their spelling. Dropped columns keep their kinds, on which the split rests, if they can."""
-    path, split = Path(str(settings.data.path)), settings.split
-    as_text = {split.group} - {None, split.time}
+    from trynext.tasks.tabular.part_files import open_files
+
+    files, split = open_files(settings), settings.split
+    as_text = {split.group, split.column} - {None, split.time}
     try:
-        return read(path, settings.read, as_text=as_text)
+        return read(files, settings.read, as_text=as_text)
     except InputError:
         if not settings.data.drop:
             raise
-    return read(path, settings.read, as_text=as_text | (set(settings.data.drop) - {split.time}))
+    return read(files, settings.read, as_text=as_text | (set(settings.data.drop) - {split.time}))
 
 
 def without_dropped(table: Table, drop: Collection[str]) -> Table:
@@ -50,9 +53,12 @@ def notes_without(notes: Iterable[str], drop: Collection[str]) -> tuple[str, ...
 
 def table_of(job: Job) -> Table:
     """All of the table, in memory."""
-    from trynext.data.readers.reading import read_table
+    from trynext.data.readers.reading import read_parts
+    from trynext.tasks.tabular.part_files import with_part_files
 
-    return _opened(read_table, job.settings) if job.table is None else job.table
+    return (
+        _opened(read_parts, job.settings) if job.table is None else with_part_files(job.table, job.settings)
+    )
 
 
 def engine_name(job: Job) -> str:
@@ -61,12 +67,16 @@ def engine_name(job: Job) -> str:
         return settings.engine
     if settings.dask.address is not None:
         return "dask"
-    path, limit = Path(str(settings.data.path)), settings.stream.above_mb * MB
-    if job.table is not None or (path.is_file() and path.stat().st_size * MOST_EXPANSION < limit):
+    paths = [Path(str(path)) for path in (settings.data.path, *part_files(settings).values())]
+    limit = settings.stream.above_mb * MB
+    if job.table is not None or (
+        all(map(Path.is_file, paths)) and sum(path.stat().st_size for path in paths) * MOST_EXPANSION < limit
+    ):
         return "memory"
-    from trynext.data.readers.pieces import estimate_size
+    from trynext.data.readers.reading import size_of
+    from trynext.tasks.tabular.part_files import open_files
 
-    size = estimate_size(path, settings.read)
+    size = size_of(open_files(settings))
     return "stream" if 8 * size.rows * size.columns > limit else "memory"
 
 
@@ -106,13 +116,13 @@ def open_scan(
         with open_engine(job, name) as engine:
             yield held(table, engine, piece_bytes // 8)
     else:
-        from trynext.data.readers.pieces import open_pieces
+        from trynext.data.readers.pieces import pieces_of
 
-        found = _opened(partial(open_pieces, piece_bytes=piece_bytes), settings)
+        found = _opened(partial(pieces_of, piece_bytes=piece_bytes), settings)
         with open_engine(job, name) as engine:
             yield scan_of(engine, found.pieces, formats or found.formats, starts, notes=tuple(found.notes))
 
 
 def open_table(job: Job) -> AbstractContextManager[Scan]:
     name = engine_name(job)
-    return open_scan(job, name, table_of(job) if name == "memory" else job.table, None)
+    return open_scan(job, name, table_of(job) if name == "memory" or job.table is not None else None, None)
