@@ -1,6 +1,7 @@
 """Numbers, counts and names as they are written for users."""
 
 import math
+import re
 from collections.abc import Container, Sequence
 
 
@@ -35,6 +36,11 @@ def listed(names: Sequence[str], most: int = 8) -> str:
 def input_heading(name: str, taken: Container[str]) -> str:
     """The heading of a user's column that stands beside columns of ours."""
     return f"{name} (input)" if name in taken else name
+
+
+def printable(text: str) -> str:
+    """Without the control characters that a terminal would obey."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
 
 
 def escaped(text: str) -> str:

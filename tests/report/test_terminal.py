@@ -1,8 +1,11 @@
 import pytest
+from diagnosed import LOGIT, labels, table
 from report_samples import AWKWARD_NAMES, outcomes_named
 from rich.console import Console
+from task_runs import run_task
 
 from trynext.evaluation.scores import Estimate
+from trynext.report.digest import Digest
 from trynext.report.terminal import summary
 from trynext.tasks.outcomes import Scores
 
@@ -43,3 +46,10 @@ def test_a_test_score_that_is_clearly_worse_than_cv_is_remarked_on(test, told):
         intervals={part: {"log_loss": Estimate(v, v - 0.03, v + 0.03)} for part, v in scores.items()},
     )
     assert ("clearly worse" in printed(outcomes_named("age") | {"train": train})) == told
+
+
+def test_the_remark_is_made_under_the_error_metric_too():
+    frame = table(lambda x, rng: labels(x[:, 0], rng, noise=0.05), 300).assign(day=range(300))
+    frame.loc[240:, "y"] = frame.y.map({"yes": "no", "no": "yes"})
+    run = run_task("auto", frame, "data.target=y", "metric=error", "split.time=day", *LOGIT, until="train")
+    assert "worse_on_test" in [finding.kind for finding in Digest.of(vars(run)).findings]

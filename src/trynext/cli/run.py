@@ -21,7 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 @contextmanager
-def _folder(given: Path | None, parent: str) -> Iterator[Path]:
+def out_folder(given: Path | None, parent: str) -> Iterator[Path]:
     from trynext.pipeline.publishing import new_folder
 
     out = given or new_folder(Path(parent))
@@ -96,7 +96,7 @@ def run(arguments: Namespace) -> int | None:
 
         print(commented(request.params(project_root())), end="")
         return None
-    with _folder(arguments.out, "sweeps" if arguments.multirun else "runs") as out:
+    with out_folder(arguments.out, "sweeps" if arguments.multirun else "runs") as out:
         if arguments.multirun:
             return _sweep(request, out)
         _once(request, out)

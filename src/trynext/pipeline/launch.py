@@ -2,8 +2,8 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from trynext.data.overwriting import refuse_overwrite
@@ -15,6 +15,7 @@ from trynext.pipeline.params import as_params, commented
 from trynext.pipeline.publishing import read_record, replace_text, run_folder
 from trynext.pipeline.runner import Run
 from trynext.pipeline.stage_table import stages_of
+from trynext.settings import Settings
 
 SETTINGS, TIMINGS = "settings.yaml", "timings.json"
 
@@ -61,15 +62,24 @@ def track(run: Run, folder: Path, name: str, tags: Mapping[str, str]) -> bool:
     return False
 
 
+def building(settings: Settings, out: Path, more: Sequence[str] = ()) -> AbstractContextManager[Path]:
+    """The folder in which a run is built before it moves to `out`. `more` are files beyond the stages'."""
+    files = [*(file for stage in stages_of(settings.task) for file in stage.files), TIMINGS, SETTINGS, *more]
+    if settings.task != "ocr":
+        refuse_overwrite([out / file for file in files], list(map(Path, data_files(settings).values())))
+    return run_folder(out, files)
+
+
+def write_records(run: Run, built: Path) -> None:
+    (built / SETTINGS).write_text(commented(as_params(run.settings)), encoding="utf-8")
+    add_timings(built, run.timings)
+
+
 def publish(run: Run, out: Path, store: Path | None = None) -> None:
     """Run the stages into `out`."""
-    files = [*(file for stage in stages_of(run.settings.task) for file in stage.files), TIMINGS, SETTINGS]
-    if run.settings.task != "ocr":
-        refuse_overwrite([out / file for file in files], list(map(Path, data_files(run.settings).values())))
-    with run_folder(out, files) as built:
+    with building(run.settings, out) as built:
         run.all_stages(built, store)
-        (built / SETTINGS).write_text(commented(as_params(run.settings)), encoding="utf-8")
-        add_timings(built, run.timings)
+        write_records(run, built)
     warn_of_moved_rows(run.settings, run.outcomes, out)
 
 

@@ -63,6 +63,7 @@ class Run:
         with self.display.step(doing):
             yield
         self.timings[name] = round(time.perf_counter() - start, 3)
+        self.display.finished(name, self.outcomes)
 
     def compute(self, stage: PipelineStage, out: Path) -> Outcome:
         hidden = {name: Undeclared(name) for name in Settings.__struct_fields__ if name not in stage.sections}
@@ -118,7 +119,7 @@ class Run:
         for stage in stages:
             with self.timed(stage.name, stage.doing):
                 outcome = self.compute(stage, out) if store is None else self._shared(stage, out, store)
-            self.outcomes[stage.name] = outcome
+                self.outcomes[stage.name] = outcome
 
         if report:
             with self.timed(last.name, last.doing):

@@ -29,6 +29,7 @@ def test_the_budget_trims_the_default_degrees_and_says_so():
     assert degrees(learner, rows) == [1] and "select.degrees=[2]" in learner.notes(rows)[0]
     assert degrees(LogisticRegression(settings_for("logistic")), rows) == [1, 2, 3]
     assert degrees(LogisticRegression(settings_for(select__degrees=[1, 3])), rows) == [1, 3]
+    assert degrees(LogisticRegression(settings_for(select__degrees=[1, 2, 3])), rows) == [1, 2, 3]
 
 
 def test_a_degree_that_adds_nothing_is_not_fitted_twice():

@@ -67,19 +67,15 @@ def test_a_fitted_curve_for_each_level_and_none_for_three_columns():
     assert drawn(frame.assign(z=random.normal(size=200)), "model=linear") == []
 
 
-def test_a_refit_knows_the_newest_rows_and_changes_no_score():
+def test_by_time_the_saved_model_knows_the_newest_rows_and_the_scored_one_does_not():
     day = np.arange(300.0)
     x = np.random.default_rng(0).normal(size=300)
     frame = pd.DataFrame({"day": pd.to_datetime(day, unit="D"), "x": x, "y": x + day / 20})
-    keys = "model=boosted_trees", "split.time=day"
-    plain, refitted = ([*stages(frame, *keys, f"select.refit={refit}")][-1] for refit in (False, True))
-    newest = from_frame(frame.tail(20), plain.predictor.formats)
-    stale, fresh = (
-        np.abs(run.predictor.predict(newest).columns["prediction"] - frame.y.tail(20)).mean()
-        for run in (plain, refitted)
-    )
-    assert plain.metrics == refitted.metrics and fresh < 1 < 4 < stale
-    assert plain.findings[0].kind == "refit" and "select.refit=true" in plain.findings[0].message
+    run = [*stages(frame, "model=boosted_trees", "split.time=day")][-1]
+    newest = from_frame(frame.tail(20), run.predictor.formats)
+    fresh = np.abs(run.predictor.predict(newest).columns["prediction"] - frame.y.tail(20)).mean()
+    assert fresh < 1 < 4 < run.metrics["test"]["mae"]
+    assert run.findings[0].kind == "refit" and "300 rows" in run.findings[0].message
 
 
 def test_an_estimator_from_a_file_is_diagnosed_saved_and_loaded_only_with_trust(cli, tmp_path):

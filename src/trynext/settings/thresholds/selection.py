@@ -24,8 +24,6 @@ class Budgets:
     REMEDIES, REMEDIES_PER_ROW, UNSPENT_SEARCH = 0.5, 1.5e-5, 2 / 3
     # A runner-up that may be ahead is searched alone, for up to this many times the search's budget.
     RUNNER_UP = 2
-    # Cross-validating the gains that few CV rows show.
-    CONFIRMING = 1.0
     # Permutation importance, and what shuffling costs for each cell and row beside the prediction.
     IMPORTANCE, IMPORTANCE_PER_ROW, SHUFFLING_CELL, SHUFFLING_ROW = 0.12, 5e-6, 3e-8, 1e-7
     # The fewest and the most that it uses, whatever the budget.

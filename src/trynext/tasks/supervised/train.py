@@ -44,7 +44,9 @@ def _evaluation(experiment: Experiment, model: Model, rows: Features) -> Evaluat
     return Evaluation(rows, model.predict(rows), experiment.metric, experiment.chosen.threshold)
 
 
-def _training(job: Job, experiment: Experiment, saved: FinalFit, intervals: Intervals) -> Training:
+def _training(
+    job: Job, experiment: Experiment, saved: FinalFit, intervals: Intervals, test: Evaluation
+) -> Training:
     reference = reference_of(experiment.learned_from, experiment.evaluation, job.settings)
     predictor = SupervisedPredictor(
         saved.encoder,
@@ -53,7 +55,9 @@ def _training(job: Job, experiment: Experiment, saved: FinalFit, intervals: Inte
         experiment.chosen.threshold,
         reference=reference,
     ).calibrated(experiment.evaluation)
-    return Training(predictor=predictor, metrics=point_values(intervals), intervals=intervals)
+    return Training(
+        predictor=predictor, metrics=point_values(intervals), intervals=intervals, test_score=test.score()
+    )
 
 
 def _in_memory(job: Job, experiment: Experiment, split: TableSplit) -> SupervisedTraining:
@@ -72,23 +76,25 @@ def _in_memory(job: Job, experiment: Experiment, split: TableSplit) -> Supervise
     if job.settings.select.refit or split.by_time:
         job.progress("fitting all rows")
         saved = final_fit(experiment, split.test.data.joined(experiment.learned_from))
-    training = _training(job, experiment, saved, dict(zip(PARTS, map(all_scores, evaluations), strict=False)))
+    intervals = dict(zip(PARTS, map(all_scores, evaluations), strict=False))
+    training = _training(job, experiment, saved, intervals, evaluations[-1])
     refitted_on = None if saved is scored else len(saved.rows)
     return SupervisedTraining(training, scored, None, scored.encoder.oddities(test), refitted_on)
 
 
 def _from_sources(job: Job, experiment: Experiment, split: TableSplit) -> SupervisedTraining:
     assert split.whole is not None
-    samples = split.train, split.cv, split.test
     with sources(split, job) as parts:
         fit = fit_on_all(job, experiment, parts[0])
+        samples = [_evaluation(experiment, fit.model, rows) for rows in (split.train, split.cv, split.test)]
         intervals = {
-            name: score_whole_part(fit.model, _evaluation(experiment, fit.model, sample), rows, groups)
+            name: score_whole_part(fit.model, sample, rows, groups)
             for name, sample, rows, groups in zip(PARTS, samples, parts, split.whole.groups, strict=False)
         }
         oddities = dict(sorted(parts[2].map_reduce(partial(_oddities, split.encoder)).items()))
     scored = FinalFit(split.encoder, fit.model, split.train, fit.model)
-    return SupervisedTraining(_training(job, experiment, scored, intervals), scored, fit, oddities, None)
+    training = _training(job, experiment, scored, intervals, samples[-1])
+    return SupervisedTraining(training, scored, fit, oddities, None)
 
 
 def run(job: Job) -> SupervisedTraining:
