@@ -7,11 +7,10 @@ from typing import Literal
 from trynext.diagnostics.by_refitting.curve import overfit
 from trynext.diagnostics.by_refitting.remedies import RemedyResult
 from trynext.evaluation.scores import Estimate
-from trynext.settings.thresholds import ROUNDING
 from trynext.settings.thresholds.verdict import VerdictLimits
 
 VerdictName = Literal["high_bias", "high_variance", "both", "good_fit", "no_signal", "inconclusive"]
-Doubt = Literal["few_rows", "signal", "baseline", "remedy", "curve", "goal"]
+Doubt = Literal["one_class", "few_rows", "signal", "baseline", "remedy", "curve", "goal"]
 
 NOTHING = Estimate(0.0, 0.0, 0.0)
 
@@ -23,6 +22,7 @@ def is_rounding(loss: float, baseline: float) -> bool:
 @dataclass(frozen=True, kw_only=True)
 class FitSummary:
     enough_rows: bool
+    one_class: bool = False  # among the training rows
     baseline: float
     train: float
     cv: Estimate
@@ -31,7 +31,8 @@ class FitSummary:
     lead: Estimate  # of the best known model over the baseline
     beats_baseline: bool  # whether the chosen model clearly does
     remedies: tuple[RemedyResult, ...] = ()
-    fall: Estimate | None = None  # over the last part of the learning curve
+    missed: Estimate = NOTHING  # the gain from a new feature or a naive forecast, which only bias leaves
+    fall: Estimate | None = None  # over the last part of the learning curve, if it has one
     more_rows: Estimate = NOTHING  # the gain expected from four times the rows
     most_rows: float = 0.0  # the gain expected from as many rows as one could hope for
     goal: float | None = None
@@ -39,29 +40,25 @@ class FitSummary:
     by_time: bool = False  # drift then widens the gap, which says little about overfitting
 
     @property
-    def margin(self) -> float:
-        """The largest difference that does not matter."""
-        best = self.cv.value - max([0.0, *(remedy.gain.value for remedy in self.remedies)])
-        return self.tolerance * max(self.baseline - best, VerdictLimits.LEAST_SPAN * self.baseline)
-
-    @property
     def is_exact(self) -> bool:
         """Whether what error is left is no more than rounding."""
         return is_rounding(self.cv.value, self.baseline)
 
-    def matters(self, gain: Estimate) -> bool:
-        return gain.low > 0 and gain.value > max(self.margin, ROUNDING * self.baseline)
+    @property
+    def margin(self) -> float:
+        """The largest gain that is no fault: a share of the error that is left."""
+        return max(self.tolerance * self.cv.value, VerdictLimits.EXACT * self.baseline)
 
-    def is_notable(self, gain: Estimate) -> bool:
-        """Whether a clear gain is large beside the error that is left, however small that is."""
-        return gain.low > 0 and gain.value > VerdictLimits.NOTABLE_CUT * self.cv.value and not self.is_exact
+    def matters(self, gain: Estimate) -> bool:
+        return gain.low > 0 and gain.value > self.margin
 
     def helps(self, gain: Estimate) -> bool:
-        return self.enough_rows and (self.matters(gain) or self.is_notable(gain))
+        """Whether a step that costs only a run is worth advising."""
+        return self.enough_rows and gain.low > 0 and gain.value > VerdictLimits.ADVISED * self.margin
 
     @property
     def has_gap(self) -> bool:
-        return self.matters(self.gap) and self.cv.value - self.train > self.margin
+        return self.cv.value - self.train > self.margin
 
     @property
     def promising(self) -> int | None:
@@ -81,42 +78,19 @@ class FitSummary:
 
     @property
     def has_signal(self) -> bool:
-        return self.ranking.low > 0.5 or self.matters(self.lead)
-
-    @property
-    def curve_is_open(self) -> bool:
-        """Whether more rows might matter, for all that the curve shows."""
-        return self.fall is None or (
-            self.more_rows.value > VerdictLimits.OPEN_CURVE * self.margin and self.has_gap
-        )
+        return self.ranking.low > 0.5 or self.matters(self.lead) or self.matters(self.missed)
 
 
-def _faults_shown(fit: FitSummary) -> tuple[int | None, int | None]:
-    """The best remedy that shows bias, and the best that shows variance."""
-    bias = variance = None
-    apart = fit.cv.value - fit.train
-    for index, remedy in sorted(
-        enumerate(fit.remedies), key=lambda pair: (pair[1].advised, pair[1].gain.value)
-    ):
-        if not fit.matters(remedy.gain):
-            continue
-        gain, margin = remedy.gain, fit.margin
-        if remedy.train >= fit.train:  # it fits the training rows no better, so it has cured overfitting
-            cured = gain.value
-        elif (
-            fit.by_time or not fit.has_gap or (remedy.same_family and fit.train - remedy.train >= gain.value)
-        ):
-            cured = 0.0
-        elif gain.value < apart:  # its CV error is above our train error
-            cured = gain.value
-        else:
-            cured = min(apart, overfit(fit.cv.value, fit.gap.value))
-        beyond = gain.value - cured
-        if beyond >= cured or (beyond > margin and gain.low > cured):
-            bias = index
-        if cured > min(beyond, margin):
-            variance = index
-    return bias, variance
+def _overfitting_cured(fit: FitSummary, remedy: RemedyResult) -> float:
+    """How much of a remedy's gain comes from fitting less noise. The rest is bias removed."""
+    gain, apart = remedy.gain.value, fit.cv.value - fit.train
+    if remedy.cures:
+        return gain if remedy.cures == "variance" else 0.0
+    if remedy.train >= fit.train:  # it fits the training rows no better
+        return gain
+    if fit.by_time or not fit.has_gap or (remedy.same_family and fit.train - remedy.train >= gain):
+        return 0.0
+    return gain if gain < apart else min(apart, overfit(fit.cv.value, fit.gap.value))
 
 
 @dataclass(frozen=True)
@@ -125,41 +99,31 @@ class Faults:
     variance: bool = False
     rows_would_help: bool = False
     # Indices into the remedies.
-    bias_remedy: int | None = None  # the one that shows the bias; None if the goal does
+    bias_remedy: int | None = None  # the one that shows the bias; None if `missed` or the goal does
     variance_remedy: int | None = None
     unproven: int | None = None  # one worth trying, where none clearly helps
 
 
 def find_faults(fit: FitSummary) -> Faults:
-    bias_remedy, variance_remedy = _faults_shown(fit)
-    falling, more = fit.fall is not None and fit.fall.low > 0, fit.more_rows
-    # A forecast near the margin counts only if it is fairly sure.
-    sure = min(more.value, max(4 * more.low, more.value / 2))
-    rows_would_help = falling and fit.has_gap and sure > fit.margin
-    bias, variance = bias_remedy is not None, variance_remedy is not None or rows_would_help
-
-    avoidable = max(overfit(fit.cv.value, fit.gap.value), more.value)
-    if (
-        bias_remedy is not None
-        and avoidable < VerdictLimits.LESSER_FAULT * fit.remedies[bias_remedy].gain.value
-    ):
-        variance, variance_remedy, rows_would_help = False, None, False
-
-    unproven = None if any(fit.helps(remedy.gain) for remedy in fit.remedies) else fit.promising
-    if unproven is not None:
-        hopeful = fit.remedies[unproven]
-        if hopeful.gain.value >= VerdictLimits.BEYOND_VARIANCE * avoidable:
-            variance = rows_would_help = False
-        elif fit.has_gap and hopeful.train >= fit.train:
-            variance = variance or avoidable > VerdictLimits.GROSS_OVERFIT * fit.margin
+    bias_remedy = variance_remedy = None
+    for index, remedy in sorted(enumerate(fit.remedies), key=lambda at: (at[1].advised, at[1].gain.value)):
+        if fit.matters(remedy.gain):
+            cured = _overfitting_cured(fit, remedy)
+            beyond = remedy.gain.value - cured
+            if beyond >= cured or (beyond > fit.margin and remedy.gain.low > cured):
+                bias_remedy = index
+            if cured > min(beyond, fit.margin):
+                variance_remedy = index
+    # The forecast's value decides, not its lower bound, which comes and goes with the split.
+    rows_would_help = fit.has_gap and fit.more_rows.value > fit.margin
+    bias = bias_remedy is not None or fit.matters(fit.missed)
 
     if (shortfall := fit.shortfall) and fit.matters(shortfall):
         cured = fit.remedies[variance_remedy].gain.value if variance_remedy is not None else 0.0
-        within_reach = max(cured, fit.most_rows if falling else 0.0)
-        if shortfall.value - within_reach > fit.margin:
-            bias = True
-        elif not bias:
-            variance, rows_would_help = True, rows_would_help or variance_remedy is None
+        bias = bias or shortfall.value - max(cured, fit.most_rows) > fit.margin
+        rows_would_help = rows_would_help or (not bias and variance_remedy is None)
+    unproven = None if any(fit.helps(remedy.gain) for remedy in fit.remedies) else fit.promising
+    variance = variance_remedy is not None or rows_would_help
     return Faults(bias, variance, rows_would_help, bias_remedy, variance_remedy, unproven)
 
 
@@ -167,6 +131,7 @@ Rule = tuple[VerdictName, Doubt | None, Callable[[FitSummary, Faults], bool]]
 # The first rule that holds gives the verdict. A doubt is a fault that would matter if it were real, which
 # the rows can neither show nor rule out.
 RULES: tuple[Rule, ...] = (
+    ("inconclusive", "one_class", lambda fit, _: fit.one_class),
     ("inconclusive", "few_rows", lambda fit, _: not fit.enough_rows),
     ("no_signal", None, lambda fit, _: not fit.has_signal and fit.ranking.high < VerdictLimits.WEAK_SIGNAL),
     ("inconclusive", "signal", lambda fit, _: not fit.has_signal),
@@ -176,7 +141,7 @@ RULES: tuple[Rule, ...] = (
     ("inconclusive", "baseline", lambda fit, _: not fit.beats_baseline),
     ("inconclusive", "goal", lambda fit, _: (fit.shortfall or NOTHING).value > fit.margin),
     ("inconclusive", "remedy", lambda fit, _: fit.promising is not None),
-    ("inconclusive", "curve", lambda fit, _: fit.curve_is_open),
+    ("inconclusive", "curve", lambda fit, _: fit.fall is None),
     ("good_fit", None, lambda *_: True),
 )
 

@@ -80,6 +80,12 @@ def cut_by_time(
     wanted = (-(-np.arange(SplitLimits.SPANS) * len(order) // SplitLimits.SPANS)).astype(starts.dtype)
     edges = np.append(starts, np.int32(len(order)))[np.searchsorted(starts, wanted)]
     span[order] = np.repeat(np.arange(SplitLimits.SPANS, dtype=np.int16), np.diff(edges, append=len(order)))
+    # A coarse time, such as a year, is dealt at random into several spans, or it would count as one row.
+    for k in np.flatnonzero(sizes >= 2 * len(order) / SplitLimits.PIECES):
+        rows = order[starts[k] : starts[k] + sizes[k]]
+        pieces = np.uint64(int(sizes[k]) * SplitLimits.PIECES // len(order))
+        span[rows] += (hashed(rows if groups is None else groups[rows], 0) % pieces).astype(np.int16)
+        rows[:] = rows[np.argsort(span[rows], kind="stable")]
     return parts, 3 * span + parts, order[::-1]
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from trynext.arrays import Array
 from trynext.evaluation.scores import Estimate, Score
+from trynext.settings.thresholds.verdict import TimeLimits
 
 
 def standard_error(influence: Array, group: Array) -> tuple[float, int]:
@@ -15,6 +16,12 @@ def standard_error(influence: Array, group: Array) -> tuple[float, int]:
     if groups < 2:
         return math.inf, groups
     return math.sqrt(groups / (groups - 1) * float(sums @ sums)) / len(influence), groups
+
+
+def periods(spans: Array) -> Array:
+    """Spans of time, which are numbered in order, merged into a few long groups."""
+    distinct, rank = np.unique(spans, return_inverse=True)
+    return rank * TimeLimits.PERIODS // len(distinct)
 
 
 def critical_value(groups: int, tries: int = 1) -> float:

@@ -18,6 +18,9 @@ class CurvesSettings(Section, frozen=True):
 class DiagnoseSettings(Section, frozen=True):
     goal: Annotated[float | None, about("The score that you need, in the metric.")] = None
     tolerance: Annotated[
-        float, about("A share of the gain over the baseline that is too small to matter.", ge=0, lt=1)
-    ] = 0.05
+        float, about("A gain under this share of the error that is left is no fault.", ge=0, lt=1)
+    ] = 0.04
     effort: Annotated[float, about("Multiplies the work allowed for trying remedies.", gt=0)] = 1.0
+    search: Annotated[
+        float, about("Multiplies the work of the search for features; 0 turns it off.", ge=0)
+    ] = 1.0

@@ -80,6 +80,11 @@ class Extrapolation:
         """For a like model with this loss, which is taken to gain as much, but no more than it has."""
         return replace(self, room=np.minimum(self.room, loss), loss=loss)
 
+    def gaining(self, gain: float) -> "Extrapolation":
+        """The same shapes, scaled so that four times the rows gain about this much."""
+        scale = max(gain, ROUNDING * self.loss) / self.expected_gain(4).value
+        return replace(self, room=np.minimum(self.room * scale, self.loss))
+
     def factors_needed(self, gain: float) -> Estimate:
         """How many times the rows would gain this much; infinite beyond `ForecastLimits.FARTHEST`."""
         factors = np.geomspace(1.05, ForecastLimits.FARTHEST, 30)
@@ -159,6 +164,18 @@ def no_forecast_reason(curve: Curve) -> NoForecast | None:
     if 1.96 * _fit(curve, first, last).noise > ForecastLimits.WIDEST_MARGIN * curve.cv[-1]:
         return "noisy"
     return None
+
+
+def gain_with_new_choice(by_curve: float, curve: Curve, flexible_lead: float) -> float:
+    """What four times the rows gain where the model is then chosen again, from among all families.
+
+    A curve follows one model, and misses that more rows favour a more flexible one. So this rests on the
+    median of three estimates whose errors differ: the curve's, a share of what overfitting costs, and the
+    lead that flexible models already have over the simplest family.
+    """
+    overfitting = overfit(float(curve.cv[-1]), curve.gap.value) if curve.gap else 0.0
+    estimates = by_curve, ForecastLimits.CURED_AT_4X * overfitting, flexible_lead
+    return ForecastLimits.REALISED * float(np.median(estimates))
 
 
 def extrapolate(curve: Curve) -> Extrapolation | None:

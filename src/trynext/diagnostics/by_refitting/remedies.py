@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal
 
+from trynext.evaluation.intervals import periods
 from trynext.evaluation.joint_gains import joint_gains
 from trynext.evaluation.scores import Estimate
 from trynext.models.learner import Remedy
@@ -18,6 +20,7 @@ class RemedyResult(Stored):
     train: float  # as a loss
     same_family: bool = False  # as the chosen model, so that their train errors compare
     advised: bool = True  # whether the advice would show it, if it helps
+    cures: Literal["bias", "variance"] | None = None  # where its nature says, whatever its train error
 
 
 def measure_remedies(
@@ -25,12 +28,15 @@ def measure_remedies(
 ) -> list[RemedyResult]:
     pairs, metric = list(fitted), scorer.metric
     own, theirs = scorer.evaluation(chosen), [scorer.evaluation(finalist) for _, finalist in pairs]
-    together = joint_gains(metric, [each.score() for each in theirs], own.score(), own.group)
+    group = own.group if own.data.time is None else periods(own.group)
+    together = joint_gains(metric, [each.score() for each in theirs], own.score(), group)
     return [
         RemedyResult(
             remedy,
             finalist,
-            joint if remedy.tries is None else evaluation.gain_over(own, remedy.tries),
+            joint
+            if remedy.tries is None
+            else metric.gain(evaluation.score(), own.score(), group, remedy.tries),
             metric.loss(finalist.candidate.train),
             finalist.candidate.model == chosen.candidate.model,
         )

@@ -9,6 +9,7 @@ from trynext.evaluation import scores
 from trynext.evaluation.evaluation import Evaluation
 from trynext.evaluation.intervals import share_interval, standard_error
 from trynext.evaluation.scores import Estimate
+from trynext.evaluation.strangeness import deviations, label_odds
 from trynext.settings.thresholds.errors import LabelLimits
 
 MOST_SUSPECTS = 5000
@@ -17,15 +18,6 @@ MOST_SUSPECTS = 5000
 def _most_suspect(strangeness: Array, least: float) -> Array:
     order = np.argsort(-strangeness, kind="stable")[:MOST_SUSPECTS]
     return order[strangeness[order] >= least]
-
-
-def deviations(y: Array, predicted: Array) -> Array:
-    """Each error as a multiple of the typical error of rows with a like prediction."""
-    errors, typical = np.abs(y - predicted), np.empty(len(y))
-    for like in np.array_split(np.argsort(predicted, kind="stable"), max(min(len(y) // 100, 10), 1)):
-        typical[like] = np.quantile(errors[like], 0.68)  # a Gaussian's standard deviation
-    least = max(LabelLimits.LEAST_TYPICAL * float(np.quantile(errors, 0.68)), 1e-3 * float(y.std()), 1e-300)
-    return errors / np.maximum(typical, least)
 
 
 def suspects(evaluation: Evaluation) -> dict[str, Array | list]:
@@ -41,9 +33,7 @@ def suspects(evaluation: Evaluation) -> dict[str, Array | list]:
             "typical_errors_away": away[found].round(1),
         }
     given = predicted[np.arange(len(rows)), rows.y]
-    found = _most_suspect(
-        predicted.max(axis=1) / np.maximum(given, scores.LEAST_PROBABILITY), LabelLimits.ODDS
-    )
+    found = _most_suspect(label_odds(rows.y, predicted), LabelLimits.ODDS)
     return {
         "row": rows.row[found],
         "label": [classes[k] for k in rows.y[found]],
@@ -52,41 +42,48 @@ def suspects(evaluation: Evaluation) -> dict[str, Array | list]:
     }
 
 
-def _is_sure_of_classes(wrong: Array, predicted: Array) -> bool:
-    """A model that is sure of one class only has found no more than a base rate."""
-    called, sure = predicted.argmax(axis=1), 0
+def _depths(predicted: Array) -> Array:
+    """Each row's place among those that are given the same class: 0 is the surest, and 1 the least sure."""
+    called, depth = predicted.argmax(axis=1), np.empty(len(predicted))
     for k in np.unique(called):
         members = np.flatnonzero(called == k)
-        surest = members[np.argsort(-predicted[members, k], kind="stable")[: len(members) // 3]]
-        sure += len(members) >= LabelLimits.FEWEST_CALLED and wrong[surest].mean() <= LabelLimits.SURE
-    return sure >= max(2, predicted.shape[1] / 2)
+        depth[members[np.argsort(-predicted[members, k], kind="stable")]] = np.arange(len(members)) / len(
+            members
+        )
+    return depth
+
+
+def _errs_at(share: float, wrong: Array) -> bool:
+    """Whether these rows' mistakes are surely not rare, and neither too few nor too many for that share."""
+    from scipy.special import bdtr, bdtrc
+
+    mistakes, rows = int(wrong.sum()), len(wrong)
+    return bool(
+        bdtrc(mistakes - 1, rows, LabelLimits.RARE * share) < LabelLimits.SURELY
+        and bdtr(mistakes, rows, LabelLimits.FEWER * share) > LabelLimits.UNLIKE
+        and bdtrc(mistakes - 1, rows, share / LabelLimits.FEWER) > LabelLimits.UNLIKE
+    )
 
 
 def flipped_share(evaluation: Evaluation) -> Estimate | None:
-    """The share of labels that seem to be wrong at random; None if there is no sign of any.
+    """The share of labels that are wrong at random; None unless chancy outcomes cannot explain the mistakes.
 
-    Mistakes from overlapping classes die away as the model grows surer. Wrong labels do not, so they leave
-    the surest rows about as often wrong as the next surest.
+    A chancy outcome surprises less as the model grows surer, and more in one class than in another. Wrong
+    labels leave a floor of mistakes that is level over most of the rows, and alike whatever class is called.
     """
-    rows, predicted = evaluation.data, evaluation.predictions
-    wrong = predicted.argmax(axis=1) != rows.y
-    if not _is_sure_of_classes(wrong, predicted):
+    called, group = evaluation.predictions.argmax(axis=1), evaluation.group
+    wrong, depth = called != evaluation.y, _depths(evaluation.predictions)
+    sure, surer = depth < LabelLimits.SURE, depth < LabelLimits.SURE / 2
+    if not (sure & ~surer).any():
         return None
-    quarter = 4 * np.argsort(np.argsort(-predicted.max(axis=1), kind="stable")) // len(rows)
-    for quarters, most in ((1, LabelLimits.MOST_NOISE), (2, LabelLimits.MOST_NOISE / 2)):
-        surest, following = quarter < quarters, quarter == quarters
-        first, second = (scores.ratio(1.0 * (wrong & part), 1.0 * part) for part in (surest, following))
-        # Overlap alone leaves the surer rows less than this share of the mistakes: more where it is heavy.
-        overlap = LabelLimits.OVERLAP + 2 * first.value
-        error = standard_error(first.influence - overlap * second.influence, rows.group)[0]
-        share = share_interval(scores.mean(1.0 * wrong[surest]), rows.group[surest], int(surest.sum()))
-        if (
-            first.value - overlap * second.value > LabelLimits.NOISE_Z * error
-            and share.low >= LabelLimits.LEAST_NOISE
-            and share.value <= most
-        ):
-            return share
-    return None
+    share = share_interval(scores.mean(1.0 * wrong[sure]), group[sure], int(sure.sum()))
+    first, second = (scores.ratio(1.0 * (wrong & part), 1.0 * part) for part in (surer, sure & ~surer))
+    error = standard_error(first.influence - LabelLimits.OVERLAP * second.influence, group)[0]
+    is_level = first.value - LabelLimits.OVERLAP * second.value > LabelLimits.NOISE_Z * error
+    commonest = called == np.bincount(called).argmax()
+    is_alike = all(_errs_at(share.value, wrong[surer & side]) for side in (commonest, ~commonest))
+    is_plausible = share.low >= LabelLimits.LEAST_NOISE and share.value <= LabelLimits.MOST_NOISE
+    return share if is_level and is_alike and is_plausible else None
 
 
 @dataclass(frozen=True)

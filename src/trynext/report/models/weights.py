@@ -7,15 +7,26 @@ import numpy as np
 from trynext.arrays import Array
 from trynext.data.features import Features
 from trynext.features.polynomial import Polynomial
+from trynext.features.text import is_trigram
 from trynext.formatting import listed
 from trynext.report.figure import Bars, Figure
 
 MOST_BARS = 20
 # A word must occur in this many training rows to be called telling.
 FEWEST_ROWS = 3
+# Readers take an equation to give the odds of such a class, even where the other is the positive one.
+AFFIRMATIVE = ("1", "+1", "1.0", "true", "yes", "y")
 
 
 def weight_figures(polynomial: Polynomial, theta: Array, rows: Features) -> list[Figure]:
+    classes = rows.schema.classes
+    if len(classes) == 2 and classes[0].casefold() in AFFIRMATIVE:
+        schema = replace(rows.schema, classes=classes[::-1])
+        polynomial, theta, rows = (
+            replace(polynomial, schema=schema),
+            0.0 - theta,
+            replace(rows, schema=schema),
+        )
     figures = [_weights(polynomial, theta, rows)] if polynomial.width > 1 else []
     if polynomial.degree == 1 and theta.shape[1] == polynomial.width:
         figures.append(_coefficients(polynomial, theta))
@@ -80,6 +91,7 @@ def telling_words(weights: Array, rows: Features) -> list[Figure]:
     several = len(schema.vocabularies) > 1
     words = [f"{word} ({v.column})" if several else word for v in schema.vocabularies for word in v.words]
     counts = np.bincount(rows.words.indices, minlength=len(words))
+    weights = weights * [not is_trigram(word) for v in schema.vocabularies for word in v.words]
     order = np.argsort(-weights * (counts >= FEWEST_ROWS), axis=1, kind="stable")
     if len(weights) == 1:
         half = min(MOST_BARS // 2, len(words) // 2)

@@ -1,18 +1,17 @@
 """Next steps: remedies that were measured, then what only the user can do."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from trynext.diagnostics.by_refitting.remedies import RemedyResult
-from trynext.evaluation.metric import Metric
 from trynext.evaluation.scores import Estimate
 from trynext.features.encoder import columns_of
-from trynext.formatting import counted, format_score, listed
+from trynext.formatting import counted, listed
 from trynext.models.families import rebuild
-from trynext.report.advice import best_first, remedy_advice
+from trynext.report.advice import best_first, change_in_words, changes_in_words, remedy_advice, why_not
 from trynext.report.wording import family_name
 from trynext.settings.overrides import as_overrides
 from trynext.tasks.outcomes import Advice, Finding
@@ -25,37 +24,15 @@ from trynext.tasks.tabular.outcomes import TableSplit
 SPLITS = {"time_order": ("split.time", "later rows"), "groups": ("split.group", "new values of it")}
 
 
-def _change(metric: Metric, before: float, after: float, verb: str) -> str:
-    label, ends = metric.label, [format_score(before), format_score(after)]
-    if metric.complement_label:
-        label, ends = metric.complement_label, [f"{1 - before:.1%}", f"{1 - after:.1%}"]
-    if ends[0] == ends[1]:
-        return f"{label} {'stays' if verb == 'goes' else 'should stay'} at {ends[0]}"
-    return f"{label} {verb} from {ends[0]} to {ends[1]}"
-
-
 def _measured(experiment: Experiment, tried: RemedyResult, remark: str = "") -> Advice:
-    changes, directions = [], set()
-    for metric in dict.fromkeys([experiment.metric, experiment.plain_metric]):
-        before, after = (
-            experiment.scorer.evaluation(each).score(metric).value
-            for each in (experiment.chosen, tried.finalist)
-        )
-        changes.append(_change(metric, before, after, "goes"))
-        directions.add(metric.loss(after) < metric.loss(before))
-    remedy, detail = (
-        tried.remedy,
-        f"On CV rows, {(', but ' if len(directions) > 1 else ', and ').join(changes)}.",
+    metrics, after = (
+        (experiment.metric, experiment.plain_metric),
+        experiment.scorer.evaluation(tried.finalist),
     )
-    if remedy.overrides.get("model") == "auto":
+    detail = f"On CV rows, {changes_in_words(experiment.evaluation, after, metrics)}."
+    if tried.remedy.overrides.get("model") == "auto":
         detail = f"It chooses {family_name(tried.finalist.candidate)}. {detail}"
     return remedy_advice(tried, f"{detail} {remark}".strip())
-
-
-def _why_not(gain: Estimate) -> str:
-    if gain.high < 0:
-        return "That is clearly worse."
-    return "That gain is too small to matter." if gain.low > 0 else "That is within the noise."
 
 
 def remedies(assessment: Assessment) -> tuple[list[Advice], list[Advice]]:
@@ -66,11 +43,16 @@ def remedies(assessment: Assessment) -> tuple[list[Advice], list[Advice]]:
         step = _measured(experiment, fit.remedies[hopeful], "That may be luck.")
         advised.append(replace(step, action=f"{step.action} (likely to help, but unproven)"))
     failed = [
-        _measured(experiment, each, _why_not(each.gain) if fit.enough_rows else "")
+        _measured(experiment, each, why_not(each.gain) if fit.enough_rows else "")
         for index, each in enumerate(fit.remedies)
         if index != hopeful and math.isfinite(each.gain.high) and not fit.helps(each.gain)
     ]
     return advised, best_first(failed)
+
+
+def in_order(steps: Iterable[Advice]) -> list[Advice]:
+    """What can be run comes before what must be collected; then what is proven, and the largest gain."""
+    return sorted(steps, key=lambda step: (not step.overrides, (step.low or 0) <= 0, -(step.gain or 0)))
 
 
 def without_leak(experiment: Experiment, leak: Finding) -> Iterator[Advice]:
@@ -111,7 +93,9 @@ def _in_plain_terms(assessment: Assessment, gain: float) -> str:
     changes = []
     for each, expected in gains.items():
         now = experiment.evaluation.score(each).value
-        changes.append(_change(each, now, each.loss(max(each.loss(now) - expected, 0.0)), "should go"))
+        changes.append(
+            change_in_words(each, now, each.loss(max(each.loss(now) - expected, 0.0)), "should go")
+        )
     return ", and ".join(changes)
 
 
@@ -126,7 +110,10 @@ def _collect(assessment: Assessment, by_time: bool) -> Iterator[Advice]:
     experiment, extrapolation = assessment.experiment, assessment.extrapolation
     if not assessment.wants_rows:
         split, groups = experiment.settings.split, len(np.unique(experiment.cv.group))
-        if assessment.verdict.doubt == "few_rows" and split.group and 2 * groups < len(experiment.cv):
+        if assessment.verdict.doubt == "one_class":
+            detail = "The others appear only in later rows. Raise the first of split.fractions."
+            yield Advice("Train on a period that holds every class", detail=detail)
+        elif assessment.verdict.doubt == "few_rows" and split.group and 2 * groups < len(experiment.cv):
             detail = f"The CV rows fall in only {counted(groups, 'group')}, and a score needs more."
             both = "Set only one of split.group and split.time"
             yield Advice(
@@ -173,8 +160,8 @@ def by_hand(
     assessment: Assessment, slices: Sequence[ExplainedSlice], findings: Sequence[Finding], advised: bool
 ) -> Iterator[Advice]:
     """Steps whose gain cannot be measured until the user has taken them."""
-    verdict = assessment.verdict
-    if assessment.fit.is_exact:
+    verdict, fit = assessment.verdict, assessment.fit
+    if fit.is_exact:
         return
     if any(finding.kind == "label_noise" for finding in findings):
         detail = (
@@ -201,7 +188,7 @@ def by_hand(
             detail += f" Read rows {examples} (counting from 0) for what the columns leave out."
             yield Advice(f"Add features for the rows where {found.slice.rule}", detail=detail)
     elif (verdict.name == "good_fit" and not advised) or (
-        verdict.name in ("high_bias", "both") and verdict.faults.bias_remedy is None
+        verdict.faults.bias and verdict.faults.bias_remedy is None and not fit.matters(fit.missed)
     ):
         detail = (
             "No model that was tried gets much more from these columns. Read the worst CV rows for what they"

@@ -51,8 +51,8 @@ def label_noise(found: SupervisedDiagnosis, target: str) -> Iterator[Finding]:
     if share := found.flipped:
         message = (
             f"About {share.value:.0%} of the labels ({share.low:.0%} to {share.high:.0%}) look wrong at"
-            " random: that many disagree with the model even where it is surest. They are either"
-            " mistakes, or depend on something that no column records. suspects.csv lists the likeliest."
+            " random: that many disagree with the model however sure it is, and whichever class it gives."
+            " Chancy outcomes would grow rarer as it grows surer. suspects.csv lists the likeliest."
         )
         yield Finding("label_noise", (target,), message)
     if outlying := found.outlying:
@@ -87,10 +87,11 @@ def skew(experiment: Experiment, target: str) -> Iterator[Finding]:
 
 
 def no_better_than_baseline(assessment: Assessment) -> Iterator[Finding]:
-    if assessment.fit.beats_baseline and assessment.verdict.name != "no_signal":
-        return
     experiment, baseline = assessment.experiment, assessment.experiment.selection.baseline
-    is_worse = experiment.scorer.lead(experiment.chosen, baseline).high < 0
+    lead = experiment.scorer.lead(experiment.chosen, baseline)
+    if lead.low > 0 and assessment.verdict.name != "no_signal":
+        return
+    is_worse = lead.high < 0
     own, constant = (shown_score(experiment, each.candidate.cv) for each in (experiment.chosen, baseline))
     message = (
         f"The model is {'worse than' if is_worse else 'not clearly better than'} a constant: CV"

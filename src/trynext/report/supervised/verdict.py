@@ -5,6 +5,7 @@ import numpy as np
 from trynext.diagnostics.verdict import is_rounding
 from trynext.formatting import counted, format_score, number
 from trynext.models.learner import Remedy
+from trynext.report.supervised import time_baselines
 from trynext.settings.thresholds.verdict import ForecastLimits, VerdictLimits
 from trynext.tasks.supervised.assessment import Assessment
 from trynext.tasks.supervised.experiment import Experiment
@@ -18,6 +19,7 @@ VERDICTS = {
     "inconclusive": "inconclusive",
 }
 _DOUBTS = {
+    "one_class": "the training rows hold only one class",
     "few_rows": "too few rows to tell",
     "signal": "the model may be no better than chance",
     "baseline": "the model does not clearly beat the baseline",
@@ -27,39 +29,54 @@ _DOUBTS = {
 }
 
 
-def _extent(assessment: Assessment) -> str:
-    fit = assessment.fit
-    best = max((each.gain.value for each in fit.remedies), default=0.0)
-    return ", but only slightly" if best < VerdictLimits.SLIGHT * fit.margin else ""
+def _shows_features(assessment: Assessment) -> bool:
+    """Whether the bias rests on new features, which gain more than any remedy that shows it."""
+    fit, remedy = assessment.fit, assessment.verdict.faults.bias_remedy
+    gain = assessment.feature_gain
+    return fit.matters(gain) and (remedy is None or gain.value > fit.remedies[remedy].gain.value)
+
+
+def _bias_headline(assessment: Assessment, rows: str) -> str:
+    fit, faults = assessment.fit, assessment.verdict.faults
+    if _shows_features(assessment):
+        return "new features help" + (f", and {rows}" if faults.rows_would_help else "")
+    if faults.bias_remedy is None:
+        return (
+            f"{rows}, but not reach the goal"
+            if faults.rows_would_help
+            else "the goal is beyond these columns"
+        )
+    if faults.variance:
+        return "it misses patterns and fits noise"
+    is_slight = fit.remedies[faults.bias_remedy].gain.value < VerdictLimits.SLIGHT * fit.margin
+    return "the model underfits" + (", but only slightly" if is_slight else "")
 
 
 def headline(assessment: Assessment) -> str:
+    if losing := time_baselines.losing_headline(assessment):
+        return losing
     verdict = assessment.verdict
     rows = f"more rows {'should' if assessment.forecast_is_sure else 'may'} help"
     reasons = {
-        "high_bias": "the goal is beyond these columns"
-        if verdict.faults.bias_remedy is None
-        else "the model underfits" + _extent(assessment),
         "high_variance": "the model overfits" + (f", and {rows}" if verdict.faults.rows_would_help else ""),
-        "both": "it misses patterns and fits noise"
-        if verdict.faults.bias_remedy is not None
-        else f"{rows}, but not reach the goal",
         "good_fit": "no clear fault, though some gain is still to be had"
-        if assessment.advised or assessment.wants_rows
+        if assessment.has_steps
         else "nothing that was tried helps enough to matter",
         "no_signal": "these columns do not predict the target",
         "inconclusive": _DOUBTS.get(verdict.doubt or "", ""),
     }
-    return f"{VERDICTS[verdict.name].capitalize()}: {reasons[verdict.name]}"
+    reason = _bias_headline(assessment, rows) if verdict.faults.bias else reasons[verdict.name]
+    return f"{VERDICTS[verdict.name].capitalize()}: {reason}"
 
 
 def _scores(assessment: Assessment) -> str:
     experiment, label = assessment.experiment, assessment.experiment.metric.label
     chosen, baseline = experiment.chosen.candidate, experiment.selection.baseline.candidate
+    naive = time_baselines.best_in_words(assessment)
     return (
         f"{label} is {shown_score(experiment, chosen.train)} on training rows and"
         f" {shown_score(experiment, chosen.cv)} on CV rows,"
-        f" where a constant scores {shown_score(experiment, baseline.cv)}"
+        f" where a constant scores {shown_score(experiment, baseline.cv)}{naive and f' and {naive}'}"
     )
 
 
@@ -71,30 +88,38 @@ def _remedy(assessment: Assessment, index: int) -> str:
     )
 
 
+def _in_both_terms(assessment: Assessment, gain: float) -> str:
+    return f"{number(gain, 2)} ({number(100 * gain / assessment.fit.cv.value, 2)}% of the error)"
+
+
 def _forecast(assessment: Assessment) -> str:
-    return f"four times the rows should gain about {number(assessment.fit.more_rows.value, 2)}"
+    return (
+        f"four times the rows should gain about {_in_both_terms(assessment, assessment.fit.more_rows.value)}"
+    )
 
 
 def _falling(assessment: Assessment) -> str:
     if assessment.extrapolation is None:
         return "the learning curve has fallen clearly over its last stretch"
-    gain = _forecast(assessment) if assessment.forecast_is_sure else "how far it will fall is unsure"
-    return f"the learning curve is still falling: {gain}"
+    return _forecast(assessment) + ("" if assessment.forecast_is_sure else ", though that is a rough figure")
 
 
 def _faults(assessment: Assessment) -> list[str]:
-    verdict, reasons = assessment.verdict, []
-    bias, variance = verdict.faults.bias_remedy, verdict.faults.variance_remedy
-    if bias is not None:
+    faults, reasons = assessment.verdict.faults, []
+    bias, variance = faults.bias_remedy, faults.variance_remedy
+    if assessment.feature and _shows_features(assessment):
+        gain = _in_both_terms(assessment, assessment.feature_gain.value)
+        reasons.append(
+            f"one step ({in_a_sentence(assessment.feature)}) gains {gain}, so this model misses patterns"
+        )
+    elif bias is not None:
         reasons.append(f"{_remedy(assessment, bias)}, so this model misses patterns")
+    elif assessment.fit.matters(assessment.fit.missed):
+        reasons.append("that takes no model, so this one misses patterns")
     elif variance is not None:
         reasons.append(f"{_remedy(assessment, variance)}, so this model's overfitting is avoidable")
-    if verdict.faults.rows_would_help:
+    if faults.rows_would_help:
         reasons.append(_falling(assessment))
-    elif verdict.name == "high_variance" and variance is None and verdict.faults.unproven is not None:
-        reasons.append(
-            f"that gap is far more than chance, and {_remedy(assessment, verdict.faults.unproven)}"
-        )
     elif bias is not None and variance is not None:
         reasons.append("the gap between train and CV shows that it fits noise too")
     return reasons
@@ -104,24 +129,26 @@ def _no_fault(assessment: Assessment) -> str:
     fit = assessment.fit
     if fit.is_exact:
         return "no error is left to remove"
-    tried = counted(len(fit.remedies), "alternative")
-    best = max((each.gain.value for each in fit.remedies if each.gain.low > 0), default=0.0)
-    remedies = f"of {tried} tried, " + (
-        f"the best gains {number(best, 2)}" if best else "none is clearly better"
+    gains = [
+        *(each.gain for each in fit.remedies),
+        *([assessment.feature_gain] if assessment.feature else []),
+    ]
+    best = max((each.value for each in gains if each.low > 0), default=0.0)
+    remedies = f"of {counted(len(gains), 'alternative')} tried, " + (
+        f"the best gains {_in_both_terms(assessment, best)}" if best else "none is clearly better"
     )
-    limit = f"diagnose.tolerance sets the bar for a fault at {number(fit.margin, 2)}"
-    if assessment.wants_rows:
-        rows, small = _forecast(assessment), fit.more_rows.value <= fit.margin
-        return f"{remedies}, and {rows}" + (f"; {limit}" if small else "")
-    if fit.more_rows.value > fit.margin or assessment.extrapolation is None:
-        rows = "the learning curve shows no sure gain from more rows"
-        return f"{remedies}, and {rows}" + (f"; {limit}" if best else "")
-    return f"{remedies}, and {_forecast(assessment)}" + (f"; {limit}" if best else ", too little to matter")
+    rows = (
+        _forecast(assessment) if assessment.extrapolation else "the curve shows no sure gain from more rows"
+    )
+    return f"{remedies}, and {rows}. A gain under {100 * fit.tolerance:g}% of the error counts as no fault"
 
 
 def _doubt(assessment: Assessment) -> str:
     experiment, fit = assessment.experiment, assessment.fit
     rows = counted(len(experiment.cv), "CV row")
+    if assessment.verdict.doubt == "one_class":
+        only = experiment.train.data.classes[experiment.train.y[0]]
+        return f"every training row is {only!r}, so the model cannot have learned to tell the classes apart"
     if assessment.verdict.doubt == "few_rows":
         groups = len(np.unique(experiment.cv.group))
         grouped = f" in {counted(groups, 'independent group')}" if groups < len(experiment.cv) else ""
@@ -131,8 +158,9 @@ def _doubt(assessment: Assessment) -> str:
         return f"{_remedy(assessment, fit.promising)}, but with {rows} that may be luck"
     return {
         "signal": f"with {rows}, neither a useful signal nor the lack of one can be ruled out",
-        "baseline": "it ranks unseen rows better than chance, but its lead over a constant is unclear",
-        "curve": f"the learning curve may still be falling, but with {rows} that may be luck",
+        "baseline": "it ranks unseen rows better than chance, but has no clear lead over "
+        + ("a naive forecast" if assessment.loses_to_naive else "a constant"),
+        "curve": "the rows or groups are too few for a learning curve",
     }.get(assessment.verdict.doubt or "", "")
 
 

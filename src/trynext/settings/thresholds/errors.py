@@ -61,15 +61,19 @@ class LabelLimits:
     # No usual heavy tail reaches this many typical errors.
     OUTLYING_DEVIATIONS = 10.0
     # Noise is reported between these shares of wrong labels among the surest rows.
-    LEAST_NOISE, MOST_NOISE = 0.015, 0.25
-    SURE = 0.3  # the most mistakes among the surest third of the rows that are given a class
+    LEAST_NOISE, MOST_NOISE = 0.015, 0.2
+    # Those are this share of the rows that are given each class. A shorter floor is common by chance alone.
+    SURE = 0.7
     # A range's typical error is at least this share of the overall one, or exact rows would make all else
     # suspect.
     LEAST_TYPICAL = 0.3
-    # A class must be predicted this often for its surest third to say anything.
-    FEWEST_CALLED = 20
-    # Overlapping classes leave the surest rows at most this share of the next surest's mistakes, to this z.
-    OVERLAP, NOISE_Z = 0.35, 1.75
+    # Chance leaves their surer half at most this share of the other half's mistakes, to this z.
+    OVERLAP, NOISE_Z = 0.4, 1.65
+    # The surer rows of the commonest class, and of the others, must err more than this share as often as
+    # the floor, at this level.
+    RARE, SURELY = 0.3, 0.1
+    # Neither may err under this share as often as the floor, or the floor as them, at this level.
+    FEWER, UNLIKE = 0.85, 0.05
     # Outlying targets are at most this share of the rows, and make at least this share of the squared error.
     MOST_OUTLYING, OUTLYING_ERROR = 0.1, 0.5
     # Beside a majority class, one with under this share of its rows makes accuracy misleading.

@@ -6,6 +6,8 @@ class SplitLimits:
 
     # Neighbours in time are not independent, so intervals count this many spans of time in place of rows.
     SPANS = 250
+    # A single time is cut into spans of one in this many rows, which leaves a CV part enough for an interval.
+    PIECES = 100
     # With groups, at most this share of training rows may be later than the middle test row. Chance gives
     # half.
     MOST_OVERLAP = 0.25

@@ -10,8 +10,6 @@ class CurveLimits:
     FEWEST_ROWS, FEWEST_RARE_ROWS = 5, 3
     # Training rows that each fit is scored on. The last point gets more, since the verdict quotes it.
     SCORED_TRAINING_ROWS, SCORED_AT_LAST = 2000, 20_000
-    # With fewer CV rows than this, the folds' held-out rows help to find the slope.
-    FEW_CV_ROWS = 2000
     # To save work, smaller sizes may be scored on only this many CV rows.
     FEWEST_SCORED_CV_ROWS = 3000
 
@@ -43,16 +41,27 @@ class ForecastLimits:
     PEAK = 1.15
     # A rise or a miss of this share of the loss is no reason to withhold a forecast.
     NEGLIGIBLE = 0.01
+    # In back-tests on real tables, four times the rows gained about this share of what overfitting costs.
+    CURED_AT_4X = 0.5
+    # And this share of the median estimate, since a blend already has part of what its proxy would gain.
+    REALISED = 0.8
 
 
-class RemedyLimits:
-    """Measuring remedies."""
+class TimeLimits:
+    """Gains and naive forecasts under split.time."""
 
-    # A remedy is tuned on the CV rows, and fewer than this may also lack the rare rows on which it fails
-    # badly.
-    FEW_CV_ROWS = 200
-    # The folds on which its gain is then measured again.
-    FOLDS = 3
+    # Drift outlasts a span of time, so a gain must hold across this many long periods of the CV rows.
+    PERIODS = 10
+    # An entity is named by up to this many columns, such as a store and a department, and has this many rows.
+    MOST_KEYS, ROWS_OF_AN_ENTITY = 3, 3
+    # A column joins them if its means leave at most this share of the squared error.
+    USEFUL_KEY = 0.9
+    # No finer entity is sought once this share of the rows are alone in their entity and time.
+    ONE_AT_A_TIME = 0.95
+    # A season needs a value for this share of the rows; a panel, rows for this share of entities and times.
+    LEAST_MATCHED = 0.5
+    # The newest training rows, on which entities are sought.
+    SEARCHED_ROWS = 50_000
 
 
 class VerdictLimits:
@@ -60,14 +69,8 @@ class VerdictLimits:
 
     # Signal is ruled out only if a ranking this good (as ROC AUC) is.
     WEAK_SIGNAL = 0.66
-    # Where the gain over the baseline is slight, the tolerance applies to this share of the baseline's loss.
-    LEAST_SPAN = 0.1
-    # A gain under the tolerance is no fault, but is still advised if it removes this share of the error left.
-    NOTABLE_CUT = 0.1
-    # Beside bias, variance is named only if it costs at least this share as much.
-    LESSER_FAULT = 0.15
-    # Overfitting of this many margins is a fault as soon as a remedy for it is likely, though not proven.
-    GROSS_OVERFIT = 3.0
+    # A clear gain under the margin is no fault, but costs only a run, and is advised from this share of it.
+    ADVISED = 0.25
     # The test loss is clearly worse from this many times the CV loss, if their intervals are apart.
     MUCH_WORSE = 1.1
     # A verdict needs this many independent groups of CV rows; fewer will do where they hold many rows.
@@ -78,9 +81,5 @@ class VerdictLimits:
     CANDIDATES = 10
     # A loss below this share of the baseline's is the rounding of an exact fit.
     EXACT = 1e-6
-    # A gain of this many times what overfitting costs cannot be a cure of variance.
-    BEYOND_VARIANCE = 2
-    # A forecast of this many margins, though unsure, rules out "good fit".
-    OPEN_CURVE = 2
     # Bias is called slight below this many margins.
     SLIGHT = 2

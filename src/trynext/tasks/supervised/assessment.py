@@ -2,12 +2,15 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
-from trynext.data.dataset import Dataset
-from trynext.diagnostics.by_refitting.forecast import Extrapolation, extrapolate
+from trynext.diagnostics.by_refitting.curve import Curve
+from trynext.diagnostics.by_refitting.forecast import Extrapolation, extrapolate, gain_with_new_choice
 from trynext.diagnostics.by_refitting.remedies import RemedyResult
+from trynext.diagnostics.from_predictions.time_baselines import TimeBaselines, time_baselines
 from trynext.diagnostics.verdict import NOTHING, FitSummary, Verdict, reach_verdict
 from trynext.errors import InputError
 from trynext.evaluation.evaluation import Evaluation
@@ -18,7 +21,7 @@ from trynext.models.learner import Remedy
 from trynext.settings.thresholds.verdict import ForecastLimits, VerdictLimits
 from trynext.tasks.supervised.experiment import Experiment
 from trynext.tasks.supervised.outcomes import SupervisedCurves
-from trynext.tasks.supervised.remedies import try_remedies, without_needless
+from trynext.tasks.supervised.remedies import entity_remedies, try_remedies, without_needless
 
 
 @dataclass(frozen=True)
@@ -26,16 +29,30 @@ class Assessment:
     experiment: Experiment
     curves: SupervisedCurves
     skipped: list[Remedy]  # for want of budget
-    extrapolation: Extrapolation | None
-    unseen: Evaluation  # training rows out of fold, then CV rows, by the best model known
+    forecast: Extrapolation | None
+    unseen: Evaluation  # train and CV rows, out of fold, by the best model known
     fit: FitSummary
-    verdict: Verdict
+    naive: TimeBaselines | None = None  # under split.time
+    feature: Remedy | None = None  # the best step that adds features, if one is proven
+    feature_gain: Estimate = NOTHING
+
+    def with_features(self, step: Remedy, gain: Estimate) -> Self:
+        """With the gain of new features, which shows that the model misses patterns."""
+        missed = max(self.fit.missed, gain, key=lambda each: (self.fit.matters(each), each.value))
+        return replace(self, fit=replace(self.fit, missed=missed), feature=step, feature_gain=gain)
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return reach_verdict(self.fit)
 
     @property
     def has_errors_to_study(self) -> bool:
         """False where the model's errors are all noise or all rounding, or too few to go by."""
-        blind = self.verdict.name == "no_signal" or self.verdict.doubt in ("few_rows", "signal")
-        return not (blind or self.fit.is_exact)
+        return self.fit.enough_rows and self.fit.has_signal and not self.fit.is_exact
+
+    @property
+    def extrapolation(self) -> Extrapolation | None:
+        return self.forecast if self.has_errors_to_study else None
 
     @property
     def advised(self) -> list[RemedyResult]:
@@ -44,67 +61,102 @@ class Assessment:
         return sorted(helpful, key=lambda each: -each.gain.value)
 
     @property
+    def has_steps(self) -> bool:
+        """Whether a remedy or a new feature helps."""
+        return bool(self.advised) or self.fit.helps(self.feature_gain)
+
+    @property
+    def loses_to_naive(self) -> bool:
+        return self.naive is not None and self.naive.best.gain.value > 0 and self.fit.enough_rows
+
+    @property
     def forecast_is_sure(self) -> bool:
         return self.extrapolation is not None and self.extrapolation.gain(4).low > 0
 
     @property
     def wants_rows(self) -> bool:
-        """Whether more rows are advised: as the cure of a fault, or for a large cut in a small error."""
-        notable = self.extrapolation is not None and self.fit.is_notable(self.extrapolation.gain(4))
-        return self.verdict.faults.rows_would_help or notable
+        return self.verdict.faults.rows_would_help
 
 
-def _enough_rows(cv: Dataset) -> bool:
+def _enough_rows(cv: Evaluation) -> bool:
     large = len(cv) >= VerdictLimits.ROWS_OF_LARGE_GROUPS
-    if cv.group_count < (VerdictLimits.FEWEST_LARGE_GROUPS if large else VerdictLimits.FEWEST_CV_GROUPS):
+    if cv.data.group_count < (VerdictLimits.FEWEST_LARGE_GROUPS if large else VerdictLimits.FEWEST_CV_GROUPS):
         return False
     return not cv.classes or int((np.bincount(cv.y) >= VerdictLimits.FEWEST_CV_ROWS_OF_A_CLASS).sum()) >= 2
 
 
+def _naive(experiment: Experiment) -> TimeBaselines | None:
+    data, column = experiment.train.data, experiment.settings.split.time
+    if column is None or data.time is None:
+        return None
+    is_date = column in data.table.columns and data.table[column].kind == "date"
+    folds = [(fold.train.data, fold.cv.data) for fold in experiment.folds]
+    return time_baselines(folds, experiment.evaluation, column, is_date)
+
+
+def flexible_lead(experiment: Experiment) -> float | None:
+    """How far the chosen model is ahead of the simplest family; None unless several competed."""
+    losses = {each.candidate.model: each.candidate.cv for each in experiment.selection.finalists}
+    tried = [losses[name] for name in experiment.settings.candidates if name in losses]  # simplest first
+    if len(tried) < 2:
+        return None
+    return max(experiment.metric.loss(tried[0]) - experiment.metric.loss(experiment.chosen.candidate.cv), 0.0)
+
+
+def _forecast(experiment: Experiment, curve: Curve) -> Extrapolation | None:
+    chosen, found = experiment.chosen.candidate, extrapolate(curve)
+    train, loss = map(experiment.metric.loss, (chosen.train, chosen.cv))
+    if found is None or loss <= 0:
+        return None
+    # The curve may be a proxy's, so its forecast is moved to the chosen model's loss.
+    found, lead = found.at_loss(loss), flexible_lead(experiment)
+    gain = found.expected_gain(4).value
+    if lead is not None and experiment.train.data.time is None:  # older rows add only what the curve shows
+        gain = gain_with_new_choice(gain, curve, lead)
+    # More rows close the gap between train and CV, so they gain little where there is none.
+    return found.gaining(min(gain, max(loss - train, experiment.settings.diagnose.tolerance * loss)))
+
+
 def assess(experiment: Experiment, curves: SupervisedCurves) -> Assessment:
-    metric, scorer, curve, options = (
-        experiment.metric,
-        experiment.scorer,
-        curves.curve,
+    metric, scorer, curve, train = experiment.metric, experiment.scorer, curves.curve, experiment.train.data
+    options, baseline, own = (
         experiment.settings.diagnose,
+        experiment.selection.baseline,
+        experiment.evaluation,
     )
-    trials, baseline = try_remedies(experiment), experiment.selection.baseline
-    best, folds = (
-        trials.best,
-        curves.out_of_fold.evaluation(experiment.train.data, metric, experiment.chosen.threshold),
+    naive = _naive(experiment)
+    missed = naive.best.gain if naive else NOTHING
+    trials = try_remedies(
+        experiment, entity_remedies(experiment, naive.entity) if naive and missed.value > 0 else ()
     )
+    best = trials.best
+    on_train = curves.out_of_fold.evaluation(train, metric, experiment.chosen.threshold)
     if best is not experiment:
         with suppress(InputError):  # a learner may refuse as few rows as a fold has
-            folds = best.refitter().out_of_fold()
-    unseen, own = folds.joined(best.evaluation), experiment.evaluation.score()
-    # The curve may be a proxy's, so its forecast is moved to the chosen model's loss.
-    found, loss = extrapolate(curve), metric.loss(experiment.chosen.candidate.cv)
-    extrapolation = found.at_loss(loss) if found and loss > 0 else None
-    falls = (
-        [curve.fall_from(curve.nearest(share)) for share in (1 / 2, 1 / 4)] if len(curve.sizes) > 2 else []
-    )
-    # Without a forecast, the next quadrupling is taken to gain what the last doubling did.
-    more_rows = extrapolation.expected_gain(4) if extrapolation else falls[0] if falls else NOTHING
-    cv = interval(own, experiment.cv.group)
+            on_train = best.refitter().out_of_fold()
+    unseen, forecast = on_train.joined(best.evaluation), _forecast(experiment, curve)
+    fall = curve.fall_from(min(curve.nearest(1 / 2), len(curve.sizes) - 2)) if len(curve.sizes) > 2 else None
+    # Without a forecast, the next quadrupling is taken to gain what the last doubling clearly did.
+    more_rows = forecast.expected_gain(4) if forecast else fall if fall and fall.low > 0 else NOTHING
+    cv, one_class = interval(own.score(), own.group), bool(train.classes) and np.ptp(train.y) == 0
     fit = FitSummary(
-        enough_rows=_enough_rows(experiment.cv.data) and bool(np.isfinite(own.value)),
+        enough_rows=_enough_rows(own) and bool(np.isfinite(cv.value)) and not one_class,
+        one_class=bool(one_class),
         baseline=experiment.baseline_loss,
         train=metric.loss(experiment.chosen.candidate.train),
         cv=Estimate(metric.loss(cv.value), *sorted([metric.loss(cv.low), metric.loss(cv.high)])),
         gap=curve.gap or NOTHING,
         ranking=ranking_ability(unseen, VerdictLimits.CANDIDATES),
         lead=scorer.lead(best.chosen, baseline, VerdictLimits.CANDIDATES),
-        beats_baseline=scorer.lead(experiment.chosen, baseline).low > 0,
+        beats_baseline=scorer.lead(experiment.chosen, baseline).low > 0 and missed.value <= 0,
         remedies=tuple(trials.results),
-        fall=max(falls, key=lambda each: each.low, default=None),
+        missed=missed,
+        fall=fall,
         more_rows=more_rows,
-        most_rows=extrapolation.gain(ForecastLimits.FARTHEST).value if extrapolation else 2 * more_rows.value,
+        most_rows=forecast.gain(ForecastLimits.FARTHEST).value if forecast else 2 * more_rows.value,
         goal=None if options.goal is None else metric.loss(options.goal),
         tolerance=options.tolerance,
-        by_time=experiment.train.data.time is not None,
+        by_time=train.time is not None,
     )
     fit = replace(fit, remedies=tuple(without_needless(experiment.settings, fit)))
-    assessment = Assessment(
-        experiment, curves, trials.skipped, extrapolation, unseen, fit, reach_verdict(fit)
-    )
-    return assessment if assessment.has_errors_to_study else replace(assessment, extrapolation=None)
+    return Assessment(experiment, curves, trials.skipped, forecast, unseen, fit, naive)

@@ -1,25 +1,26 @@
 """Trying remedies. Each is measured by choosing again under its overrides, as a new run would."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import accumulate
-from typing import Any
+from typing import Any, Literal
 
 from trynext.diagnostics.by_refitting.remedies import RemedyResult, measure_remedies
 from trynext.diagnostics.data_checks.association import weak_columns
 from trynext.diagnostics.verdict import FitSummary
 from trynext.errors import InputError
+from trynext.features.formulas.syntax import definition, quoted
 from trynext.formatting import counted, listed
 from trynext.models.families import BLEND, rebuild
-from trynext.models.learner import Candidate, Remedy
+from trynext.models.learner import Candidate, Params, Remedy
 from trynext.models.log_target import log_may_help
 from trynext.numerics.threads import thread_map
 from trynext.selection.scorer import Finalist
 from trynext.selection.successive_halving import budget
 from trynext.settings import Settings
 from trynext.settings.thresholds.selection import Budgets
-from trynext.settings.thresholds.verdict import RemedyLimits
+from trynext.settings.thresholds.verdict import VerdictLimits
 from trynext.tasks.supervised.experiment import Experiment, Setup
 
 
@@ -50,9 +51,14 @@ def _switch(experiment: Experiment, candidate: Candidate) -> Remedy:
     return Remedy(action + (" on the log of the target" if "select.target" in overrides else ""), overrides)
 
 
+def _leader(experiment: Experiment) -> Candidate:
+    """The chosen model or, for a blend, the best family."""
+    return next(each.candidate for each in experiment.selection.finalists if each.candidate.model != BLEND)
+
+
 def _within_family(experiment: Experiment) -> Iterator[Remedy]:
     settings, train, chosen = experiment.settings, experiment.train, experiment.chosen
-    leader = next(each.candidate for each in experiment.selection.finalists if each.candidate.model != BLEND)
+    leader = _leader(experiment)
     fixed = _alone(experiment, leader) if settings.model == "auto" else {}
     own = list(rebuild(settings, leader).remedies(leader.params, train))
     if idle := weak_columns(train):
@@ -73,6 +79,21 @@ def _within_family(experiment: Experiment) -> Iterator[Remedy]:
             yield Remedy("Move the threshold to 0.5", {"select.threshold": 0.5})
 
 
+def entity_remedies(experiment: Experiment, entity: Sequence[str]) -> Iterator[Remedy]:
+    """Gives the model what a naive forecast knows: who each row's entity is, and its past targets."""
+    features, target = experiment.settings.features, str(experiment.settings.data.target)
+    who, keys = " and ".join(entity), ", ".join(map(quoted, entity))
+    if not entity or len(experiment.train.data.classes) > 2:
+        return
+    past = (
+        definition(f"{rule} {target} of {who}", f"{rule}({quoted(target)} by {keys})")
+        for rule in ("mean", "last")
+    )
+    if new := [each for each in past if each not in features.add]:
+        action = f"Add each {who}'s mean and last {target} as features"
+        yield Remedy(action, {"features.add": [*features.add, *new]})
+
+
 def _runners_up(experiment: Experiment, among: Experiment) -> list[_Tried]:
     others = [each for each in among.selection.finalists if each.candidate.model != BLEND]
     return [
@@ -90,19 +111,37 @@ def _run(setup: Setup, remedy: Remedy) -> _Tried | None:
     return None
 
 
+def _went_the_other_way(before: Params, tried: _Tried) -> bool:
+    """Whether a grid that lay to one side of the chosen value was widened, and won on the other side.
+
+    Its gain then belongs to the opposite remedy: "regularise less" must not win by regularising more.
+    """
+    after = tried.finalist.candidate.params
+    for key, grid in tried.remedy.overrides.items():
+        name = key.rpartition(".")[2].removesuffix("s")  # select.lambdas holds values of lambda
+        if name in before and name in after and isinstance(grid, list | tuple) and grid:
+            was, now = before[name], after[name]
+            if max(grid) < was <= now or now <= was < min(grid):
+                return True
+    return False
+
+
 def _other_families(experiment: Experiment) -> list[_Tried]:
-    """Every family at once, as `model=auto` tries them; then the best by itself, if it may be ahead."""
+    """Every family at once, as `model=auto` tries them; then the best by itself, if it is likely to help."""
     settings = experiment.settings
     everything = experiment if settings.model == "auto" else experiment.changed({"model": "auto"}).run()
     tried = _runners_up(experiment, everything)
     tried.sort(key=lambda each: experiment.metric.loss(each.finalist.candidate.cv))
     if tried:
-        lead, alone = (
-            experiment.scorer.lead(tried[0].finalist, experiment.chosen),
-            experiment.changed(tried[0].remedy.overrides),
+        lead = experiment.scorer.lead(tried[0].finalist, experiment.chosen)
+        alone = experiment.changed(tried[0].remedy.overrides)
+        least = (
+            VerdictLimits.ADVISED
+            * settings.diagnose.tolerance
+            * experiment.metric.loss(experiment.chosen.candidate.cv)
         )
         allowed = settings.diagnose.effort * Budgets.RUNNER_UP * budget(settings, experiment.train)
-        if lead.value + lead.low > 0 and alone.cost() <= allowed:
+        if lead.value > max(least, -lead.low) and alone.cost() <= allowed:
             tried[0] = _run(alone, tried[0].remedy) or tried[0]
     known = [experiment.chosen.candidate, *(each.finalist.candidate for each in tried if each.experiment)]
     if everything.chosen.candidate not in known:
@@ -112,61 +151,71 @@ def _other_families(experiment: Experiment) -> list[_Tried]:
     return tried
 
 
-def _confirmed(
-    experiment: Experiment, tried: list[_Tried], results: list[RemedyResult]
-) -> list[RemedyResult]:
-    """With few CV rows, a clear gain is cross-validated on the training rows, which may lower its bound."""
-    clear = sorted(
-        (k for k, each in enumerate(results) if each.gain.low > 0), key=lambda k: -results[k].gain.value
-    )
-    train, folds = experiment.train.data, RemedyLimits.FOLDS
-    if (
-        not clear
-        or len(experiment.cv) >= RemedyLimits.FEW_CV_ROWS
-        or train.boundary(len(train) // 2) == len(train)
-    ):
-        return results
-    results, left = list(results), Budgets.CONFIRMING
-    with suppress(InputError):  # a fit that diverges on a fold confirms nothing
-        own = experiment.refitter(experiment.chosen).out_of_fold(folds)
-        for k in clear:
-            refitter, gain = (tried[k].experiment or experiment).refitter(tried[k].finalist), results[k].gain
-            again = refitter.out_of_fold(folds).gain_over(own).value
-            results[k] = replace(results[k], gain=replace(gain, low=min(gain.low, again)))
-            if (left := left - folds * refitter.cost(len(train))) < 0:
-                break
-    return results
-
-
-def try_remedies(experiment: Experiment) -> RemedyTrials:
-    if experiment.is_exact:
-        return RemedyTrials([], [], experiment)
-    settings = experiment.settings
-    allowed = Budgets.REMEDIES + Budgets.REMEDIES_PER_ROW * len(experiment.train)
-    if settings.model != "auto":
-        allowed += Budgets.UNSPENT_SEARCH * budget(settings, experiment.train)
+def _priced(experiment: Experiment, remedies: Iterable[Remedy]) -> list[tuple[float, Setup, Remedy]]:
+    """The cheapest first."""
     priced = []
-    for remedy in _within_family(experiment):
+    for remedy in remedies:
         with suppress(InputError):  # a remedy that these rows rule out does not apply
             setup = experiment.changed(remedy.overrides)
             priced.append((setup.cost(), setup, remedy))
-    priced.sort(key=lambda each: each[0])
-    count = sum(
-        spent <= settings.diagnose.effort * allowed for spent in accumulate(cost for cost, *_ in priced)
+    return sorted(priced, key=lambda each: each[0])
+
+
+def _allowed(experiment: Experiment) -> float:
+    """The work for remedies within the chosen family."""
+    settings = experiment.settings
+    allowed = settings.effort_options.remedies * (
+        Budgets.REMEDIES + Budgets.REMEDIES_PER_ROW * len(experiment.train)
     )
-    within = thread_map(lambda each: _run(*each[1:]), priced[:count][::-1])
-    tried = [*_other_families(experiment), *filter(None, within)]
+    if settings.model != "auto":
+        allowed += Budgets.UNSPENT_SEARCH * budget(settings, experiment.train)
+    return settings.diagnose.effort * allowed
+
+
+def _cures(remedy: Remedy) -> Literal["bias", "variance"] | None:
+    """Fewer columns cannot mend underfitting, nor can more mend overfitting."""
+    return (
+        "variance"
+        if "data.drop" in remedy.overrides
+        else "bias"
+        if "features.add" in remedy.overrides
+        else None
+    )
+
+
+def try_remedies(experiment: Experiment, pressing: Iterable[Remedy] = ()) -> RemedyTrials:
+    """The `pressing` ones are tried whatever they cost."""
+    if experiment.is_exact:
+        return RemedyTrials([], [], experiment)
+    priced, allowed = _priced(experiment, _within_family(experiment)), _allowed(experiment)
+    count = sum(spent <= allowed for spent in accumulate(cost for cost, *_ in priced))
+    queue = [*_priced(experiment, pressing), *priced[:count][::-1]]
+
+    def run(index: int) -> _Tried | None:
+        _, setup, remedy = queue[index]
+        experiment.progress(remedy.action, index / (len(queue) + 1))
+        return _run(setup, remedy)
+
+    params = _leader(experiment).params
+    within = [
+        each for each in thread_map(run, range(len(queue))) if each and not _went_the_other_way(params, each)
+    ]
+    experiment.progress("Other models", len(queue) / (len(queue) + 1))
+    tried = [*_other_families(experiment), *within]
     results = measure_remedies(
         experiment.scorer, experiment.chosen, ((each.remedy, each.finalist) for each in tried)
     )
-    pairs = list(zip(_confirmed(experiment, tried, results), tried, strict=True))
+    pairs = list(zip(results, tried, strict=True))
     clear = [
         (result.gain.value, each.experiment)
         for result, each in pairs
         if result.gain.low > 0 and each.experiment
     ]
     return RemedyTrials(
-        [replace(result, advised=each.experiment is not None) for result, each in pairs],
+        [
+            replace(result, advised=each.experiment is not None, cures=_cures(each.remedy))
+            for result, each in pairs
+        ],
         [remedy for *_, remedy in priced[count:]],
         max(clear, key=lambda pair: pair[0], default=(0.0, experiment))[1],
     )
@@ -185,7 +234,7 @@ def without_needless(settings: Settings, fit: FitSummary) -> Iterator[RemedyResu
         needless = any(
             part.advised
             and theirs < own
-            and part.gain.value >= whole.gain.value - fit.margin / 2
+            and part.gain.value >= whole.gain.value - VerdictLimits.ADVISED * fit.margin
             and fit.helps(part.gain) >= fit.helps(whole.gain)
             for part, theirs in zip(fit.remedies, keys, strict=True)
         )

@@ -34,13 +34,12 @@ def _fall(before: Evaluation, after: Evaluation, tries: int = 1) -> Estimate:
     return paired_gain(scores.mean(after.losses), scores.mean(before.losses), before.group, tries=tries)
 
 
-def _by_remedy(assessment: Assessment, found: FoundSlice) -> ExplainedSlice | None:
-    experiment, results = assessment.experiment, assessment.fit.remedies
-    own = experiment.evaluation[found.inside]
-    excess = own.losses.mean() - experiment.evaluation.losses[~found.inside].mean()
+def _by_remedy(assessment: Assessment, cv: Evaluation, found: FoundSlice) -> ExplainedSlice | None:
+    scorer, results, own = assessment.experiment.scorer, assessment.fit.remedies, cv[found.inside]
+    excess = own.losses.mean() - cv.losses[~found.inside].mean()
     cures = []
     for result in results:
-        cure = _fall(own, experiment.scorer.evaluation(result.finalist)[found.inside], len(results))
+        cure = _fall(own, scorer.evaluation(result.finalist)[np.flatnonzero(found.inside)], len(results))
         if cure.low > 0 and cure.value >= SliceLimits.FIXABLE_SHARE * excess:
             cures.append((result.advised, cure.value / own.losses.mean(), result.remedy))
     if not cures:
@@ -49,24 +48,27 @@ def _by_remedy(assessment: Assessment, found: FoundSlice) -> ExplainedSlice | No
     return ExplainedSlice(found, "remedy", share, remedy)
 
 
-def _by_bias(assessment: Assessment, found: FoundSlice) -> ExplainedSlice | None:
-    bias = one_sided_bias(assessment.experiment.evaluation[found.inside])
+def _by_bias(assessment: Assessment, cv: Evaluation, found: FoundSlice) -> ExplainedSlice | None:
+    bias = one_sided_bias(cv[found.inside])
     return ExplainedSlice(found, "bias", bias=bias) if bias else None
 
 
-def _by_few_rows(assessment: Assessment, found: FoundSlice) -> ExplainedSlice | None:
-    curves, index = assessment.curves, np.flatnonzero(found.inside)[: SliceLimits.SEARCHED_ROWS]
-    if not assessment.wants_rows or curves.at_half is None:
+def _by_few_rows(assessment: Assessment, cv: Evaluation, found: FoundSlice) -> ExplainedSlice | None:
+    half, full = assessment.curves.at_half, assessment.curves.at_full
+    if not assessment.wants_rows or half is None:
         return None
-    before = replace(assessment.experiment.evaluation[index], predictions=curves.at_half[index])
-    fall = _fall(before, replace(before, predictions=curves.model.predict(before.rows)))
+    index = np.flatnonzero(found.inside[: len(half)])
+    if len(index) < SliceLimits.FEWEST_ROWS:
+        return None
+    before = replace(cv[index], predictions=half[index])
+    fall = _fall(before, replace(before, predictions=full[index]))
     if fall.low <= 0 or (share := fall.value / before.losses.mean()) < SliceLimits.FALLING_SHARE:
         return None
     return ExplainedSlice(found, "few_rows", share)
 
 
-def _by_scale(assessment: Assessment, found: FoundSlice) -> ExplainedSlice | None:
-    cv, inside = assessment.experiment.evaluation, found.inside
+def _by_scale(assessment: Assessment, cv: Evaluation, found: FoundSlice) -> ExplainedSlice | None:
+    inside = found.inside
     if cv.classes or cv.y.min() < 0 or cv.predictions[~inside].mean() <= 0:
         return None
     sizes = cv.predictions, np.abs(cv.y - cv.predictions)
@@ -76,12 +78,17 @@ def _by_scale(assessment: Assessment, found: FoundSlice) -> ExplainedSlice | Non
 
 
 def explained_slices(assessment: Assessment) -> Iterator[ExplainedSlice]:
-    """Slices found on out-of-fold errors and confirmed on CV rows, each with its likeliest cause."""
+    """Slices found on some out-of-fold errors and confirmed on others, each with its likeliest cause."""
     experiment, cv = assessment.experiment, assessment.experiment.evaluation
     searched = assessment.curves.out_of_fold.evaluation(experiment.train, cv.metric, cv.threshold)
+    if experiment.fold_count > 1:  # the CV rows then hold the training rows too
+        half = cv.data.boundary(len(cv) // 2)
+        cv, searched = cv[:half], cv[half:]
     for found in error_slices(searched, cv):
         noise = ExplainedSlice(
             found, "noise", float(cv.y[found.inside].mean()) if len(cv.classes) == 2 else math.nan
         )
-        causes = (explain(assessment, found) for explain in (_by_remedy, _by_bias, _by_few_rows, _by_scale))
+        causes = (
+            explain(assessment, cv, found) for explain in (_by_remedy, _by_bias, _by_few_rows, _by_scale)
+        )
         yield next(filter(None, causes), noise)
