@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from trynext.diagnostics.by_refitting.forecast import Forecast
 from trynext.diagnostics.from_predictions.slice_search import Slice
@@ -21,6 +21,8 @@ from trynext.tasks.predictor import Extras, Predictor
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from trynext.pipeline.runner import Run
 
 
 @dataclass(frozen=True, repr=False)
@@ -83,6 +85,28 @@ class Result:
     outcomes: Mapping[str, Any]  # by stage
     title: str
 
+    @classmethod
+    def of(cls, run: "Run", **more: Any) -> Self:
+        from trynext.pipeline.report_stage import title_of
+        from trynext.report.digest import Digest
+
+        outcomes: Mapping[str, Any] = run.outcomes
+        found: Diagnosis = outcomes["diagnose"]
+        return cls(
+            found.verdict,
+            found.headline,
+            found.evidence,
+            found.advice,
+            found.forecast,
+            found.slices,
+            Digest.of(outcomes).findings,
+            outcomes["train"].metrics,
+            SavedModel(outcomes["train"].predictor),
+            outcomes,
+            title_of(run.settings),
+            **more,
+        )
+
     @property
     def suspects(self) -> "pd.DataFrame":
         """Rows whose label looks wrong. `row` is a position in the frame, for `iloc`."""
@@ -142,6 +166,36 @@ def _settings(values: dict[str, Any], model: Any, grid: Any, overrides: Sequence
     return replace(settings, model=name, candidates=own)
 
 
+def prepared_run(
+    frame: "pd.DataFrame",
+    target: str | None,
+    model: Any,
+    grid: Mapping[str, Sequence[Any]] | None,
+    overrides: Sequence[str],
+    saved: bool,
+    keys: dict[str, Any],
+) -> "Run":
+    """The run that the arguments of `diagnose` describe, checked and not yet begun."""
+    from trynext.data.readers.frames import from_frame
+    from trynext.models.estimator.inputs import text_columns
+    from trynext.pipeline.checks import check_columns
+    from trynext.pipeline.runner import Run
+
+    if hasattr(target, "__len__") and not isinstance(target, str):
+        raise InputError("`target` is a column's name. Put the values in the frame: frame.assign(y=values).")
+    named = keys if target is None else {**keys, "data.target": target}
+    settings = _settings(named, model, grid, [overrides] if isinstance(overrides, str) else overrides)
+    if settings.task == "ocr":
+        raise InputError("task=ocr needs a folder of photos. Use `trynext run FOLDER task=ocr`.")
+    if saved and not isinstance(model, str):
+        from trynext.models.estimator.model import check_loadable
+
+        check_loadable(model, grid)
+    table = from_frame(frame, as_text=text_columns(model, frame, settings), options=settings.read)
+    settings = check_columns(settings, list(table.columns))
+    return Run(settings, table=table)
+
+
 def diagnose(
     frame: "pd.DataFrame",
     target: str | None = None,
@@ -159,46 +213,14 @@ def diagnose(
     `keys` are those of params.yaml, as in `metric="f1", split={"group": "patient"}`, and `overrides`
     are KEY=VALUE strings, such as a piece of advice gives. Nothing is written unless `out` names a folder.
     """
-    from trynext.data.readers.frames import from_frame
-    from trynext.models.estimator.inputs import text_columns
-    from trynext.pipeline.checks import check_columns
     from trynext.pipeline.fitted import warn_of_refit
     from trynext.pipeline.launch import launch
-    from trynext.pipeline.report_stage import title_of
-    from trynext.pipeline.runner import Run
-    from trynext.report.digest import Digest
 
-    if hasattr(target, "__len__") and not isinstance(target, str):
-        raise InputError("`target` is a column's name. Put the values in the frame: frame.assign(y=values).")
-    named = keys if target is None else {**keys, "data.target": target}
-    settings = _settings(named, model, grid, [overrides] if isinstance(overrides, str) else overrides)
+    run = prepared_run(frame, target, model, grid, overrides, out is not None, keys)
     warn_of_refit(model)
-    if settings.task == "ocr":
-        raise InputError("task=ocr needs a folder of photos. Use `trynext run FOLDER task=ocr`.")
-    if out is not None and not isinstance(model, str):
-        from trynext.models.estimator.model import check_loadable
-
-        check_loadable(model, grid)
-    table = from_frame(frame, as_text=text_columns(model, frame, settings), options=settings.read)
-    settings = check_columns(settings, list(table.columns))
-    run = Run(settings, table=table)
     if out is None:
         with TemporaryDirectory() as scratch:
             run.all_stages(Path(scratch), report=False)
     else:
         launch(run, Path(out), Path(out).name, {})
-    outcomes: Mapping[str, Any] = run.outcomes
-    found: Diagnosis = outcomes["diagnose"]
-    return Result(
-        found.verdict,
-        found.headline,
-        found.evidence,
-        found.advice,
-        found.forecast,
-        found.slices,
-        Digest.of(outcomes).findings,
-        outcomes["train"].metrics,
-        SavedModel(outcomes["train"].predictor),
-        outcomes,
-        title_of(settings),
-    )
+    return Result.of(run)
