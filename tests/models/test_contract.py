@@ -25,8 +25,10 @@ FAMILIES = {
     "one_vs_all": ("logistic", {"linear__multiclass": "one_vs_all"}, (3,)),
     "logistic_by_minibatch": ("logistic", {"optimizer__method": "minibatch"}, (2,)),
     "trees": ("boosted_trees", {"trees__rounds": 60, "trees__rate": 0.2}, BOTH),
+    "extra_trees": ("boosted_extra_trees", {"trees__rounds": 60, "trees__rate": 0.2}, (0,)),
     "network": ("neural_network", {"network__hidden": [8], "network__passes": 60}, BOTH),
     "course_network": ("neural_network", {"network__hidden": [5], "network__form": "course"}, BOTH),
+    "embedded": ("embedded_network", {"network__hidden": [16], "network__passes": 30}, BOTH),
     "gaussian_svm": ("svm", {"svm__kernel": "gaussian", "svm__C": [1, 10], "svm__sigmas": [2]}, BOTH),
     "polynomial_svm": ("svm", {"svm__kernel": "polynomial", "svm__C": [1]}, BOTH),
     "linear_svm": ("svm", {"svm__kernel": "linear", "svm__C": [1, 3]}, BOTH),
@@ -87,9 +89,8 @@ def test_a_trial_can_be_refitted_saved_and_shown(case, tmp_path):
     learner, train, cv = case
     trial = list(learner.trials(train, cv, learner.grid(train)))[-1]
     np.testing.assert_allclose(trial.model.predict(train), trial.train_predictions, atol=1e-4)
-    if not trial.optimism:  # a refit has no CV rows to calibrate on
-        refitted = learner.fit_one(train, trial.params)
-        np.testing.assert_allclose(refitted.predict(cv), trial.cv_predictions, atol=0.02)
+    refitted = learner.fit_one(train, trial.params)
+    np.testing.assert_allclose(refitted.predict(cv), trial.cv_predictions, atol=0.02)
     codec.write(trial.model, tmp_path)
     np.testing.assert_allclose(codec.read(tmp_path, trust=True).predict(cv), trial.cv_predictions, atol=1e-4)
     np.testing.assert_allclose(trial.model.predict(cv[7:8]), trial.cv_predictions[7:8], atol=1e-4)
@@ -114,6 +115,21 @@ def test_new_rows_that_are_odd(case):
     odd = replace(cv[:3], numbers=numbers, codes=np.full((3, 1), 3, np.int32))
     assert_valid(model.predict(odd), odd)
     assert_valid(model.predict(cv[:0]), cv[:0])
+
+
+def test_it_follows_the_heavier_rows(case):
+    """Every row comes twice, the second time with the opposite target and a fiftieth of the weight."""
+    learner, train, cv = case
+    twice, light = train[np.arange(len(train)).repeat(2)], np.arange(2 * len(train)) % 2 == 1
+    classes = len(train.schema.classes)
+    y = np.where(light, (twice.y + 1) % classes if classes else -twice.y, twice.y)
+    rows = replace(twice, data=replace(twice.data, y=y, weight=np.where(light, 0.04, 1.96)))
+    if "n_neighbors" in learner.grid(rows)[0]:
+        assert "data.weight" in learner.unsupported_reason(rows)
+        return
+    metric = metric_for("auto", "classification" if classes else "regression")
+    baseline = metric(cv.y, Constant(settings_for()).fit_one(train, {}).predict(cv)).value
+    assert metric(cv.y, learner.fit_one(rows, learner.grid(rows)[0]).predict(cv)).value < 0.7 * baseline
 
 
 def test_free_text(case):

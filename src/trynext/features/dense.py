@@ -8,6 +8,7 @@ from trynext.arrays import Array
 from trynext.data.engines.source import Source
 from trynext.data.features import Features, Schema
 from trynext.features.design import dense, dense_names, sparse_names
+from trynext.features.text import commonest_words
 from trynext.persistence.stored import Stored
 
 # Free text counts through this many of its commonest words.
@@ -26,8 +27,7 @@ class DenseFeatures(Stored):
     @property
     def words(self) -> Array:
         """The columns of `Features.words` that are the last axes."""
-        rarity = np.concatenate([[], *(vocabulary.weights for vocabulary in self.schema.vocabularies)])
-        return np.sort(np.argsort(rarity, kind="stable")[:MOST_WORDS])
+        return commonest_words(self.schema.vocabularies, MOST_WORDS)
 
     @property
     def _scales(self) -> Array:

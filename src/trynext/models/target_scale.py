@@ -6,6 +6,8 @@ import numpy as np
 
 from trynext.arrays import Array
 from trynext.data.features import Features
+from trynext.evaluation.metric import Objective
+from trynext.evaluation.metrics import LOG_LOSS
 from trynext.numerics.probabilities import smoothed
 from trynext.persistence.stored import Stored
 
@@ -30,6 +32,11 @@ class TargetScale(Stored):
 
     def labels(self, y: Array) -> Array:
         return (y - self.mean) / self.scale
+
+    def loss(self, rows: Features, predicted: Array, objective: Objective) -> float:
+        """What early stopping watches."""
+        loss = LOG_LOSS if self.classes else objective.norm
+        return loss(rows.y, predicted, weight=rows.data.weight).value
 
     def predictions(self, outputs: Array) -> Array:
         """From [m, outputs] standardised numbers or probabilities."""

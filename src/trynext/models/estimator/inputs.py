@@ -75,7 +75,11 @@ def inputs(rows: Features, form: Form, formats: Sequence[ColumnFormat]) -> Any:
     if form == "source":
         from trynext.models.estimator.frame import users_frame
 
-        return users_frame(rows, formats)
+        frame = users_frame(rows, formats)
+        if not rows.schema.added:
+            return frame
+        added = _feature_frame(replace(rows, schema=replace(rows.schema, vocabularies=())))
+        return frame.assign(**{name: added[name].to_numpy() for name in rows.schema.added if name in added})
     if form == "frame":
         return _feature_frame(rows)
     return every_feature(rows) if form == "sparse" else DenseFeatures(rows.schema).points(rows)

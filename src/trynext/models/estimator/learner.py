@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from inspect import signature
 from itertools import product
 from typing import Any
 
@@ -73,6 +74,14 @@ class UsersEstimator(Learner):
             raise InputError(f"The grid has {len(points):,} points. Keep it to {MOST_CANDIDATES:,}.")
         self.points = [({key: _shown(value) for key, value in point.items()}, point) for point in points]
 
+    def unsupported_reason(self, train: Features) -> str | None:
+        if train.data.weight is None or _weight_argument(self.estimator):
+            return None
+        return (
+            f"{self.name} takes no sample_weight in its fit, so it cannot follow data.weight."
+            " Use an estimator that does, or leave out data.weight."
+        )
+
     def grid(self, train: Features) -> list[Params]:
         return [shown for shown, _ in self.points]
 
@@ -127,15 +136,34 @@ class UsersEstimator(Learner):
         seen, held_out = rows.set_aside(CALIBRATION_SHARE) if calibrating else (rows, rows[:1])
         if classes and len(np.unique(seen.y)) < 2:
             return Constant(self.settings).fit_one(rows, {})
-        estimator.fit(inputs(seen, form, formats), np.array(labels)[seen.y] if labels else seen.y)
+        weights = {} if seen.data.weight is None else {_weight_argument(estimator): seen.data.weight}
+        estimator.fit(inputs(seen, form, formats), np.array(labels)[seen.y] if labels else seen.y, **weights)
         calibration = None
         if calibrating:
-            priors = log_shares(rows.y, classes)
+            priors = log_shares(rows.y, classes, rows.data.weight)
             margins = scores_of(estimator, inputs(held_out, form, formats), classes, labels)
-            calibration = priors, *calibrate(margins, priors, held_out.y)
+            calibration = priors, *calibrate(margins, priors, held_out.y, held_out.data.weight)
         model = EstimatorModel(Packed.of(estimator), form, classes, len(rows), calibration, labels, formats)
         model.predict_inputs(inputs(seen[:1], form, formats), 1)  # some refuse their settings only now
         return _with_fewest_columns(model, seen[:1])
+
+
+def _weight_argument(estimator: Any) -> str:
+    """The name under which `fit` takes row weights, or "". A pipeline hands them to its last step."""
+    from sklearn import get_config
+    from sklearn.pipeline import Pipeline
+
+    if isinstance(estimator, Pipeline) and not get_config()["enable_metadata_routing"]:
+        name, last = estimator.steps[-1]
+        return (argument := _weight_argument(last)) and f"{name}__{argument}"
+    arguments = signature(estimator.fit).parameters
+    if "sample_weight" in arguments:
+        return "sample_weight"
+    if all(each.kind is not each.VAR_KEYWORD for each in arguments.values()):
+        return ""
+    # A search or a target transformer passes its keywords on.
+    inner = getattr(estimator, "estimator", getattr(estimator, "regressor", None))
+    return "sample_weight" if inner is None else _weight_argument(inner)
 
 
 def _labellings(estimator: Any, rows: Features) -> list[tuple[Value, ...]]:

@@ -28,6 +28,38 @@ def batch_size(rows: int) -> int:
     return int(np.clip(rows // 16, 32, 256))
 
 
+def adam_move(gradient: Array, momentum: Array, memory: Array, step: int, rate: float, out: Array) -> Array:
+    """What to subtract from the weights. Both moments are updated in place, as decaying sums."""
+    momentum *= MOMENTUM
+    momentum += gradient
+    memory *= MEMORY
+    memory += np.square(gradient, out=out)
+    np.sqrt(memory, out=out)
+    out += EPSILON
+    np.divide(momentum, out, out=out)
+    out *= rate * (1 - MOMENTUM) / (1 - MOMENTUM**step) * ((1 - MEMORY**step) / (1 - MEMORY)) ** 0.5
+    return out
+
+
+def join_average(average: Array, theta: Array, step: int, scratch: Array) -> None:
+    """The average is over about the last fifth of the steps."""
+    np.subtract(theta, average, out=scratch)
+    scratch *= 5 / (4 + step / AVERAGE_EVERY)
+    average += scratch
+
+
+def flush_subnormals(state: Array) -> None:
+    """Unused weights and moments decay toward subnormal numbers, on which processors crawl."""
+    state *= np.abs(state) > 1e-18
+
+
+def diverged(rate: float) -> InputError:
+    return InputError(
+        f"The network diverged: at network.rate={rate:g} it ended worse than it began. "
+        f"Try network.rate={min(rate / 10, 0.01):g}."
+    )
+
+
 @dataclass(frozen=True)
 class Descent:
     theta: Array
@@ -46,33 +78,19 @@ class _Stack:
 
     def step(self, batch: Examples, number: int, rate: float) -> None:
         given, z = self.network.forward(self.thetas, batch.x)
-        delta = self.network.hypothesis(z) - batch.y
+        delta = batch.errors(self.network.hypothesis(z))
         delta /= len(batch)
         self.network.backward(self.thetas, given, delta, self.slopes)
         gradient, scratch = self.gradient, self.scratch
         gradient += np.multiply(self.shrinkage, self.theta, out=scratch)
-        # Both moments are kept as decaying sums, and `size` turns their ratio into Adam's.
-        self.momentum *= MOMENTUM
-        self.momentum += gradient
-        self.memory *= MEMORY
-        self.memory += np.square(gradient, out=scratch)
-        np.sqrt(self.memory, out=scratch)
-        scratch += EPSILON
-        np.divide(self.momentum, scratch, out=scratch)
-        scratch *= (
-            rate * (1 - MOMENTUM) / (1 - MOMENTUM**number) * ((1 - MEMORY**number) / (1 - MEMORY)) ** 0.5
-        )
-        self.theta -= scratch
-        if number % AVERAGE_EVERY == 0:  # over about the last fifth of the steps
-            np.subtract(self.theta, self.average, out=scratch)
-            scratch *= 5 / (4 + number / AVERAGE_EVERY)
-            self.average += scratch
+        self.theta -= adam_move(gradient, self.momentum, self.memory, number, rate, out=scratch)
+        if number % AVERAGE_EVERY == 0:
+            join_average(self.average, self.theta, number, scratch)
 
     def check(self, held_out: Examples) -> Array:
-        # Unused weights and moments decay toward subnormal numbers, on which processors crawl.
-        self.state[:4] *= np.abs(self.state[:4]) > 1e-18
+        flush_subnormals(self.state[:4])
         _, z = self.network.forward(self.network.thetas(self.average), held_out.x)
-        return self.network.loss(z, held_out.y) / len(held_out)
+        return self.network.loss(z, held_out.y, held_out.weight) / len(held_out)
 
 
 def _batches(examples: Examples, passes: int, random: np.random.Generator) -> Iterator[Examples]:
@@ -129,8 +147,6 @@ def _refuse_divergence(
     network: Architecture, start: Array, held_out: Examples, loss: float, rate: float
 ) -> None:
     _, z = network.forward(network.thetas(start.astype(np.float32)), held_out.x)
-    if not math.isfinite(loss) or (rate > 0.1 and loss > network.loss(z, held_out.y) / len(held_out)):
-        raise InputError(
-            f"The network diverged: at network.rate={rate:g} it ended worse than it began. "
-            f"Try network.rate={min(rate / 10, 0.01):g}."
-        )
+    at_first = network.loss(z, held_out.y, held_out.weight) / len(held_out)
+    if not math.isfinite(loss) or (rate > 0.1 and loss > at_first):
+        raise diverged(rate)

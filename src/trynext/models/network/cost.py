@@ -14,12 +14,19 @@ from trynext.models.network.layers import Architecture
 class Examples:
     x: Array  # [1 + inputs, m]
     y: Array  # [outputs, m]
+    weight: Array | None = None  # [m], near 1 on average
 
     def __len__(self) -> int:
         return self.x.shape[1]
 
     def __getitem__(self, index: Array | slice) -> "Examples":
-        return Examples(self.x.T[index].T, self.y[:, index])
+        return Examples(
+            self.x.T[index].T, self.y[:, index], None if self.weight is None else self.weight[index]
+        )
+
+    def errors(self, hypothesis: Array) -> Array:
+        """The summed loss's gradient by the outputs: h - y, times each example's weight."""
+        return hypothesis - self.y if self.weight is None else (hypothesis - self.y) * self.weight
 
     @property
     def nbytes(self) -> int:
@@ -31,8 +38,8 @@ def summed_loss(network: Architecture, theta: Array, examples: Examples) -> tupl
     theta = theta.astype(examples.x.dtype)
     thetas, gradient = network.thetas(theta), np.empty_like(theta)
     given, z = network.forward(thetas, examples.x)
-    network.backward(thetas, given, network.hypothesis(z) - examples.y, network.thetas(gradient))
-    return network.loss(z, examples.y), gradient.astype(np.float64)
+    network.backward(thetas, given, examples.errors(network.hypothesis(z)), network.thetas(gradient))
+    return network.loss(z, examples.y, examples.weight), gradient.astype(np.float64)
 
 
 def network_cost(

@@ -81,7 +81,7 @@ class Architecture(Stored):
             return sigmoid(z) if self.output == "sigmoid" else z
         return softmax(z, axis=-2)
 
-    def loss(self, z: Array, y: Array) -> Array:
+    def loss(self, z: Array, y: Array, weight: Array | None = None) -> Array:
         """Summed over examples: half the squared error, or the cross-entropy. `y` is [outputs, m]."""
         if self.output == "linear":
             losses = (z - y) ** 2 / 2
@@ -89,13 +89,17 @@ class Architecture(Stored):
             losses = np.maximum(z, 0) + np.log1p(np.exp(-np.abs(z))) - y * z
         else:
             losses = -np.log((y * self.hypothesis(z)).sum(axis=-2, keepdims=True))
-        return losses.sum(axis=(-2, -1), dtype=np.float64)
+        return (losses if weight is None else losses * weight).sum(axis=(-2, -1), dtype=np.float64)
 
-    def backward(self, thetas: list[Array], given: list[Array], delta: Array, slopes: list[Array]) -> None:
-        """Fills `slopes` with the gradient by each Theta. `delta` is the one by the outputs, h - y."""
+    def backward(self, thetas: list[Array], given: list[Array], delta: Array, slopes: list[Array]) -> Array:
+        """Fills `slopes` with the gradient by each Theta, and returns the first hidden layer's delta.
+
+        `delta` is the gradient by the outputs, h - y.
+        """
         for layer in reversed(range(len(thetas))):
             np.matmul(delta, given[layer].mT, out=slopes[layer])
             if layer:
                 weights, a = thetas[layer][..., 1:].mT, given[layer][..., 1:, :]
                 delta = weights * delta if delta.shape[-2] == 1 else weights @ delta
                 delta *= a > 0 if self.hidden == "relu" else sigmoid_gradient(a)
+        return delta

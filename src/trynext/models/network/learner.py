@@ -38,8 +38,17 @@ def _target_scale(rows: Source[Features]) -> TargetScale:
     return TargetScale(0, len(rows), *target_scaling(rows))
 
 
+def too_large(parameters: int) -> str | None:
+    if parameters <= MOST_PARAMETERS:
+        return None
+    return (
+        f"This network would have {parameters:,} weights, and the limit is {MOST_PARAMETERS:,}. "
+        "Give network.hidden fewer units."
+    )
+
+
 class NeuralNetwork(Learner):
-    shares_work, streams, stops_early = False, True, True
+    shares_work, streams, stops_early, averages_folds = False, True, True, True
 
     def __init__(self, settings: Settings) -> None:
         self.options, self.lambdas, self.seed = settings.network, settings.select.lambdas, settings.seed
@@ -60,12 +69,7 @@ class NeuralNetwork(Learner):
         )
 
     def unsupported_reason(self, train: Features) -> str | None:
-        if (count := self._architecture(train.schema).parameters) <= MOST_PARAMETERS:
-            return None
-        return (
-            f"This network would have {count:,} weights, and the limit is {MOST_PARAMETERS:,}. "
-            "Give network.hidden fewer units."
-        )
+        return too_large(self._architecture(train.schema).parameters)
 
     def grid(self, train: Features) -> list[Params]:
         return [{"lambda": penalty} for penalty in dict.fromkeys(self.lambdas)]
@@ -188,6 +192,13 @@ def _start(network: Architecture, seen: Examples, random: np.random.Generator) -
     last = network.thetas(theta)[-1]
     last *= 0.3
     if network.output != "linear":
-        shares = (seen.y.sum(axis=1) + 0.5) / (len(seen) + 1)
-        last[:, 0] = np.log(shares / (1 - shares) if network.output == "sigmoid" else shares)
+        last[:, 0] = best_biases(network, seen)
     return theta
+
+
+def best_biases(network: Architecture, seen: Examples) -> Array:
+    """The outputs of the best constant, before their activation. Numeric targets are centred."""
+    if network.output == "linear":
+        return np.zeros(1)
+    shares = (len(seen) * np.average(seen.y, axis=1, weights=seen.weight) + 0.5) / (len(seen) + 1)
+    return np.log(shares / (1 - shares) if network.output == "sigmoid" else shares)

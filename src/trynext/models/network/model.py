@@ -1,6 +1,6 @@
 """A fitted network, and how rows become its inputs and outputs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -27,11 +27,12 @@ def inputs(rows: Features) -> Array:
     return x.astype(np.float32)
 
 
-def examples(target: TargetScale, rows: Features) -> Examples:
+def examples(target: TargetScale, rows: Features, inputs: Callable[[Features], Array] = inputs) -> Examples:
     """Targets are standardised numbers, 0 or 1 for two classes, and one-hot for more."""
     y = np.arange(target.classes)[:, None] == rows.y if target.classes > 2 else target.labels(rows.y)[None]
     blocks = [inputs(rows[start : start + BLOCK_ROWS]) for start in range(0, len(rows), BLOCK_ROWS)]
-    return Examples(as_columns(np.vstack(blocks)), y.astype(np.float32))
+    weight = None if rows.data.weight is None else rows.data.weight.astype(np.float32)
+    return Examples(as_columns(np.vstack(blocks)), y.astype(np.float32), weight)
 
 
 @dataclass(frozen=True)

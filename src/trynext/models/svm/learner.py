@@ -21,7 +21,6 @@ KERNEL_ROWS, MOST_KERNEL_ROWS = 20_000, 50_000
 # On more rows than this it seldom adds to a network and trees, and loading its solver costs more than both.
 ALWAYS_TRIED_ROWS = 1000
 CALIBRATION_SHARE = 0.2
-ON_CV = {"calibration": "CV rows"}
 SCORED_TRAINING_ROWS = 1000  # of the training rows, for each candidate: a kernel predicts slowly
 WIDTHS = (0.5, 1.0, 2.0)  # the default sigmas, in units of the rows' spread about their mean
 
@@ -39,7 +38,7 @@ def _against_kernels(train: Features) -> str | None:
 
 
 class SupportVectorMachine(Learner):
-    """Probabilities are calibrated: on CV rows in `trials`, and on rows set aside in `fit`."""
+    """`trials` settles a candidate's `calibration` on CV rows. Without one, `fit` sets rows aside for it."""
 
     shares_work = False
     subsample_tolerance = 1.03  # a sample shows it at its best
@@ -107,7 +106,7 @@ class SupportVectorMachine(Learner):
 
     def cheaper_params(self, params: Params) -> Params:
         """So that every point of a learning curve is calibrated alike, on rows set aside."""
-        return {key: value for key, value in params.items() if key not in ON_CV}
+        return {key: value for key, value in params.items() if key != "calibration"}
 
     def estimated_cost(self, train: Features, grid: Sequence[Params]) -> float:
         m, classes, features = len(train), len(train.schema.classes), len(dense_names(train.schema))
@@ -132,6 +131,9 @@ class SupportVectorMachine(Learner):
     def _fit(self, rows: Features, grid: Sequence[Params]) -> list[Model]:
         if not rows.schema.classes or len(rows) < 2:
             return list(self._models(rows, grid))
+        if all(isinstance(params.get("calibration"), list) for params in grid):
+            pairs = zip(self._models(rows, grid), (params["calibration"] for params in grid), strict=True)
+            return [replace(model, slope=slope, pull=pull) for model, (slope, pull) in pairs]
         seen, held_out = rows.set_aside(CALIBRATION_SHARE)
         return [
             _calibrated(each, each.machine.scores(held_out), held_out) for each in self._models(seen, grid)
@@ -141,7 +143,8 @@ class SupportVectorMachine(Learner):
         for params, bare in zip(grid, self._models(train, grid), strict=True):
             model, settled, optimism, scores = bare, params, 0.0, bare.machine.scores(cv)
             if train.schema.classes:  # by Akaike's argument, a fitted slope saves one row's nat
-                model, settled, optimism = _calibrated(bare, scores, cv), params | ON_CV, 1 / len(cv)
+                model, optimism = _calibrated(bare, scores, cv), 1 / len(cv)
+                settled = params | {"calibration": times(1, model.slope, model.pull)}
             fitted = model.predict(train[:SCORED_TRAINING_ROWS])
             yield Trial(params, settled, model, fitted, model.predictions(scores), optimism)
 
@@ -149,7 +152,7 @@ class SupportVectorMachine(Learner):
         """Each candidate before calibration."""
         target = TargetScale.of(train)
         seen = np.unique(train.y) if target.classes else np.zeros(0, int)
-        priors = log_shares(train.y, target.classes) if target.classes else np.zeros(0)
+        priors = log_shares(train.y, target.classes, train.data.weight) if target.classes else np.zeros(0)
         machines: Iterable[Machine]
         if len(seen) == 1:  # there is nothing to separate
             machines = [LinearMachine(np.zeros((_features(train), 1)), np.ones(1))] * len(grid)
@@ -159,5 +162,5 @@ class SupportVectorMachine(Learner):
 
 
 def _calibrated(model: SvmModel, scores: Array, held_out: Features) -> SvmModel:
-    slope, pull = calibrate(model.margins(scores), model.priors, held_out.y)
+    slope, pull = calibrate(model.margins(scores), model.priors, held_out.y, held_out.data.weight)
     return replace(model, slope=slope, pull=pull)

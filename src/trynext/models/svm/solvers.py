@@ -57,11 +57,13 @@ def _linear(train: Features, y: Array, cost: float, seed: int) -> LinearMachine:
         else svm.LinearSVR(epsilon=TUBE, **options)
     )
     with _one_at_a_time:
-        solver.fit(x, y)
+        solver.fit(x, y, sample_weight=train.data.weight)
     return LinearMachine(np.atleast_2d(solver.coef_).T, np.atleast_1d(solver.intercept_))
 
 
-def _kernel(classes: bool, x: Array, y: Array, kernel: Kernel, matrix: Array | None, cost: float) -> Machine:
+def _kernel(
+    classes: bool, x: Array, y: Array, weight: Array | None, kernel: Kernel, matrix: Array | None, cost: float
+) -> Machine:
     import sklearn
 
     # Shrinking saves kernel evaluations. With none left to make, its reordering only costs.
@@ -71,7 +73,7 @@ def _kernel(classes: bool, x: Array, y: Array, kernel: Kernel, matrix: Array | N
     options |= {"C": cost, "max_iter": 100_000 + 100 * len(y), "cache_size": 150}
     solver = _svm().SVC(**options) if classes else _svm().SVR(epsilon=TUBE, **options)
     with sklearn.config_context(assume_finite=True):
-        solver.fit(x if matrix is None else matrix, y)
+        solver.fit(x if matrix is None else matrix, y, sample_weight=weight)
     counts = tuple(solver.n_support_.tolist())
     return KernelMachine(kernel, x[solver.support_], counts, solver.dual_coef_, solver.intercept_)
 
@@ -84,7 +86,7 @@ def solve(train: Features, y: Array, grid: Sequence[Params], seed: int) -> Itera
             yield from (_linear(train, y, params["C"], seed) for params in candidates)
             continue
         order = np.argsort(y, kind="stable")  # libsvm reads the kernel class by class
-        x = points(train)[order]
+        x, weight = points(train)[order], train.data[order].weight
         pairs = kind.pairs(x, x) if len(train) <= PRECOMPUTED_ROWS else None
         matrix = None if pairs is None else np.empty(pairs.shape)
         for kernel, same_kernel in groupby(candidates, kernel_of):
@@ -92,6 +94,6 @@ def solve(train: Features, y: Array, grid: Sequence[Params], seed: int) -> Itera
             if pairs is not None and matrix is not None:
                 for start in range(0, len(x), BLOCK_ROWS):
                     matrix[start : start + BLOCK_ROWS] = kernel.of(pairs[start : start + BLOCK_ROWS])
-            fit = partial(_kernel, bool(train.schema.classes), x, y[order], kernel, matrix)
+            fit = partial(_kernel, bool(train.schema.classes), x, y[order], weight, kernel, matrix)
             costs = [params["C"] for params in same_kernel]
             yield from thread_map(fit, costs[::-1])[::-1]  # the largest C takes longest

@@ -10,7 +10,7 @@ import msgspec
 from trynext.arrays import Array
 from trynext.data.features import Features
 from trynext.errors import InputError
-from trynext.evaluation.metrics import LOG_LOSS, objective_of
+from trynext.evaluation.metrics import objective_of
 from trynext.models.learner import Learner, Model, Params, Remedy, Trial, beyond_edge, times
 from trynext.models.target_scale import TargetScale
 from trynext.models.trees.library import QUIET, load_lightgbm
@@ -23,6 +23,7 @@ from trynext.settings.nonlinear import MOST_LEAVES, TreesSettings
 STOPPING_SHARE = 0.15
 QUICK_RATE = 0.2
 MANY_ROWS = 20_000
+BAGGED_SHARE, FEWEST_BAGGED_ROWS = 0.7, 300
 # Boosting stops when this many checks in a row have not lowered the held-out loss by this share.
 PATIENCE, PROGRESS = 7, 0.001
 # The search for a split costs columns x bins, so a table wider than this gets coarse bins.
@@ -35,6 +36,10 @@ def _columns(train: Features) -> int:
 
 def _bins(train: Features) -> int:
     return 31 if _columns(train) > WIDE else 255
+
+
+def _data(rows: Features, target: TargetScale) -> dict[str, Any]:
+    return {"data": tree_features(rows), "label": target.labels(rows.y), "weight": rows.data.weight}
 
 
 def _with_options(trees: TreesSettings, options: dict[str, Any]) -> TreesSettings:
@@ -53,12 +58,13 @@ class BoostedTrees(Learner):
     `options` are LightGBM parameters, and take the place of ours.
     """
 
-    shares_work = False
+    shares_work, averages_folds = False, True
 
     def __init__(self, settings: Settings, **options: Any) -> None:
         self.options = by_main_name(options)
         self.trees = _with_options(settings.trees, self.options)
         self.seed, self.objective = settings.seed, objective_of(settings)
+        self.effort = settings.effort_options.models
         self.needs_raw_target = "objective" in self.options
 
     def grid(self, train: Features) -> list[Params]:
@@ -101,6 +107,11 @@ class BoostedTrees(Learner):
         if params.get("rounds") == self.trees.rounds or "learning_rate" in self.options:
             return {"leaves": params["leaves"], "rate": params["rate"]}
         return {"leaves": params["leaves"], "rate": max(params["rate"], QUICK_RATE)}
+
+    def for_more_rows(self, params: Params, factor: float) -> Params:
+        if "rounds" not in params:
+            return params
+        return params | {"rounds": min(round(params["rounds"] * factor), self.trees.rounds)}
 
     def estimated_cost(self, train: Features, grid: Sequence[Params]) -> float:
         outputs, features = TargetScale.of(train[:1]).outputs, float(_columns(train))
@@ -156,8 +167,16 @@ class BoostedTrees(Learner):
             "seed": self.seed % 2**31,
             "deterministic": True,
             "force_row_wise": not self.options.get("force_col_wise"),
+            **self._sampling(train),
             **for_features(self.options, train),
         }
+
+    def _sampling(self, train: Features) -> dict[str, Any]:
+        """Trees that each see only some of the rows need more rounds, and end a little better."""
+        has_own = {"boosting", "data_sample_strategy"} & self.options.keys()
+        if self.effort <= 1 or has_own or len(train) < FEWEST_BAGGED_ROWS:
+            return {}
+        return {"bagging_fraction": BAGGED_SHARE, "bagging_freq": 1}
 
     def _target(self, train: Features) -> TargetScale:
         """The user's parameters are in the target's own units, and an objective may need its own zero."""
@@ -169,19 +188,15 @@ class BoostedTrees(Learner):
         lightgbm, target, options = load_lightgbm(), self._target(train), self._options(train, params)
         categories = list(range(train.codes.shape[1]))
         try:
-            bins = lightgbm.Dataset(
-                tree_features(train), target.labels(train.y), categorical_feature=categories, params=options
-            )
+            bins = lightgbm.Dataset(**_data(train, target), categorical_feature=categories, params=options)
             booster = lightgbm.Booster(options, bins)
-            watched_bins = bins.create_valid(tree_features(watched), target.labels(watched.y), params=options)
-            booster.add_valid(watched_bins, "watched")
+            booster.add_valid(bins.create_valid(**_data(watched, target), params=options), "watched")
             return self._grown(booster, watched, target, params)
         except lightgbm.basic.LightGBMError as error:
             reason = str(error).partition(" at /")[0].strip()
             raise InputError(f"LightGBM refuses its options: {reason}. {WHERE}") from error
 
     def _grown(self, booster: Any, watched: Features, target: TargetScale, params: Params) -> Trial:
-        loss = LOG_LOSS if target.classes else self.objective.norm
         most = params.get("rounds", self.trees.rounds)
         stride = params.get("rounds", math.ceil(0.3 / params["rate"]))
         patience = self.options.get("early_stopping_round", PATIENCE * stride) or most
@@ -193,7 +208,7 @@ class BoostedTrees(Learner):
             grown += step
             outputs, own_loss = _evaluated(booster.eval_valid)
             predicted = target.predictions(outputs)
-            value = loss(watched.y, predicted).value if own_loss is None else own_loss
+            value = target.loss(watched, predicted, self.objective) if own_loss is None else own_loss
             if not best or value < mark - PROGRESS * abs(mark):
                 mark, progressed = value, grown
             if not best or value < least:

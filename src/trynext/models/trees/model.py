@@ -9,6 +9,7 @@ import numpy as np
 
 from trynext.arrays import Array, Sparse
 from trynext.data.features import Features, Schema
+from trynext.features.text import commonest_words
 from trynext.models.learner import Model
 from trynext.models.target_scale import TargetScale
 from trynext.models.trees.forest import Forest
@@ -24,8 +25,7 @@ MOST_WORDS = 1500
 
 def tree_words(schema: Schema) -> Array:
     """The columns of `Features.words` that trees see: the commonest."""
-    rarity = np.concatenate([[], *(vocabulary.weights for vocabulary in schema.vocabularies)])
-    return np.sort(np.argsort(rarity, kind="stable")[:MOST_WORDS])
+    return commonest_words(schema.vocabularies, MOST_WORDS)
 
 
 def tree_features(rows: Features) -> Array | Sparse:
