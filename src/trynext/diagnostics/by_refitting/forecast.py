@@ -60,6 +60,8 @@ class Extrapolation:
         """The fall in loss at `factor` times the rows, as unlimited CV rows would measure it."""
         gains = -self.room * _shape(self.exponent, self.bend, factor)
         mean = float(self.weight @ gains)
+        if mean == 0:  # at the present rows
+            return Estimate(0.0, 0.0, 0.0)
         ends = np.quantile(gains, [0.025, 0.975], weights=self.weight, method="inverted_cdf")
         # Further rows do not take back a gain, so only the upper end goes on widening beyond 4x.
         reach = np.array([min(_reach(factor), 1), _reach(factor)])
