@@ -1,8 +1,6 @@
 """`[FILE] [--target COLUMN] [KEY=VALUE ...]`, as `run` and `init` take it."""
 
-import os
 import re
-import shlex
 from argparse import ArgumentParser, Namespace
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +9,13 @@ from typing import Any, Self
 from trynext.errors import InputError
 
 _OVERRIDE = re.compile(r"[+~]{0,2}[A-Za-z_][\w./@]*=")
+
+
+def _exists(word: str) -> bool:
+    try:
+        return Path(word).exists()
+    except OSError:  # a list of formulas may be too long for a file's name
+        return False
 
 
 def add_request(parser: ArgumentParser) -> None:
@@ -32,7 +37,7 @@ class Request:
     @classmethod
     def of(cls, arguments: Namespace) -> Self:
         words: list[str] = arguments.words
-        named = bool(words) and (not _OVERRIDE.match(words[0]) or os.path.exists(words[0]))
+        named = bool(words) and (not _OVERRIDE.match(words[0]) or _exists(words[0]))
         files = [
             word for place, word in enumerate(words) if not _OVERRIDE.match(word) or (named and not place)
         ]
@@ -54,7 +59,9 @@ class Request:
         return with_values(params, {key: value for key, value in given.items() if value is not None})
 
     def command(self, overrides: bool = True) -> str:
+        from trynext.settings.overrides import shell_words
+
         words = [self.file] if self.file else []
         if self.target is not None:
             words += [f"--target={self.target}"] if self.target.startswith("-") else ["--target", self.target]
-        return shlex.join(["trynext", "run", *words, *(self.overrides if overrides else [])])
+        return shell_words(["trynext", "run", *words, *(self.overrides if overrides else [])])

@@ -1,7 +1,8 @@
 """Settings as the KEY=VALUE words that Hydra reads."""
 
 import re
-from collections.abc import Mapping
+import shlex
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 
@@ -17,6 +18,12 @@ def _in_grammar(value: Any) -> str:
     # Backslashes are doubled only where they would escape something: before an interpolation, or a quote.
     literal = re.sub(r"(\\*)\$\{", r"\1\1\\${", value)
     return "'" + re.sub(r"(\\*)('|\Z)", lambda m: 2 * m[1] + (m[2] and "\\'"), literal) + "'"
+
+
+def shell_words(words: Sequence[str]) -> str:
+    """Quoted so that a shell hands them over unchanged: in double quotes, where that spares escapes."""
+    plain = re.compile(r"""[^"$`!\\]*'[^"$`!\\]*""")
+    return " ".join(f'"{word}"' if plain.fullmatch(word) else shlex.quote(word) for word in words)
 
 
 def as_overrides(overrides: Mapping[str, Any]) -> tuple[str, ...]:

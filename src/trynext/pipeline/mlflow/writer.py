@@ -20,7 +20,7 @@ from mlflow import MlflowClient
 from mlflow.entities import LoggedModelOutput, Metric, Param
 from mlflow.exceptions import MlflowException
 from mlflow.models import Model, ModelSignature
-from mlflow.types.schema import AnyType, ColSpec, Schema
+from mlflow.types.schema import AnyType, ColSpec, ParamSchema, ParamSpec, Schema
 from packaging.requirements import Requirement
 
 import trynext
@@ -32,7 +32,7 @@ Value = TypeVar("Value")
 LONGEST_KEY, LONGEST_VALUE = 240, 6000
 RESULTS = (
     "report.html", "metrics.json", "selection.json", "diagnosis.json", "ceiling.json", "settings.yaml",
-    "suspects.csv", "tables/*.csv",
+    "suspects.csv", "steps.json", "tables/*.csv",
 )  # fmt: skip
 # The packages whose versions can change what a model answers.
 PINNED = ("numpy", "scipy", "pandas", "pyarrow", "scikit-learn", "lightgbm")
@@ -113,6 +113,12 @@ def _log_files(client: MlflowClient, run_id: str, folder: Path) -> None:
         client.log_artifacts(run_id, gathered)
 
 
+def _params(served: Served) -> ParamSchema | None:
+    kinds = {bool: "boolean", float: "double"}
+    specs = [ParamSpec(name, kinds[type(default)], default) for name, default in served.params.items()]
+    return ParamSchema(specs) if specs else None
+
+
 def _log_model(client: MlflowClient, experiment: str, run_id: str, folder: Path, served: Served) -> str:
     """The result says why the model was left out, if it was.
 
@@ -132,7 +138,7 @@ def _log_model(client: MlflowClient, experiment: str, run_id: str, folder: Path,
                 loader_module="trynext.pipeline.serving",
                 data_path=str(folder),
                 mlflow_model=Model(run_id=run_id, model_id=model_id),
-                signature=ModelSignature(_schema(served.inputs), _schema(served.outputs)),
+                signature=ModelSignature(_schema(served.inputs), _schema(served.outputs), _params(served)),
                 input_example=pd.DataFrame(served.example),
                 pip_requirements=needed,
                 code_paths=code,

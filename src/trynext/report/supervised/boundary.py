@@ -26,10 +26,8 @@ def boundary(split: TableSplit, model: Model, threshold: float, target: str) -> 
     schema = split.encoder.schema
     if len(formats) > 2 or not schema.numbers or schema.vocabularies or len(schema.classes) > MOST_CLASSES:
         return
-    is_derived = len(schema.numbers) + len(schema.categories) > len(formats)
-    if (
-        is_derived or schema.added or any(form.kind == "date" for form in formats.values())
-    ):  # a column of several features
+    is_derived = schema.added or len(schema.numbers) + len(schema.categories) > len(formats)
+    if is_derived or any(form.kind == "date" for form in formats.values()):  # a column of several features
         return
     if any(form.name not in formats for form in model.source_formats()):
         return

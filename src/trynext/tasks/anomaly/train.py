@@ -11,6 +11,7 @@ from trynext.data.features import Features
 from trynext.data.writing import write_table
 from trynext.evaluation import scores
 from trynext.evaluation.intervals import interval, share_interval
+from trynext.evaluation.metrics import find_metric
 from trynext.evaluation.partition import PARTS
 from trynext.evaluation.scores import Estimate, Score
 from trynext.models.anomaly.density import Density
@@ -103,8 +104,12 @@ def run(job: Job) -> AnomalyTraining:
     listing = _flagged_rows([flag for *_, flags in surveys for flag in flags], split)
     write_table(job.out / "outputs" / "flagged.csv", listing)
     predictor = AnomalyPredictor(split.encoder, density, -threshold)
+    score, test = None, split.test
+    if is_labelled(test):
+        metric = find_metric(selection.metric)
+        score = evaluate(test.data, density.predict(test), split.share, metric, threshold).score()
     return AnomalyTraining(
-        Training(predictor=predictor, metrics=point_values(intervals), intervals=intervals),
+        Training(predictor=predictor, metrics=point_values(intervals), intervals=intervals, test_score=score),
         density,
         threshold,
         listing,

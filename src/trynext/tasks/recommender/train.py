@@ -97,7 +97,10 @@ def run(job: Job) -> RatingsTraining:
     predictor = RatingsPredictor(
         split.names, ranker, grouped_by(everything.user, everything.users, everything.item)[0]
     )
-    training = Training(predictor=predictor, metrics=point_values(intervals), intervals=intervals)
+    score = Evaluation(split.test, factors.predict(split.test), metric).score()
+    training = Training(
+        predictor=predictor, metrics=point_values(intervals), intervals=intervals, test_score=score
+    )
     return RatingsTraining(
         training, predictor, dict(_beside_means(factors, split.train, split.test)), on_test
     )
