@@ -65,6 +65,7 @@ def diagnosis_record(diagnosis: Diagnosis, outcomes: Mapping[str, Outcome]) -> d
             "evidence": diagnosis.evidence,
             "metric": getattr(outcomes["select"], "metric", None),
             **{key: [asdict(entry) for entry in entries] for key, entries in lists.items()},
+            **{key: value for each in (*outcomes.values(), diagnosis) for key, value in each.records.items()},
         }
     )
 

@@ -30,9 +30,8 @@ class Outcome(Stored):
     figures: tuple[Any, ...] = ()
     notes: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
-    plots: dict[str, dict[str, Any]] = field(
-        default_factory=dict
-    )  # the columns of the plots that dvc.yaml declares
+    plots: dict[str, dict[str, Any]] = field(default_factory=dict)  # the columns of dvc.yaml's plots
+    records: dict[str, Any] = field(default_factory=dict)  # further keys of diagnosis.json
 
 
 @dataclass(frozen=True, kw_only=True)
