@@ -1,20 +1,28 @@
 """How numbers, names and overrides are spelled, on the page and in the terminal alike."""
 
 import math
-import re
-import shlex
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from typing import Any
 
 from trynext.errors import InputError
 from trynext.evaluation.metrics import find_metric
+from trynext.evaluation.scores import Estimate
 from trynext.formatting import number
 from trynext.models.families import BLEND
 from trynext.models.learner import Candidate
+from trynext.settings.overrides import shell_words
 from trynext.tasks.outcomes import Advice
 
-PART_LABELS = {"train": "Train", "cv": "CV", "test": "Test"}
+PART_LABELS = {
+    "train": "Train",
+    "cv": "CV",
+    "test": "Test",
+    "baseline": "Baseline",
+    "reference": "Reference",
+    "estimated": "Estimated",
+}
 
 
 def metric_label(name: str) -> str:
@@ -47,6 +55,16 @@ def estimate(value: float, low: float | None, high: float | None) -> tuple[str, 
     return texts[0], f"{texts[1]} to {texts[2]}"
 
 
+def spanned(found: Estimate) -> str:
+    """Such as "0.81 (0.78 to 0.84)"."""
+    value, span = estimate(found.value, found.low, found.high)
+    return f"{value} ({span})" if span else value
+
+
+def records(estimates: Mapping[str, Estimate]) -> dict[str, dict[str, float]]:
+    return {name: asdict(found) for name, found in estimates.items()}
+
+
 def shorten(text: str, most: int) -> str:
     """Cut from the middle, since long names tend to differ at either end."""
     tail = most // 4
@@ -77,15 +95,12 @@ def gain(advice: Advice, metric: str) -> str:
         return ""
     value, interval = estimate(advice.gain, advice.low, advice.high)
     amount = f"{value} ({interval})" if interval else value
+    metric = advice.metric or metric
     return f"{metric_label(metric)} better by {amount}" if metric else f"gain {amount}"
 
 
 def overrides(advice: Advice) -> str:
-    """Quoted so that a shell hands them over unchanged: in double quotes, where that spares escapes."""
-    return " ".join(
-        f'"{o}"' if re.fullmatch(r"""[^"$`!\\]*'[^"$`!\\]*""", o) else shlex.quote(o)
-        for o in advice.overrides
-    )
+    return shell_words(advice.overrides)
 
 
 def family_name(candidate: Candidate) -> str:

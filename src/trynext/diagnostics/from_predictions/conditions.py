@@ -1,14 +1,15 @@
 """Readable conditions on one feature, such as `age > 40`, from which slices are built."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from trynext.arrays import Array
-from trynext.data.features import Features
+from trynext.data.features import Features, Schema
 from trynext.features.dates import DAY
+from trynext.features.text import whole_words
 
 QUANTILES = np.array([0.02, *np.arange(0.05, 0.96, 0.05), 0.98])
 FEW_VALUES = 12
@@ -43,9 +44,21 @@ class Condition:
             return np.isnan(values)
         return {"<=": np.less_equal, ">": np.greater, "=": np.equal}[self.test](values, self.value)
 
+    def within(self, narrow: Schema, wide: Schema) -> "Condition":
+        """This condition on the features of `wide`, as one on `narrow`, which has some of its columns."""
+        if self.test == "contains":
+            return replace(self, feature=self.feature - _first_word(wide, self) + _first_word(narrow, self))
+        features = narrow.categories if self.test in ("is", "is not") else narrow.numbers
+        return replace(self, feature=[each.name for each in features].index(self.name))
+
     def __str__(self) -> str:
         sign = {"blank": "is", "is": "=", "is not": "!="}.get(self.test, self.test)
         return f"{self.name} {sign} {self.shown}"
+
+
+def _first_word(schema: Schema, condition: Condition) -> int:
+    place = [vocabulary.column for vocabulary in schema.vocabularies].index(condition.column)
+    return sum(len(vocabulary.words) for vocabulary in schema.vocabularies[:place])
 
 
 def rule_of(conditions: Sequence[Condition]) -> str:
@@ -101,7 +114,7 @@ def _on_categories(rows: Features) -> Iterator[Condition]:
 def _on_words(rows: Features) -> Iterator[Condition]:
     first = 0
     for vocabulary in rows.schema.vocabularies:
-        for j, word in enumerate(vocabulary.words[:MOST_WORDS], first):
+        for j, word in enumerate(whole_words(vocabulary)[:MOST_WORDS], first):
             yield Condition(vocabulary.column, vocabulary.column, "contains", j, 1, repr(word))
         first += len(vocabulary.words)
 

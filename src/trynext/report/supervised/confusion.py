@@ -16,18 +16,20 @@ CONFUSED_PAIRS = 10
 CURVE_POINTS = 200
 
 
-def confusion_figures(counts: Array, classes: tuple[str, ...], threshold: float) -> Iterator[Figure]:
+def confusion_figures(
+    counts: Array, classes: tuple[str, ...], threshold: float, unit: str = "CV row"
+) -> Iterator[Figure]:
     mistakes = counts - np.diag(counts.diagonal())
-    yield _matrix(classes, counts, mistakes, threshold)
+    yield _matrix(classes, counts, mistakes, threshold, unit)
     if len(classes) > 2:
         if mistakes.any():
-            yield _pairs(classes, mistakes)
-        yield _by_class(classes, counts)
+            yield _pairs(classes, mistakes, unit)
+        yield _by_class(classes, counts, unit)
 
 
-def _matrix(classes: tuple[str, ...], counts: Array, mistakes: Array, threshold: float) -> Figure:
+def _matrix(classes: tuple[str, ...], counts: Array, mistakes: Array, threshold: float, unit: str) -> Figure:
     wrong, total = int(mistakes.sum()), int(counts.sum())
-    caption = f"{wrong:,} of {total:,} CV rows ({wrong / total:.1%}) get the wrong class."
+    caption = f"{wrong:,} of {total:,} {unit}s ({wrong / total:.1%}) get the wrong class."
     if len(classes) == 2:
         caption += (
             f" At threshold {threshold:.3g} the model misses {counts[1, 0]:,} of the {counts[1].sum():,} "
@@ -48,7 +50,7 @@ def _matrix(classes: tuple[str, ...], counts: Array, mistakes: Array, threshold:
     return Figure("confusion_matrix", "Confusion matrix", caption, table, chart)
 
 
-def _pairs(classes: tuple[str, ...], mistakes: Array) -> Figure:
+def _pairs(classes: tuple[str, ...], mistakes: Array, unit: str) -> Figure:
     either_way = np.triu(mistakes + mistakes.T)
     top = np.argsort(-either_way, axis=None, kind="stable")[
         : min(CONFUSED_PAIRS, np.count_nonzero(either_way))
@@ -60,11 +62,13 @@ def _pairs(classes: tuple[str, ...], mistakes: Array) -> Figure:
         f"{rows[0] / mistakes.sum():.0%} of all mistakes. Look for a column that tells such a pair apart."
     )
     table = {"classes": [f"{classes[i]} and {classes[j]}" for i, j in zip(first, second, strict=True)]}
-    chart = Bars(label="classes", value="rows", x_label="CV rows of either taken for the other")
+    chart = Bars(
+        label="classes", value="rows", x_label=f"{unit[0].upper()}{unit[1:]}s of either taken for the other"
+    )
     return Figure("confused_classes", "Most confused classes", caption, {**table, "rows": rows}, chart)
 
 
-def _by_class(classes: tuple[str, ...], counts: Array) -> Figure:
+def _by_class(classes: tuple[str, ...], counts: Array, unit: str) -> Figure:
     right, actual, raised = counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0)
     with np.errstate(invalid="ignore"):  # a class that is absent, or never predicted, has no such score
         precision, recall = right / raised, right / actual
@@ -72,15 +76,15 @@ def _by_class(classes: tuple[str, ...], counts: Array) -> Figure:
     order = np.argsort(f1, kind="stable")
     weakest = order[0]
     caption = (
-        f"Weakest first. Of {counted(int(actual[weakest]), 'CV row')} of {classes[weakest]!r}, "
+        f"Weakest first. Of {counted(int(actual[weakest]), unit)} of {classes[weakest]!r}, "
         f"the model finds {right[weakest]:,}."
     )
-    columns = {"CV rows": actual, "precision": precision, "recall": recall, "F1": f1}
+    columns = {f"{unit}s": actual, "precision": precision, "recall": recall, "F1": f1}
     table = {"class": [classes[k] for k in order], **{name: v[order] for name, v in columns.items()}}
     return Figure("class_scores", "Scores by class", caption, table)
 
 
-def precision_recall_figure(cv: Evaluation) -> Iterator[Figure]:
+def precision_recall_figure(cv: Evaluation, unit: str = "CV row") -> Iterator[Figure]:
     """Of two classes, with 0.5, the threshold of best F1 and the one in use marked on the curve."""
     actual, threshold = cv.y == 1, cv.threshold
     if len(cv.classes) != 2 or not actual.any():
@@ -91,7 +95,9 @@ def precision_recall_figure(cv: Evaluation) -> Iterator[Figure]:
     best, sentences = best_f1_threshold(cv), []
     for cut in dict.fromkeys((threshold, 0.5, best)):
         roles = ", ".join(
-            role for role, value in (("in use", threshold), ("best CV F1", best)) if cut == value
+            role
+            for role, value in (("in use", threshold), (f"best {unit.removesuffix('row')}F1", best))
+            if cut == value
         )
         name, at = f"{cut:.3g} ({roles or 'default'})", operating_point(cv, cut)
         if at.flagged:
@@ -101,7 +107,7 @@ def precision_recall_figure(cv: Evaluation) -> Iterator[Figure]:
             )
         else:
             sentences.append(f"At {name} no row is flagged.")
-    caption = f"Finding {cv.classes[1]!r}, which is {actual.mean():.1%} of CV rows. {' '.join(sentences)}"
+    caption = f"Finding {cv.classes[1]!r}, which is {actual.mean():.1%} of {unit}s. {' '.join(sentences)}"
     names = ("series", "threshold", "recall", "precision")
     table: dict = dict(zip(names, map(list, zip(*points, strict=True)), strict=True))
     chart = Points(

@@ -1,22 +1,26 @@
 """How the chosen model goes wrong on CV rows."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from trynext.arrays import Array
 from trynext.diagnostics.from_predictions.calibration import Calibration
 from trynext.diagnostics.from_predictions.residuals import Residuals
 from trynext.evaluation.evaluation import Evaluation
-from trynext.evaluation.metrics import LOG_LOSS, RMSE
+from trynext.evaluation.metrics import ERROR, LOG_LOSS, RMSE
 from trynext.formatting import input_heading
 from trynext.report.figure import Figure, Guide, Lines, Points
 from trynext.report.supervised.boundary import boundary, shown_rows
+from trynext.report.supervised.by_group import by_group
 from trynext.report.supervised.confusion import confusion_figures, precision_recall_figure, thinned_curve
+from trynext.settings import Settings
 from trynext.tasks.job import Job
 from trynext.tasks.outcomes import Outcome
 from trynext.tasks.supervised.errors import ErrorAnalysis
 
 
-def calibration_figure(found: Calibration, classes: tuple[str, ...]) -> Figure:
+def calibration_figure(found: Calibration, classes: tuple[str, ...], unit: str = "CV row") -> Figure:
     event = repr(classes[1]) if len(classes) == 2 else "the likeliest class"
     promised, observed, gaps, off = found.promised, found.observed, found.gaps, found.clearly_off
     caption = (
@@ -47,7 +51,7 @@ def calibration_figure(found: Calibration, classes: tuple[str, ...]) -> Figure:
         high="high",
         dashed=("perfect",),
         x_label=f"Predicted chance of {event}",
-        y_label="Observed share of CV rows",
+        y_label=f"Observed share of {unit}s",
     )
     return Figure("calibration", "Calibration", caption, table, chart)
 
@@ -73,15 +77,15 @@ def _shape(found: Residuals, predicted: Array) -> str:
     return words
 
 
-def residual_figure(found: Residuals, predicted: Array, target: str) -> Figure:
+def residual_figure(found: Residuals, predicted: Array, target: str, unit: str = "CV row") -> Figure:
     residual, bins = found.values, found.bins
     half, most = np.quantile(np.abs(residual), [0.5, 0.9])
     caption = (
-        f"Half of the CV rows are predicted to within {_amount(half)}, and 90% to within {_amount(most)}."
+        f"Half of the {unit}s are predicted to within {_amount(half)}, and 90% to within {_amount(most)}."
     )
     caption += _shape(found, predicted) if found.has_shape else ""
     shown = np.union1d(shown_rows(len(residual)), np.argsort(-np.abs(residual))[:LARGEST_KEPT])
-    dots = "CV rows" if len(shown) == len(residual) else "a sample of CV rows, with the largest errors"
+    dots = f"{unit}s" if len(shown) == len(residual) else f"a sample of {unit}s, with the largest errors"
     table: dict = {
         "series": [dots] * len(shown) + ["mean"] * len(bins),
         "predicted": np.append(predicted[shown], [predicted[rows].mean() for rows in bins]),
@@ -102,8 +106,8 @@ def residual_figure(found: Residuals, predicted: Array, target: str) -> Figure:
 WORST_ROWS = 20
 
 
-def worst_rows(cv: Evaluation, target: str) -> Figure:
-    metric = LOG_LOSS if cv.classes else RMSE
+def worst_rows(cv: Evaluation, target: str, unit: str = "CV row", has_probabilities: bool = True) -> Figure:
+    metric = RMSE if not cv.classes else LOG_LOSS if has_probabilities else ERROR
     losses = metric.losses(cv.y, cv.predictions)
     order = np.argsort(-losses, kind="stable")[:WORST_ROWS]
     worst = cv[order]
@@ -112,33 +116,43 @@ def worst_rows(cv: Evaluation, target: str) -> Figure:
         table["actual"], table["predicted"] = (
             [cv.classes[k] for k in each] for each in (worst.y, worst.decisions)
         )
+    if cv.classes and has_probabilities:
         table["chance of actual"] = worst.predictions[np.arange(len(worst)), worst.y]
     for name, column in worst.data.cells().columns.items():
         if name != target:
             table[input_heading(name, table)] = column.texts()
     caption = (
-        f"These {len(worst)} of {len(cv):,} CV rows make up {losses[order].sum() / (losses.sum() or 1):.0%} "
+        f"These {len(worst)} of {len(cv):,} {unit}s make up {losses[order].sum() / (losses.sum() or 1):.0%} "
         f"of the {metric.row_loss_label}. Read them for wrong labels, and for what a "
         "person would know that no column says. Rows count from 0."
     )
-    return Figure("worst_rows", "The worst CV rows", caption, table)
+    return Figure("worst_rows", f"The worst {unit}s", caption, table)
 
 
-def present(found: ErrorAnalysis, job: Job) -> Outcome:
-    split, cv = job.inputs["split"], found.evaluation
-    target = split.target.name
-    figures = [*boundary(split, job.inputs["select"].finalists[0].model, cv.threshold, target)]
+def error_outcome(
+    found: ErrorAnalysis, settings: Settings, unit: str, has_probabilities: bool = True
+) -> Outcome:
+    """`unit` is what one of the rows is called, such as "CV row"."""
+    cv, target = found.evaluation, str(settings.data.target)
+    groups = by_group(cv, settings.errors.by, unit, has_probabilities)
+    figures, plots = list(groups.figures), {}
     if found.confusion is not None:
+        figures += confusion_figures(found.confusion, cv.classes, cv.threshold, unit)
+    if found.calibration and has_probabilities:
         figures += [
-            *confusion_figures(found.confusion, cv.classes, cv.threshold),
-            *precision_recall_figure(cv),
+            *precision_recall_figure(cv, unit),
+            calibration_figure(found.calibration, cv.classes, unit),
         ]
-    if found.calibration:
-        figures.append(calibration_figure(found.calibration, cv.classes))
     if found.residuals:
-        figures.append(residual_figure(found.residuals, cv.predictions, target))
-    plots = {}
+        figures.append(residual_figure(found.residuals, cv.predictions, target, unit))
     if len(cv.classes) == 2 and cv.y.any():
         curve = thinned_curve(cv)
         plots["plot_precision_recall"] = {name: curve[name] for name in ("recall", "precision")}
-    return Outcome(figures=(*figures, worst_rows(cv, target)), plots=plots)
+    return replace(groups, figures=(*figures, worst_rows(cv, target, unit, has_probabilities)), plots=plots)
+
+
+def present(found: ErrorAnalysis, job: Job) -> Outcome:
+    split, model = job.inputs["split"], job.inputs["select"].finalists[0].model
+    outcome = error_outcome(found, job.settings, "CV row")
+    drawn = boundary(split, model, found.evaluation.threshold, split.target.name)
+    return replace(outcome, figures=(*drawn, *outcome.figures))
