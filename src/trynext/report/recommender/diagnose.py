@@ -64,6 +64,8 @@ def present(found: RatingsDiagnosis, job: Job) -> Diagnosis:
     if verdict.faults.rows_would_help and extrapolation:
         detail = "The gain is for twice the ratings, forecast from the learning curve."
         helps.append(measured(more, extrapolation.gain(2), detail=detail))
+    elif verdict.faults.rows_would_help:
+        helps.append(Advice(more, detail="The learning curve is still falling."))
     elif verdict.name == "inconclusive":
         helps.append(Advice(more, detail="More would settle the question."))
     cold, headline = list(_cold_start(job.inputs["split"], found.shares)), HEADLINES[verdict.name]

@@ -107,6 +107,8 @@ def run(job: Job) -> RatingsDiagnosis:
         for who, each in mean_predictions(factors, split.train, cv).items()
     }
     error, lead = own.estimate(), own.gain_over(means["global mean"])
+    # A curve that steepens allows no forecast, but its last fall still shows that ratings help.
+    fall = curve.fall_from(min(curve.nearest(0.5), len(curve.sizes) - 2)) if len(curve.sizes) > 2 else None
     fit = FitSummary(
         enough_rows=len(cv) >= RecommenderLimits.FEWEST_CV_RATINGS,
         baseline=means["global mean"].score().value,
@@ -117,8 +119,8 @@ def run(job: Job) -> RatingsDiagnosis:
         lead=lead,
         beats_baseline=lead.low > 0,
         remedies=tuple(measure_remedies(scorer, chosen, map(fitted, remedies))),
-        fall=curve.fall_from(min(curve.nearest(0.5), len(curve.sizes) - 2)) if extrapolation else None,
-        more_rows=extrapolation.gain(4) if extrapolation else NOTHING,
+        fall=fall,
+        more_rows=extrapolation.gain(4) if extrapolation else fall or NOTHING,
         most_rows=extrapolation.gain(ForecastLimits.FARTHEST).value if extrapolation else 0.0,
         goal=settings.diagnose.goal,
         tolerance=settings.diagnose.tolerance,
