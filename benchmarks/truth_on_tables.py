@@ -24,6 +24,8 @@ from trynext.tasks.supervised.assessment import flexible_lead
 RECORDS = ROOT / ".peers" / "verdicts"
 SIZES, FEWEST_FRESH_ROWS, SEEDS = (1500, 1000, 500), 900, range(5)
 HELPS, DOES_NOT = 0.06, 0.02
+# These leave the model as it is, and skip work on a diagnosis that is not used.
+MODEL_ONLY = ("diagnose.search=0", "diagnose.effort=0.001", "curves.points=2", "curves.repeats=1")
 VARIANCE = ("high_variance", "both")
 
 
@@ -69,20 +71,18 @@ def recorded(table, rows, *keys, fresh_from=None, flips=0.0):
     return pickle.loads(path.read_bytes())
 
 
-def sized(tables):
-    """Each table that is large enough, with the rows of its first run: 1,500, 1,000 and 500 in turn."""
-    for k, table in enumerate(tables):
-        most = (len(table.frame()) - FEWEST_FRESH_ROWS) / 4
-        if fitting := [size for size in SIZES[k % len(SIZES) :] if size <= most]:
-            yield table, fitting[0]
+def size_of(table):
+    """The rows of its first run, by the length of its name; None if it has too few for four times as many."""
+    most = (len(table.frame()) - FEWEST_FRESH_ROWS) / 4
+    return next((size for size in SIZES[len(table.name) % len(SIZES) :] if size <= most), None)
 
 
 def rows(tables):
     found = []
-    for table, size in sized(tables):
+    for table in filter(size_of, tables):
+        size = size_of(table)
         small = recorded(table, size, fresh_from=4 * size)
-        # Neither key changes the model. They skip work whose result is not used.
-        large = recorded(table, 4 * size, "diagnose.search=0", "diagnose.effort=0.001", fresh_from=4 * size)
+        large = recorded(table, 4 * size, *MODEL_ONLY, fresh_from=4 * size)
         gain, fit = 1 - large["loss"] / small["loss"], small["fit"]
         right = "" if DOES_NOT <= gain <= HELPS else (gain > HELPS) == (small["verdict"] in VARIANCE)
         shares = {"forecast": f"{fit.more_rows.value / fit.cv.value:.1%}", "true gain": f"{gain:.1%}"}
@@ -93,27 +93,33 @@ def rows(tables):
     print_table(f"The verdict foretells what four times the rows gain: {hits}", found)
 
 
+def _over_seeds(table):
+    size = size_of(table)
+    first = recorded(table, size, fresh_from=4 * size) if size else recorded(table, SIZES[1])
+    return [first, *(recorded(table, size or SIZES[1], f"split.seed={seed}") for seed in SEEDS[1:])]
+
+
 def seeds(tables):
     found, usual = [], []
     for table in tables:
-        said = Counter(recorded(table, 1000, f"split.seed={seed}")["verdict"] for seed in SEEDS)
+        said = Counter(run["verdict"] for run in _over_seeds(table))
         usual += [name == said.most_common(1)[0][0] for name in said.elements()]
         found.append({"table": table.name, "verdicts": ", ".join(f"{n} {v}" for v, n in said.most_common())})
-    print_table(f"Runs on 1,000 rows that give their table's usual verdict: {share(usual)}", found)
+    print_table(f"Runs that give their table's usual verdict: {share(usual)}", found)
 
 
 def labels(tables):
     found = [
         {"table": table.name}
         | {
-            name: bool(recorded(table, 2000, "diagnose.search=0", flips=flips)["findings"])
+            name: bool(recorded(table, 1500, *MODEL_ONLY, flips=flips)["findings"])
             for name, flips in (("alarm as it is", 0.0), ("alarm with 8% flipped", 0.08))
         }
         for table in tables
         if table.task == "classification"
     ]
     false, true = (share(each[name] for each in found) for name in list(found[0])[1:])
-    print_table(f"Label noise on 2,000 rows: {false} as they are, {true} with flips", found)
+    print_table(f"Label noise on 1,500 rows: {false} as they are, {true} with flips", found)
 
 
 CLAIMS = {"rows": rows, "seeds": seeds, "labels": labels}

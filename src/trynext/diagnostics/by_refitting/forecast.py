@@ -168,15 +168,14 @@ def no_forecast_reason(curve: Curve) -> NoForecast | None:
     return None
 
 
-def gain_with_new_choice(by_curve: float, curve: Curve, flexible_lead: float) -> float:
+def gain_with_new_choice(by_curve: float, loss: float, train: float, flexible_lead: float) -> float:
     """What four times the rows gain where the model is then chosen again, from among all families.
 
     A curve follows one model, and misses that more rows favour a more flexible one. So this rests on the
     median of three estimates whose errors differ: the curve's, a share of what overfitting costs, and the
     lead that flexible models already have over the simplest family.
     """
-    overfitting = overfit(float(curve.cv[-1]), curve.gap.value) if curve.gap else 0.0
-    estimates = by_curve, ForecastLimits.CURED_AT_4X * overfitting, flexible_lead
+    estimates = by_curve, ForecastLimits.CURED_AT_4X * overfit(loss, loss - train), flexible_lead
     return ForecastLimits.REALISED * float(np.median(estimates))
 
 

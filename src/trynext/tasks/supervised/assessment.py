@@ -112,7 +112,7 @@ def _forecast(experiment: Experiment, curve: Curve) -> Extrapolation | None:
     found, lead = found.at_loss(loss), flexible_lead(experiment)
     gain = found.expected_gain(4).value
     if lead is not None and experiment.train.data.time is None:  # older rows add only what the curve shows
-        gain = gain_with_new_choice(gain, curve, lead)
+        gain = gain_with_new_choice(gain, loss, train, lead)
     # More rows close the gap between train and CV, so they gain little where there is none.
     return found.gaining(min(gain, max(loss - train, experiment.settings.diagnose.tolerance * loss)))
 

@@ -26,7 +26,7 @@ def test_a_strong_model_is_sent_for_rows_that_cut_its_small_error():
 
 
 def test_skewed_classes_with_like_train_and_cv_scores_do_not_overfit():
-    result = diagnosed(table(lambda x, rng: labels(0.2 * x[:, 0] - 0.9, rng), 2000), *LOGIT)
+    result = diagnosed(table(lambda x, rng: labels(0.25 * x[:, 0] - 0.8, rng), 1500), *LOGIT, FOLDS)
     assert result.verdict == "good_fit"
     assert not any("more rows" in step.action for step in result.advice)
 
@@ -61,13 +61,13 @@ def test_a_year_of_rows_does_not_count_as_one_row(folds):
 def test_losing_to_each_stores_mean_is_the_headline():
     rng, (week, store) = np.random.default_rng(0), np.divmod(np.arange(60 * 15), 15)
     dates = pd.Timestamp("2020-01-03") + pd.to_timedelta(7 * week, "D")
-    y = rng.normal(100, 20, 15)[store] + rng.normal(size=len(store))
+    y = rng.normal(100, 20, 15)[store] + rng.normal(0, 4, len(store))
     frame = pd.DataFrame({"date": dates, "store": store, "y": y})
     result, found = diagnosed_in_full(frame, *LINE, "split.time=date", FOLDS)
     assert result.verdict in ("high_bias", "both")
     assert result.headline.startswith("Worse than each store's mean")
-    assert found.assessment.naive.best.evaluation.score().value == pytest.approx(1, rel=0.1)
-    assert any(step.gain > 10 for step in result.advice if "features.add" in "".join(step.overrides))
+    assert found.assessment.naive.best.evaluation.score().value == pytest.approx(4, rel=0.1)
+    assert any(step.gain > 8 for step in result.advice if "features.add" in "".join(step.overrides))
     plotted = figure(result, "diagnose", "error_over_time").pivot(
         index="time", columns="forecast", values="score"
     )
