@@ -66,7 +66,6 @@ TAGS = {
     "rating_names": "trynext.tasks.recommender.outcomes:Names",
     "ratings_predictor": "trynext.tasks.recommender.predictor:RatingsPredictor",
     "supervised_predictor": "trynext.tasks.supervised.predictor:SupervisedPredictor",
-    "pipeline": "trynext.models.with_features:Pipeline",
     "reference": "trynext.diagnostics.shift.reference:Reference",
     "column_profile": "trynext.diagnostics.shift.profile:ColumnProfile",
     "error_model": "trynext.diagnostics.shift.error_model:ErrorModel",
