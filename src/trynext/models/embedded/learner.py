@@ -23,8 +23,8 @@ from trynext.numerics.threads import thread_map
 from trynext.settings import Settings
 
 HIDDEN = (128, 128)
-# The first suits most tables, and the second those with noisy targets.
-DECAYS = (0.02, 0.3)
+# The weaker suits most tables. Classes in fewer rows than this are soon memorised, and take the stronger.
+DECAYS, FEW_ROWS = (0.02, 0.3), 4000
 STOPPING_SHARE, MOST_WATCHED_ROWS = 0.15, 4000
 # The most steps are this many, and this many passes, for each unit of the effort's `models`.
 STEPS, PASSES = 500, 20
@@ -44,7 +44,7 @@ def _checked(name: str, value: object, most: int) -> int:
 class EmbeddedNetwork(Learner):
     """A candidate without `steps` stops early: on CV rows in `trials`, on rows set aside in `fit`."""
 
-    shares_work, averages_folds = False, True
+    shares_work, varies_with_seed = False, True
     subsample_tolerance = 1.5  # it gains more from rows than the other families do
     scored_rows = 4000
 
@@ -71,7 +71,8 @@ class EmbeddedNetwork(Learner):
         return [{"heads": self.heads, "decay": decay} for decay in DECAYS]
 
     def initial_candidates(self, grid: Sequence[Params], train: Features) -> list[Params]:
-        return list(grid[: int(self.effort // 2)])
+        likelier_first = grid[::-1] if train.schema.classes and len(train) < FEW_ROWS else grid
+        return list(likelier_first[: int(self.effort // 2)])
 
     def remedies(self, best: Params, train: Features) -> list[Remedy]:
         larger = [2 * units for units in self.options.hidden or HIDDEN]

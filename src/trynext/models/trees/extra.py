@@ -7,7 +7,7 @@ from trynext.data.features import Features
 from trynext.models.learner import Params, times
 from trynext.models.trees.learner import BoostedTrees
 
-# They take a few tenths of a percent off a blend's error, which repays only this much effort.
+# They take about half a percent off a blend's error, which repays only this much effort.
 LEAST_EFFORT = 4
 
 
@@ -25,4 +25,9 @@ class BoostedExtraTrees(BoostedTrees):
         return list(grid) if self.effort >= LEAST_EFFORT else []
 
     def _sampling(self, train: Features) -> dict[str, Any]:
-        return {"extra_trees": True}
+        """Random splits restrain the trees enough, so leaves may be smaller and more columns offered."""
+        return {
+            "extra_trees": True,
+            "feature_fraction": 0.9,
+            "min_data_in_leaf": min(max(len(train) // 30, 1), 3),
+        }

@@ -58,7 +58,7 @@ class BoostedTrees(Learner):
     `options` are LightGBM parameters, and take the place of ours.
     """
 
-    shares_work, averages_folds = False, True
+    shares_work, varies_with_seed = False, True
 
     def __init__(self, settings: Settings, **options: Any) -> None:
         self.options = by_main_name(options)
