@@ -15,8 +15,8 @@ from unittest.mock import patch
 import numpy as np
 
 import trynext
-from benchmarks import truth_tables
 from benchmarks.harness import ROOT, print_table
+from benchmarks.inputs import truth_tables
 from benchmarks.inputs.generated_problems import flipped
 from trynext.report.supervised import diagnose as wording
 from trynext.tasks.supervised.assessment import flexible_lead
