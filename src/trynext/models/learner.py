@@ -74,7 +74,6 @@ class Trial:
     train_predictions: Array  # of a prefix of the training rows
     cv_predictions: Array
     optimism: float = 0.0  # the mean log loss that was saved by calibrating on the very rows that score it
-    fold_models: tuple[Model, ...] = ()  # each fold's, with its encoder, if the family averages them
 
 
 class Learner(ABC, Generic[Data]):
@@ -97,7 +96,7 @@ class Learner(ABC, Generic[Data]):
     # Whether `fit` stops early on held-out rows, which `continue_fit` cannot.
     stops_early = False
     # Whether its fits vary so much that an average of several beats one, as those of trees and networks do.
-    averages_folds = False
+    varies_with_seed = False
     # The training rows on which `trials` predicts.
     scored_rows: int | None = SCORED_ROWS
 

@@ -7,7 +7,6 @@ from typing import Self
 from trynext.arrays import Array
 from trynext.data.dataset import Dataset, RowSet
 from trynext.data.features import Features
-from trynext.data.table import ColumnFormat
 from trynext.features.encoder import Encoder, fit_encoder
 from trynext.models.constant import Constant
 from trynext.models.learner import Model, Params, predict_all
@@ -16,16 +15,11 @@ from trynext.models.wrapper import LearnerWrapper
 
 @dataclass(frozen=True)
 class Pipeline(Model):
-    """A model with an encoder of its own. It reads the rows' cells, whatever else they are encoded as."""
-
     encoder: Encoder
     model: Model
 
     def predict(self, rows: RowSet) -> Array:
         return self.model.predict(self.encoder.transform(rows.data))
-
-    def source_formats(self) -> tuple[ColumnFormat, ...]:
-        return *self.encoder.formats, *self.model.source_formats()
 
     @classmethod
     def predict_each(cls, models: Sequence[Self], rows: RowSet) -> Iterator[Array]:

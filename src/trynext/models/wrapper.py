@@ -16,7 +16,7 @@ class LearnerWrapper(Learner):
         super().__init__(settings)
         self.inner, self.tasks = inner, inner.tasks
         self.shares_work, self.subsample_tolerance = inner.shares_work, inner.subsample_tolerance
-        self.needs_raw_target, self.averages_folds = inner.needs_raw_target, inner.averages_folds
+        self.needs_raw_target, self.varies_with_seed = inner.needs_raw_target, inner.varies_with_seed
 
     def shaped(self, train: Any) -> Any:
         """Rows of the shape that `inner` will be fitted on."""

@@ -19,7 +19,6 @@ from trynext.settings import Settings
 from trynext.settings.effort import EffortOptions
 
 FROM_CONF = ("candidates", "families", "ocr_options", "effort_options", "efforts")
-_SAME_ORDER = {"accuracy": "error", "r2": "rmse", "mse": "rmse", "auc": "roc_auc"}
 HEADING = """\
 # Edit a value and run `dvc repro`: only the stages that it affects run again. A key is spelled
 # the same here, after `dvc exp run -S` and after `trynext run`.
@@ -114,8 +113,6 @@ def _refusal(error: msgspec.ValidationError, values: Mapping[str, Any]) -> Input
         kind = next(field.type for field in _bare(kind).fields if field.name == name)  # type: ignore[attr-defined]
     if isinstance(bare := _bare(kind), inspect.LiteralType):
         problem = f"Use one of: {', '.join(map(str, bare.values))}"
-    if key == "metric" and (same := _SAME_ORDER.get(str(values[key]).lower())):
-        problem = f"Use metric={same}, which ranks models the same way"
     value = json.dumps(flattened(values).get(key), ensure_ascii=False, default=str)
     return InputError(f"{key} cannot be {value}. {problem}. ({_comment(kind)})")
 

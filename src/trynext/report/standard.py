@@ -14,10 +14,11 @@ from trynext.tasks.outcomes import Diagnosis, Outcome, Scores, Selection
 def standard_figures(outcome: Outcome, digest: Digest) -> Iterator[Figure]:
     if outcome is digest.scores and any(digest.scores.metrics.values()):
         yield _scores(digest.scores, digest)
-    if outcome is digest.selection:
+    if outcome is digest.selection and digest.selection.candidates:
         yield _leaderboard(digest.selection)
     if outcome is digest.diagnosis:
-        yield from _diagnosis(digest.diagnosis, digest.metric)
+        given = digest.selection and not digest.selection.candidates  # predictions from outside
+        yield from _diagnosis(digest.diagnosis, digest.metric, "rows" if given else "CV rows")
 
 
 def _scores(scores: Scores, digest: Digest) -> Figure:
@@ -66,7 +67,7 @@ def _gains(gains: Sequence, metric: str) -> dict:
     }
 
 
-def _diagnosis(diagnosis: Diagnosis, metric: str) -> Iterator[Figure]:
+def _diagnosis(diagnosis: Diagnosis, metric: str, rows: str) -> Iterator[Figure]:
     if forecast := diagnosis.forecast:
         table = {"training rows": [f"{step.factor} times as many" for step in forecast]}
         far = forecast[-1]
@@ -83,7 +84,7 @@ def _diagnosis(diagnosis: Diagnosis, metric: str) -> Iterator[Figure]:
     if slices := diagnosis.slices:
         columns: dict = {
             "rows where": [piece.rule for piece in slices],
-            "CV rows": [piece.rows for piece in slices],
+            rows: [piece.rows for piece in slices],
             "share of error": [f"{piece.share_of_error:.0%}" for piece in slices],
             "p": [f"{piece.p:.2g}" if piece.p >= 0.001 else "< 0.001" for piece in slices],
             "reading": [piece.detail for piece in slices],

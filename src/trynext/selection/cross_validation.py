@@ -8,7 +8,6 @@ import numpy as np
 
 from trynext.models.constant import Constant, ConstantModel
 from trynext.models.learner import Learner, Params, Trial
-from trynext.models.with_features import Pipeline
 from trynext.numerics.threads import thread_map
 from trynext.selection.folds import FoldRows
 from trynext.selection.search import Search
@@ -51,14 +50,10 @@ def fold_trials(
             return [next(each for each in made if each.asked == params) for params in grid]
         # A fold of a few rows may hold no word or level twice, and then has no features.
         able = learner if fold.encoder.formats else Constant(Settings())
-        trials = able.trials(fold.train, fold.cv, grid)
-        # Models that will not be averaged are let go, as a grid of them may be large.
-        return [each if learner.averages_folds else replace(each, model=_DISCARDED) for each in trials]
+        # Only their predictions are kept, as a grid of models may be large.
+        return [replace(each, model=_DISCARDED) for each in able.trials(fold.train, fold.cv, grid)]
 
-    for trials in zip(*thread_map(on, folds), strict=True):
-        pairs = zip(folds, trials, strict=True) if learner.averages_folds else ()
-        models = tuple(Pipeline(fold.encoder, trial.model) for fold, trial in pairs)
-        yield replace(_pooled(trials), fold_models=models)
+    return map(_pooled, zip(*thread_map(on, folds), strict=True))
 
 
 @dataclass

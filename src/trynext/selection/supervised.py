@@ -9,10 +9,9 @@ import numpy as np
 
 from trynext.data.features import Features
 from trynext.evaluation.intervals import standard_error
-from trynext.models.blend import BLEND, BlendModel
 from trynext.models.constant import Constant
 from trynext.models.families import BASELINE
-from trynext.models.learner import Candidate, Model, Trial
+from trynext.models.learner import Candidate, Trial
 from trynext.numerics.threads import one_blas_thread
 from trynext.progress import Progress, silent
 from trynext.selection.blending import blend
@@ -42,7 +41,6 @@ class ModelChoice:
     families: list[FamilySearch]
     unsupported: dict[str, str]  # why each family that the rows rule out was left out
     events: list[SearchEvent]
-    fold_models: tuple[tuple[Model, ...], ...]  # `Trial.fold_models` of each member of the chosen candidate
 
 
 def _budgets(settings: Settings, train: Features) -> tuple[float, float, float]:
@@ -102,16 +100,6 @@ def _may_blend(family: FamilySearch) -> list[ScoredTrial]:
     return sorted(family.full.kept, key=lambda each: each.risk)[:count]
 
 
-def _fold_models(winner: ScoredTrial, pool: Sequence[ScoredTrial]) -> tuple[tuple[Model, ...], ...]:
-    model = winner.trial.model
-    members = (
-        model.members
-        if isinstance(model, BlendModel) and winner.finalist.candidate.model == BLEND
-        else [model]
-    )
-    return tuple(next(each.trial.fold_models for each in pool if each.trial.model is one) for one in members)
-
-
 def choose_model(
     settings: Settings,
     train: Features,
@@ -163,5 +151,4 @@ def choose_model(
         families,
         unsupported,
         halving.events,
-        _fold_models(winner, members),
     )

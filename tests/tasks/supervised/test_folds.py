@@ -6,8 +6,6 @@ from task_runs import composed, predict, run_task
 from trynext.data.readers.frames import from_frame
 from trynext.errors import InputError
 from trynext.evaluation.partition import CV, TEST, TRAIN
-from trynext.models.blend import BlendModel
-from trynext.models.with_features import Pipeline
 from trynext.persistence import codec
 from trynext.tasks.supervised.experiment import Setup
 
@@ -114,11 +112,11 @@ def test_a_statistic_of_the_target_gains_nothing_on_noise():
     assert added.run().chosen.candidate.cv > 0.98 * plain.chosen.candidate.cv
 
 
-def test_the_saved_average_of_fold_models_is_the_one_that_the_test_scored(tmp_path):
+def test_the_saved_average_of_seeds_is_the_one_that_the_test_scored(tmp_path):
     frame = table(lambda x, rng: 3 * (x > 0).all(axis=1) + 0.1 * rng.normal(size=len(x)), 250, width=2)
-    found = run(frame.assign(constant=1), "select.effort=0.3", "select.degrees=[1]", "select.widen=false")
-    model = found.train.predictor.model
-    assert isinstance(model, BlendModel) and sum(isinstance(m, Pipeline) for m in model.members) == 4
+    found = run(frame.assign(constant=1), "select.effort=0.3", "select.degrees=[1]", "effort.refits=2")
+    first, second = found.train.predictor.model.members[:2]
+    assert type(first) is type(second) and first.text != second.text
     codec.write(found.train.predictor, tmp_path)
     predictor, test = codec.read(tmp_path, trust=False), frame[found.split.parts == TEST]
     predicted = predictor.predict(from_frame(test, predictor.formats)).columns["prediction"]

@@ -70,13 +70,12 @@ def _beyond_the_sample(fit: FullDataFit, name: str, label: str) -> tuple[list[st
 
 
 def _learned_from(result: SupervisedTraining, training_rows: int) -> list[str]:
-    rows, fits = len(result.scored.rows), result.scored.fits
+    rows = len(result.scored.rows)
     if rows == training_rows:
         return []
     return [
-        f"The test score is that of the chosen model after it had learned from all {rows:,} train and CV rows"
-        + (f", as an average of up to {fits} fits of each family" if fits > 1 else "")
-        + f". The train and CV scores are those of fits on about {training_rows:,} rows."
+        f"The test score is that of the chosen model after it had learned from all {rows:,} train and CV"
+        f" rows. The train and CV scores are those of fits on about {training_rows:,} rows."
     ]
 
 

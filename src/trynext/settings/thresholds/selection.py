@@ -70,5 +70,3 @@ class BlendLimits:
     FEWEST_GROUPS = 30
     # With folds, this many of a costly family's best may enter, as trees of two sizes err differently.
     OF_A_FAMILY = 2
-    # The share of the folds' models beside one refit. They have fewer rows, but their average varies less.
-    FOLDS_SHARE = 0.5

@@ -17,7 +17,6 @@ class SupervisedSelection(Selection):
     finalists: tuple[Finalist, ...]  # the chosen one first
     baseline: Finalist  # the best constant
     cv_rows: Array  # the file's rows that `cv_predictions` are for
-    fold_models: tuple[tuple[Model, ...], ...] = ()  # as in `ModelChoice`
 
     @classmethod
     def of(cls, choice: ModelChoice) -> Self:
@@ -28,7 +27,6 @@ class SupervisedSelection(Selection):
             finalists=choice.finalists,
             baseline=choice.baseline,
             cv_rows=choice.scorer.cv.data.row,
-            fold_models=choice.fold_models,
         )
 
     @property
