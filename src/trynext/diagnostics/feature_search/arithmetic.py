@@ -20,11 +20,18 @@ SURVIVORS, BEAM = 25, 2
 class Scored:
     term: Term
     evidence: Array  # in each context, beyond the term's own columns and less the cost of its size
-    share: float  # of the model's error
 
     @property
     def merit(self) -> float:
-        return float(max(self.evidence[MODEL], self.evidence[BOTH]))
+        """A formula that a linear fit lacks also saves trees splits, in ways that their residuals hide."""
+        straightens = 0 if self.term.is_statistic else max(self.evidence[LINEAR], 0) ** 0.5
+        return float(
+            max(self.evidence[MODEL], self.evidence[BOTH]) + FeatureLimits.STRAIGHTENING * straightens
+        )
+
+
+def _inner(term: Term) -> list[Chain]:
+    return [part for _, part in term.parts if isinstance(part, Chain)] if isinstance(term, Chain) else []
 
 
 class TermScorer:
@@ -39,27 +46,28 @@ class TermScorer:
     def _cost(self, term: Term) -> float:
         """After the first, columns that share a word of their names or a unit are a choice among few."""
         family = min((self._families[hint] for hint in term.hints), default=0)
-        return self.cost_of_one + (term.size - 1) * (cost_of_choice(family) if family else self.cost_of_one)
+        further = (term.size - 1) * (cost_of_choice(family) if family else self.cost_of_one)
+        return self.cost_of_one * (1 + bool(_inner(term))) + further
 
     def __call__(self, terms: Sequence[Term]) -> list[Scored]:
         if not terms:
             return []
         with np.errstate(all="ignore"):
             fit = self.screen.numbers([term.values(self.screen.rows) for term in terms])
-        nothing = np.zeros(fit.share.shape[1])
+        nothing = np.zeros(fit.statistic.shape[1])
         width = max(len(term.columns) for term in terms)
         padded = ((*term.columns, *[""] * (width - len(term.columns))) for term in terms)
         own = np.array([[self._own.get(name, nothing) for name in names] for names in padded]).max(axis=1)
         sizes = np.array([[term.size] for term in terms])
         cost = np.array([[self._cost(term)] for term in terms])
         evidence = (fit.evidence - own) * (1 - FeatureLimits.SIMPLICITY) ** (sizes - 1) - cost
-        return list(map(Scored, terms, evidence, fit.share[:, [MODEL, BOTH]].max(axis=1).tolist()))
+        return list(map(Scored, terms, evidence))
 
 
 def leaders(scored: Iterable[Scored], count: int) -> list[Scored]:
-    """The best in each context."""
+    """The best in each context, and overall."""
     every = list(scored)
-    order = np.argsort([-each.evidence for each in every], axis=0, kind="stable")[:count]
+    order = np.argsort([[*-each.evidence, -each.merit] for each in every], axis=0, kind="stable")[:count]
     return [every[index] for index in dict.fromkeys(order.ravel().tolist())]
 
 
@@ -145,7 +153,7 @@ def _neighbours(term: Term, others: Sequence[tuple[Term, _Shape]]) -> Iterator[T
 
 def _is_readable(term: Term) -> bool:
     """Flat, or with few brackets and none within another."""
-    inner = [part for _, part in term.parts if isinstance(part, Chain)] if isinstance(term, Chain) else []
+    inner = _inner(term)
     flat = all(isinstance(each, Atom) for part in inner for _, each in part.parts)
     return not inner or (flat and term.size - max(part.size for part in inner) <= 2)
 

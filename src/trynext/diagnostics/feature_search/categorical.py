@@ -12,7 +12,7 @@ from trynext.arrays import Array
 from trynext.data.table import Column
 from trynext.diagnostics.feature_search.columns import Columns, codes_of
 from trynext.diagnostics.feature_search.names import suggests_code
-from trynext.diagnostics.feature_search.screen import BOTH, LINEAR, MODEL, Fit, Screen, cost_of_choice
+from trynext.diagnostics.feature_search.screen import ALONE, BOTH, LINEAR, MODEL, Fit, Screen, cost_of_choice
 from trynext.features.formulas.syntax import literal
 from trynext.features.text import words_of
 from trynext.settings.thresholds.feature_search import FeatureLimits
@@ -37,13 +37,11 @@ class Grouping:
     def fit(self, screen: Screen) -> Fit:
         return screen.levels(self.members) if self.members.ndim == 1 else screen.columns(self.members)
 
-    def merit(self, screen: Screen) -> tuple[float, float]:
-        """Its evidence less its cost, and the share of the model's error that it explains beyond chance."""
+    def merit(self, screen: Screen) -> float:
+        """Its evidence, beyond the categories that it refines, less its cost."""
         fit = self.fit(screen)
         rivals = [fit, *(fit.beyond(screen.levels(codes)) for codes in self.within)]
-        evidence = np.min([each.evidence for each in rivals], axis=0)[[MODEL, BOTH]].max()
-        share = (fit.share - fit.freedom / (screen.count * screen.outputs))[[MODEL, BOTH]].max()
-        return float(evidence) - self.cost, float(share)
+        return float(np.min([each.evidence for each in rivals], axis=0)[[MODEL, BOTH]].max()) - self.cost
 
 
 def _levels(column: Column) -> tuple[Array, tuple[str, ...]]:
@@ -58,26 +56,21 @@ def codes(columns: Columns, screen: Screen) -> Iterator[Grouping]:
     for name in names:
         column, formula = columns.cells[name], f"category({columns.text(name)})"
         members, labels = _levels(column)
-        smooth = screen.columns(np.nan_to_num(column.values - np.nanmean(column.values))[:, None])
-        if len(labels) > 2 * screen.ramps:
-            many = screen.numbers([column.values[screen.rows]])
-            smooth = Fit(many.statistic[0], many.freedom[0], many.share[0])
+        smooth = curve = screen.numbers([column.values[screen.rows]])[0]
+        if len(labels) <= 2 * screen.ramps:  # a broken line would pass through most of them
+            smooth = screen.columns(np.nan_to_num(column.values - np.nanmean(column.values))[:, None])
         rough, cost = (
             screen.levels(members).beyond(smooth),
             cost_of_choice(1 if suggests_code(name) else len(names)),
         )
-        if rough.evidence[LINEAR] <= cost or formula in columns.formulas.values():
+        is_rough = rough.ratio[LINEAR] > FeatureLimits.ROUGH
+        if not is_rough or rough.evidence[LINEAR] <= cost or formula in columns.formulas.values():
             continue
-        trend, scatter = (
-            each.statistic / np.maximum(each.freedom, 1)
-            for each in (screen.numbers([column.values[screen.rows]]), rough)
-        )
-        if trend.max(axis=0)[: LINEAR + 1].max() > FeatureLimits.TREND * scatter[LINEAR]:
-            if len(labels) > MANY_LEVELS:  # trees split a few ordered values as easily as a few levels
-                yield Grouping("add", formula, (name,), members, labels, cost)
-        elif not any(name in sources for sources in columns.rows.schema.added.values()):
+        has_trend = curve.ratio[[ALONE, LINEAR]].max() > FeatureLimits.TREND * rough.ratio[LINEAR]
+        if not has_trend and not any(name in sources for sources in columns.rows.schema.added.values()):
             yield Grouping("categories", name, (name,), members, labels, cost)
-        else:
+        # Trees split a few ordered values as easily as a few levels.
+        elif len(labels) > MANY_LEVELS and rough.ratio[LINEAR] > FeatureLimits.ROUGH_BESIDE_TREND:
             yield Grouping("add", formula, (name,), members, labels, cost)
 
 

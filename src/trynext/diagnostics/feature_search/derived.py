@@ -1,6 +1,6 @@
 """Quantities that are made from dates, places, text and groups. Arithmetic may then build on them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -38,11 +38,13 @@ def _ages(columns: Columns) -> Iterator[Recipe]:
 
 
 def _distances(columns: Columns) -> Iterator[Recipe]:
-    """Between the places of a row or, where it has one, to points among the rows."""
-    found = places(columns.of_kind("number"))[:MOST_PLACES]
-    for start, end in combinations(found, 2):
+    for start, end in combinations(places(columns.of_kind("number"))[:MOST_PLACES], 2):
         yield f"distance({', '.join(map(columns.text, (*start, *end)))})", (*start, *end)
-    if len(found) == 1:
+
+
+def _landmarks(columns: Columns) -> Iterator[Recipe]:
+    """Where a row has one place: its distance to some of the other rows' places."""
+    if len(found := places(columns.of_kind("number"))) == 1:
         points = np.column_stack([columns.cells[name].values for name in found[0]])
         for point in np.unique(points[np.isfinite(points).all(axis=1)][:LANDMARKS].round(2), axis=0):
             yield f"distance({', '.join([*map(columns.text, found[0]), *map(str, point)])})", found[0]
@@ -73,7 +75,9 @@ def _by_group(columns: Columns, keys: Sequence[str], numbers: Sequence[Atom]) ->
                 yield f"{atom.text} {sign} {mean}", (key, *atom.columns)
 
 
-def _atoms(columns: Columns, recipes: Sequence[Recipe]) -> list[Atom]:
+def _atoms(
+    columns: Columns, recipes: Iterable[Recipe], size: int = 1, is_statistic: bool = False
+) -> list[Atom]:
     atoms = []
     for formula, sources in recipes:
         column = columns.computed(formula)
@@ -81,15 +85,16 @@ def _atoms(columns: Columns, recipes: Sequence[Recipe]) -> list[Atom]:
             hints = frozenset.intersection(*(frozenset(words_in(name)) for name in sources))
             is_call = formula.endswith(")") and formula.partition("(")[0].isidentifier()
             compound = not is_call or formula.startswith("year(")
-            atoms.append(Atom(formula, sources, column.values, hints, is_new=True, is_compound=compound))
+            atoms.append(Atom(formula, sources, column.values, hints, compound, is_statistic, size))
     return atoms
 
 
 def row_atoms(columns: Columns) -> list[Atom]:
     """Those that a row's own cells give."""
-    return _atoms(columns, [*_gaps(columns), *_ages(columns), *_distances(columns), *_lengths(columns)])
+    plain = [*_gaps(columns), *_ages(columns), *_distances(columns), *_lengths(columns)]
+    return [*_atoms(columns, plain), *_atoms(columns, _landmarks(columns), 2)]
 
 
 def group_atoms(columns: Columns, keys: Sequence[str], numbers: Sequence[Atom]) -> list[Atom]:
     """Statistics within the groups of `keys`. Keys and numbers come most promising first."""
-    return _atoms(columns, list(_by_group(columns, keys, numbers)))
+    return _atoms(columns, _by_group(columns, keys, numbers), 2, is_statistic=True)

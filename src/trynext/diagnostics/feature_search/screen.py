@@ -96,19 +96,23 @@ class Fit:
 
     statistic: Array
     freedom: Array
-    share: Array  # of what the context leaves unexplained
+
+    def __getitem__(self, index: int) -> "Fit":
+        return Fit(self.statistic[index], self.freedom[index])
+
+    @property
+    def ratio(self) -> Array:
+        """About 1 by chance."""
+        return self.statistic / np.maximum(self.freedom, 1)
 
     @property
     def evidence(self) -> Array:
         """About -2 log p, by Chernoff's bound on the chi-squared tail."""
-        freedom = np.maximum(self.freedom, 1)
-        ratio = np.maximum(self.statistic / freedom, 1)
-        return freedom * (ratio - 1 - np.log(ratio))
+        ratio = np.maximum(self.ratio, 1)
+        return np.maximum(self.freedom, 1) * (ratio - 1 - np.log(ratio))
 
     def beyond(self, simpler: "Fit") -> "Fit":
-        return Fit(
-            self.statistic - simpler.statistic, self.freedom - simpler.freedom, self.share - simpler.share
-        )
+        return Fit(self.statistic - simpler.statistic, self.freedom - simpler.freedom)
 
 
 def cost_of_choice(count: int) -> float:
@@ -133,6 +137,7 @@ class Screen:
         target = target * self.root[:, None]
         residuals = [target - basis @ (basis.T @ target) for basis in bases]
         self.residuals = np.stack([each / max(np.linalg.norm(each), 1e-300) for each in residuals])
+        self._noise = (self.count * (self.residuals[MODEL] ** 2).sum(axis=1)).astype(np.float32)
         # Every context lies within the last, so one product with its basis serves them all.
         self._within = [bases[BOTH].T @ basis for basis in bases]
         self._probes = np.hstack([*self.residuals, bases[BOTH]])
@@ -144,31 +149,41 @@ class Screen:
         with_basis = products[..., len(self._within) * self.outputs :] @ self._within[context]
         return products[..., start : start + self.outputs], with_basis
 
-    def _fit(self, shares: Sequence[Array], freedoms: Sequence[Array]) -> Fit:
+    def _fit(self, shares: Sequence[Array], freedoms: Sequence[Array], noise: Array) -> Fit:
+        """`noise` is the squared residual where a candidate's leverage lies, as a multiple of the mean.
+
+        A candidate that singles out the noisiest rows fits more of the error by chance, and is scaled down.
+        """
         share, freedom = np.clip(np.stack(shares, -1), 0, 1 - 1e-4), np.stack(freedoms, -1)
         used = np.array([within.shape[1] for within in self._within]) + freedom / 2  # Bartlett's correction
         statistic = -np.log1p(-share) * np.maximum(self.count - used, 0) * self.outputs
-        return Fit(statistic, freedom * self.outputs, share)
+        return Fit(statistic / np.maximum(noise, 1)[..., None], freedom * self.outputs)
+
+    def _products(self, values: Sequence[Array]) -> tuple[Array, Array, Array]:
+        """Of the centred ramps: with each other, the same weighted by noise, and with the probes."""
+        root, basis = self.root.astype(np.float32), ramps(np.array(values), self.ramps)
+        basis -= (basis @ root**2)[..., None]
+        basis *= root
+        turned, flat = basis.transpose(0, 2, 1), basis.reshape(-1, self.count)
+        with_probes = (flat @ self._probes32).reshape(*basis.shape[:2], -1)
+        return basis @ turned, (basis * self._noise) @ turned, with_probes
 
     def numbers(self, values: Sequence[Array]) -> Fit:
         """Of candidates that are quantities."""
-        step, root = max(CACHED_CELLS // (self.ramps * self.count), 1), self.root.astype(np.float32)
-        grams, crosses = [], []
-        for start in range(0, len(values), step):
-            basis = ramps(np.array(values[start : start + step]), self.ramps)
-            basis *= root
-            grams.append(basis @ basis.transpose(0, 2, 1))
-            crosses.append((basis.reshape(-1, self.count) @ self._probes32).reshape(*basis.shape[:2], -1))
-        gram, products = np.concatenate(grams, dtype=np.float64), np.concatenate(crosses, dtype=np.float64)
+        step, ridge = max(CACHED_CELLS // (self.ramps * self.count), 1), RIDGE * np.eye(self.ramps)
+        chunks = [self._products(values[start : start + step]) for start in range(0, len(values), step)]
+        gram, noisy, products = (np.concatenate(each, dtype=np.float64) for each in zip(*chunks, strict=True))
         shares, freedoms = [], []
         for context in range(len(self._within)):
             cross, overlap = self._split(products, context)
-            inverse = np.linalg.inv(gram - overlap @ overlap.transpose(0, 2, 1) + RIDGE * np.eye(self.ramps))
+            inverse = np.linalg.inv(gram - overlap @ overlap.transpose(0, 2, 1) + ridge)
             shares.append((cross * (inverse @ cross)).sum(axis=(1, 2)))
             freedoms.append(self.ramps - RIDGE * np.trace(inverse, axis1=1, axis2=2))
-        return self._fit(shares, freedoms)
+        inverse = np.linalg.inv(gram + ridge)
+        noise, leverage = ((inverse * each).sum(axis=(1, 2)) for each in (noisy, gram))
+        return self._fit(shares, freedoms, noise / np.maximum(leverage, 1e-9))
 
-    def _of_orthonormal(self, products: Array) -> Fit:
+    def _of_orthonormal(self, products: Array, leverage: Array) -> Fit:
         """Of one candidate with many orthonormal columns, from their products with the probes (Woodbury)."""
         shares, freedoms = [], []
         for context in range(len(self._within)):
@@ -177,7 +192,7 @@ class Screen:
             back = overlap.T @ cross
             shares.append((cross**2).sum() + (back * (inverse @ back)).sum())
             freedoms.append(np.maximum(len(products) - RIDGE * np.trace(inverse), 0))
-        return self._fit(shares, freedoms)
+        return self._fit(shares, freedoms, self._noise @ leverage / leverage.sum())
 
     def levels(self, codes: Array) -> Fit:
         """Of a category, whose codes count from 0."""
@@ -187,8 +202,10 @@ class Screen:
         weights = np.bincount(codes, self.root**2)
         flags = csc_array((self.root, codes, np.arange(self.count + 1)))
         seen = weights > 0
-        return self._of_orthonormal((flags @ self._probes)[seen] / np.sqrt(weights[seen, None]))
+        products = (flags @ self._probes)[seen] / np.sqrt(weights[seen, None])
+        return self._of_orthonormal(products, self.root**2 / weights[codes])
 
     def columns(self, matrix: Array) -> Fit:
         """Of [m, k] columns that are taken together."""
-        return self._of_orthonormal(_orthonormal(matrix[self.rows] * self.root[:, None]).T @ self._probes)
+        basis = _orthonormal(matrix[self.rows] * self.root[:, None])
+        return self._of_orthonormal(basis.T @ self._probes, (basis**2).sum(axis=1))

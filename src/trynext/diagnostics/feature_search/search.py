@@ -51,7 +51,7 @@ def _standardised(values: Array) -> Array:
 def _effects(members: Array, response: Response) -> Array:
     """[m, outputs]: the least-squares fit of the response to levels or words."""
     if members.ndim > 1:
-        x = np.column_stack([np.ones(len(members)), members])
+        x = members - members.mean(axis=0)
         return x @ np.linalg.solve(x.T @ x + np.eye(x.shape[1]), x.T @ response.target)
     counts = np.bincount(members)
     return np.column_stack([np.bincount(members, each) / counts for each in response.target.T])[members]
@@ -74,7 +74,7 @@ class _Search:
         self.numbers = self._strongest(columns.numbers, bare)[: round(MOST_PAIRED * effort**0.5)]
         levels = {name: codes_of(cells[name]) for name in columns.categories[: categorical.MOST_CODES]}
         self.keys = sorted(levels, key=lambda name: -bare.levels(levels[name]).evidence[ALONE])
-        few_levels = [levels[key] for key in self.keys if levels[key].max() < self.count / 30]
+        few_levels = [levels[key] for key in self.keys if levels[key].max() < categorical.MANY_LEVELS]
         most = min(MOST_LINEAR, self.count // 20)
         linear = [_standardised(atom.cells) for atom in self.numbers[:most]]
         linear += [_effects(each, response) for each in few_levels[: most // 4 // bare.outputs]]
@@ -97,7 +97,7 @@ class _Search:
 
     def _groupings(self, screen: Screen) -> list[Grouping]:
         codes = list(categorical.codes(self.columns, screen))
-        self.keys = [*(each.columns[0] for each in codes), *self.keys]
+        self.keys = [*(each.text for each in codes if each.key == "categories"), *self.keys]
         return [
             *codes,
             *categorical.words(self.columns),
@@ -134,30 +134,30 @@ class _Search:
             few = self._scorer(int(np.clip(self.count // 3, *FEW_ROWS)))
             scored, tried = arithmetic.grown(scored, atoms, few, full, most)
             self.tried, most = self.tried + tried, most // 3
-            rivals: list[tuple[float, float, Term | Grouping]] = [
-                *((each.merit, each.share, each.term) for each in scored),
-                *((*each.merit(full.screen), each) for each in groupings),
+            rivals: list[tuple[float, Term | Grouping]] = [
+                *((each.merit, each.term) for each in scored),
+                *((each.merit(full.screen), each) for each in groupings),
             ]
-            rivals = [each for each in rivals if each[1] >= FeatureLimits.LEAST_SHARE]
-            rivals = [each for each in rivals if each[0] > least and each[2].text not in taken]
+            rivals = [each for each in rivals if each[0] > least and each[1].text not in taken]
             if not rivals:
                 return
-            merit, _, best = max(rivals, key=lambda each: each[0])
+            merit, best = max(rivals, key=lambda each: each[0])
             plain = (
                 term
-                for own, _, term in rivals
+                for own, term in rivals
                 if own >= FeatureLimits.PLAIN_ENOUGH * merit and _is_part(term, best)
             )
             best = next(plain, best)
             yield self._take(best, merit)
-            least = max(least, FeatureLimits.LEAST_BESIDE_FIRST * merit)
+            least = max(least, FeatureLimits.LEAST_BESIDE_BEST * merit)
             taken.add(best.text)
-            groupings = [each for each in groupings if set(each.columns) != set(best.columns)]
+            # One feature for each way of grouping the rows: a second would explain the first one's noise.
+            spent = set(best.columns) if isinstance(best, Grouping) else set(best.columns) & set(self.keys)
+            groupings = [each for each in groupings if spent.isdisjoint(each.columns)]
+            atoms = [atom for atom in atoms if spent.isdisjoint(atom.columns)]
+            left = [each for each in scored if spent.isdisjoint(each.term.columns)]
             full = self._scorer(self.count)
-            scored = full([each.term for each in arithmetic.leaders(scored, KEPT)])
-            if isinstance(best, Grouping) and best.key == "categories":  # it is no longer a number
-                scored = [each for each in scored if best.text not in each.term.columns]
-                atoms = [atom for atom in atoms if best.text not in atom.columns]
+            scored = full([each.term for each in arithmetic.leaders(left, KEPT)])
 
     def _take(self, best: Term | Grouping, merit: float) -> Proposal:
         if isinstance(best, Grouping):

@@ -20,10 +20,9 @@ class Atom:
     columns: tuple[str, ...]  # the features of the present model that it is made from
     cells: Array = field(compare=False, repr=False)
     hints: frozenset[str] = frozenset()  # the words of its name, and its unit
-    is_new: bool = False  # whether the present model lacks it
     is_compound: bool = False  # whether it needs brackets inside another formula
-
-    size = 1
+    is_statistic: bool = False  # of a group of rows
+    size: int = 1  # the choices behind it, each as free as that of a column
 
     def values(self, rows: slice = slice(None)) -> Array:
         return self.cells[rows]
@@ -36,11 +35,13 @@ class Chain:
     operation: Operation
     parts: tuple[Part, ...]
 
-    is_new = True
-
     @cached_property
     def size(self) -> int:
         return sum(term.size for _, term in self.parts)
+
+    @property
+    def is_statistic(self) -> bool:
+        return any(term.is_statistic for _, term in self.parts)
 
     @cached_property
     def columns(self) -> tuple[str, ...]:

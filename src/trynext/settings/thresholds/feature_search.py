@@ -10,14 +10,19 @@ class FeatureLimits:
     SIMPLICITY = 0.05
     # A date gap, distance or statistic is taken as it is if it has this share of a longer formula's evidence.
     PLAIN_ENOUGH = 0.6
+    # Evidence beyond a linear fit counts too, as this multiple of its square root: it says that a formula
+    # describes the target, but not that the model lacks it.
+    STRAIGHTENING = 2.0
     # A reader can check this many features in one step.
     MOST_FEATURES, MOST_TERMS = 5, 10
-    # A feature must account for this share of the error, and have this share of the first one's evidence.
-    LEAST_SHARE, LEAST_BESIDE_FIRST = 0.003, 0.04
+    # A further feature must have this share of the best one's evidence.
+    LEAST_BESIDE_BEST = 0.05
     # Beyond this ratio of spreads, the sum of two columns is just the larger.
     ALIKE_SPREADS = 10.0
     # Whole numbers may be codes if a value has this many rows on average.
     ROWS_OF_A_CODE = 3
+    # The values of a code differ this many times more than chance would have them, beyond a smooth curve.
+    ROUGH, ROUGH_BESIDE_TREND = 1.5, 4.0
     # A code stays a number too if its trend explains this many times more, for each degree of freedom.
     TREND = 4.0
     # A word that is in fewer rows could only be memorised.
@@ -26,8 +31,6 @@ class FeatureLimits:
     CLIPPED = 5.0
     # Added to the variance p(1 - p) of a class, so that one confident mistake cannot outweigh the rest.
     LEAST_VARIANCE = 0.02
-    # A gain below this share of the error is not worth a change of settings.
-    LEAST_GAIN = 0.002
 
 
 class StepBudgets:
