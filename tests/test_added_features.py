@@ -9,10 +9,14 @@ import pytest
 
 import trynext
 from tests.task_runs import composed, predict, run_task
+from trynext.data.table import ColumnFormat
 from trynext.features.formulas.syntax import definition, quoted
 from trynext.persistence.model_folder import save_model
 from trynext.pipeline.params import as_params, commented, read_params, validated
+from trynext.settings.features import FeatureSettings
 from trynext.settings.overrides import as_overrides, shell_words
+from trynext.settings.reading import ReadSettings
+from trynext.tasks.recommender.catalogue import read_catalogue
 
 ADD = "features.add=['ratio = a / [b c]','level = mean(y by shop)']"
 
@@ -44,7 +48,9 @@ def test_the_engines_agree(frame, split):
 
 @pytest.mark.parametrize("task", ["clustering", "pca", "anomaly"])
 def test_every_table_task_uses_formulas(frame, task):
-    run = run_task(task, frame, "features.add=['ratio = a / [b c]']", until="train")
+    run = run_task(
+        task, frame[:150], "features.add=['ratio = a / [b c]']", "select.clusters=[2]", until="train"
+    )
     assert "ratio" in [number.name for number in run.train.predictor.encoder.schema.numbers]
     assert len(next(iter(predict(run, frame[:3]).values()))) == 3
 
@@ -84,3 +90,12 @@ def test_formulas_may_be_given_by_name(tmp_path):
         json.dumps({"features": {"add": {"r": "a / [b c]", "s": "log(a)"}}})
     )
     assert validated(read_params(path)).features.add == expected
+
+
+def test_a_recommender_takes_formulas_over_its_items(tmp_path):
+    (path := tmp_path / "items.csv").write_text("item,pages,price\na,100,5\nb,300,6\nc,200,20\n")
+    features = FeatureSettings(add=("per_page = price / pages",))
+    found = read_catalogue(
+        path, ReadSettings(), ColumnFormat("item", "string"), ("a", "b", "c"), (), features
+    )
+    assert np.corrcoef(found.features[:3, -1], [0.05, 0.02, 0.1])[0, 1] == pytest.approx(1)

@@ -71,13 +71,19 @@ def compute(
     return [added.extended(rows.cells(columns), [name], rows)[name] for rows in (train, *others)]
 
 
+def built_on(features: FeatureSettings, names: Collection[str]) -> set[str]:
+    """These columns or formulas, and every formula that needs one of them."""
+    found = set(names)
+    for name, formula in formulas_of(features.add).items():
+        if any(node.value in found for node in formula.tree.names):
+            found.add(name)
+    return found
+
+
 def dropping(settings: Settings, names: Collection[str]) -> dict[str, Any]:
     """The overrides that leave out these columns or formulas, and every formula that is built on them."""
-    features, gone = settings.features, set(names)
-    formulas = formulas_of(features.add)
-    for name, formula in formulas.items():
-        if any(node.value in gone for node in formula.tree.names):
-            gone.add(name)
+    features = settings.features
+    formulas, gone = formulas_of(features.add), built_on(features, names)
     before = {
         "data.drop": settings.data.drop,
         "features.add": features.add,

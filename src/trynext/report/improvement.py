@@ -42,8 +42,8 @@ def _test_result(path: ImprovementPath) -> str:
     start, end, gain = path.steps[0].test, path.steps[-1].test, path.test_gain
     if gain is None or start is None or end is None:
         return ""
-    amount = wording.gain(Advice("", gain.value, gain.low, gain.high), path.metric)
-    if gain.high < 0:
+    amount = "better by {} ({})".format(*wording.estimate(gain.value, gain.low, gain.high))
+    if gain.value < 0:
         amount = "worse by {} ({})".format(*wording.estimate(-gain.value, -gain.high, -gain.low))
     tie = "" if gain.low > 0 or gain.high < 0 else " These rows cannot tell the two apart."
     return (
@@ -69,7 +69,9 @@ def present(path: ImprovementPath) -> Outcome:
         f"CV {label}": [step.cv for step in path.steps],
         f"test {label}": [float("nan") if step.test is None else step.test for step in path.steps],
     }
-    caption = "The CV rows chose the steps, so their scores flatter them. The test rows saw only both ends."
+    caption = (
+        "The CV rows chose the steps, so their scores flatter them. Only the two ends meet the test rows."
+    )
     notes = (_ending(path), _test_result(path), *(f"Skipped {_skipped(step)}" for step in path.skipped))
     return Outcome(
         figures=(Figure("steps", "Steps taken", caption, table),), notes=tuple(filter(None, notes))

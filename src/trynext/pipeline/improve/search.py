@@ -11,7 +11,7 @@ from trynext.pipeline.improve.reproducing import merged
 from trynext.pipeline.runner import Run
 from trynext.settings.thresholds.improve import ImproveLimits
 from trynext.tasks.improvement import Ending, Reason, SkippedStep
-from trynext.tasks.outcomes import Advice
+from trynext.tasks.outcomes import Advice, Outcome
 
 
 @dataclass
@@ -63,6 +63,8 @@ class StepSearch:
         if not attempt.beats(best):
             return self._skip(advice, "no_gain")
         self.kept.append(attempt)
+        if best.advice:  # neither the start nor the end, so its rows need not stay in memory
+            best.run.outcomes["split"] = Outcome()
         return True
 
     def _skip(self, advice: Advice, reason: Reason, error: str = "") -> bool:

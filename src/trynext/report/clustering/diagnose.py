@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from trynext.diagnostics.by_refitting.remedies import RemedyResult
+from trynext.features.added import built_on, dropping
 from trynext.formatting import counted, listed, number
 from trynext.report.advice import remedy_advice
 from trynext.report.clustering.profiles import describe
@@ -77,11 +78,13 @@ def _columns(settings: Settings, profiles: Profiles, clear: bool) -> Iterator[Ad
     if len(leading) == 1 and not settings.clustering.scale:
         yield Advice("Scale the columns", overrides=as_overrides({"clustering.scale": True}), detail=detail)
     elif len(leading) == 1:
-        drop = as_overrides({"data.drop": [*settings.data.drop, *leading]})
+        drop = as_overrides(dropping(settings, leading))
         yield Advice(f"Look for groups beyond {leading[0]!r}", overrides=drop, detail=detail)
     elif not clear and len(rest := columns[len(leading) :]) <= ClusterLimits.MOST_DROPPED:
+        if built_on(settings.features, rest).intersection(leading):
+            return
         detail += " The other columns may blur any gaps between them."
-        drop = as_overrides({"data.drop": [*settings.data.drop, *rest]})
+        drop = as_overrides(dropping(settings, rest))
         yield Advice(f"Cluster on {len(leading)} columns alone", overrides=drop, detail=detail)
 
 

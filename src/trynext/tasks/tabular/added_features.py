@@ -17,9 +17,9 @@ def check_against(settings: Settings, names: Sequence[str], supervised: bool) ->
         data.weight: f"is data.weight, {_NEVER}",
         part_column(settings): f"is split.column, {_NEVER}",
         None if supervised else data.target: "is the target, which this task does not learn from.",
-        **dict.fromkeys(data.drop, "is in data.drop. Take it out of there, or out of features."),
     }
     barred = {name: reason for name, reason in reasons.items() if name is not None}
+    barred |= dict.fromkeys(data.drop, "is in data.drop. Take it out of there, or out of features.")
     usable = [name for name in names if name not in barred]
     target = data.target if supervised else None
     check_features(settings.features, usable, target, split.time is not None, barred)
