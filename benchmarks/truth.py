@@ -4,6 +4,7 @@
 
 Thresholds were chosen on seeds below 100 and on the reference and demo tables. These seeds start at 1,000.
 The forecast's limit on noise was loosened after one look at all tables under seed 1,000, so it uses 1,001.
+Back-tests of the verdict under default settings are in truth_on_tables.py.
 """
 
 import sys
@@ -17,12 +18,12 @@ import numpy as np
 from benchmarks.harness import print_table
 from benchmarks.inputs import generated_problems as generated
 from benchmarks.inputs import score_tables
-from trynext.diagnostics.by_refitting.forecast import extrapolate
 from trynext.evaluation.metrics import METRICS
 from trynext.pipeline.hydra.composition import compose
 from trynext.pipeline.params import as_params
 from trynext.pipeline.stages import compute
 from trynext.tasks.job import Job
+from trynext.tasks.supervised.assessment import forecast_of
 from trynext.tasks.supervised.curves import measure_curves
 from trynext.tasks.supervised.experiment import Setup
 
@@ -136,9 +137,8 @@ def quarter(rows, k):
 
 def forecast_gain(experiment):
     """At four times the rows, for the chosen model, whose curve may be a proxy's. None if declined."""
-    found = extrapolate(measure_curves(experiment).curve)
-    loss = experiment.metric.loss(experiment.chosen.candidate.cv)
-    return found.at_loss(loss).gain(4) if found and loss > 0 else None
+    found = forecast_of(experiment, measure_curves(experiment).curve)
+    return found.gain(4) if found else None
 
 
 def back_tests(settings, parts, quarters):

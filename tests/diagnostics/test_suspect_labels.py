@@ -30,9 +30,9 @@ CHANCY = {
 }
 
 
-@pytest.mark.parametrize("chance", CHANCY.values(), ids=CHANCY)
-def test_chancy_outcomes_are_not_called_wrong_labels(chance):
-    assert len(shares(chance)) <= 2
+def test_chancy_outcomes_are_seldom_called_wrong_labels():
+    alarms = {name: len(shares(chance)) for name, chance in CHANCY.items()}
+    assert sum(alarms.values()) < 0.025 * 40 * len(CHANCY), alarms
 
 
 def test_flipped_labels_are_found_and_counted():

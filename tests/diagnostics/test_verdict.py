@@ -32,6 +32,7 @@ LEVEL = FitSummary(
 GAP = {"train": 0.2, "gap": about(0.3)}
 FALLING = {"fall": about(0.06), "more_rows": about(0.06)}
 SLIGHT_GAP = {"train": 0.45, "gap": about(0.05), "fall": about(0.03), "more_rows": about(0.045)}
+MANY_CLASSES = {"baseline": 4.3, "train": 0.057, "cv": about(0.437), "more_rows": about(0.15, 0.1)}
 ALIKE = {"baseline": 0.55, "train": 0.489, "gap": about(0.03), "fall": about(0.02), "more_rows": about(0.03)}
 DROPPING = {"by_time": True} | remedy(about(0.1), 0.4, cures="variance")
 BLIND = {"ranking": about(0.5), "lead": about(0.0), "beats_baseline": False}
@@ -50,6 +51,7 @@ CASES = {
     "slight variance beside great bias": (SLIGHT_GAP | remedy(about(0.35), 0.1), "both", True),
     "a forecast whose bound is unsure": (GAP | {"more_rows": about(0.06, 0.1)}, "high_variance", True),
     "a strong model that more rows improve": (GAP | FALLING | {"baseline": 10.0}, "high_variance", True),
+    "a wide gap and a steep curve, far from the baseline": (MANY_CLASSES, "high_variance", True),
     "train and CV alike, beside a weak baseline": (ALIKE, "good_fit", False),
     "dropping columns under time": (DROPPING, "high_variance", False),
     "a feature or a naive forecast": ({"missed": about(0.1)}, "high_bias", False),

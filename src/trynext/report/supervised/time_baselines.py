@@ -58,7 +58,7 @@ def findings(assessment: Assessment) -> Iterator[Finding]:
         f" forecast from the same rows. In CV {model.metric.label} it scores"
         f" {format_score(model.score().value)}; {others}."
     )
-    yield Finding("baseline", naive.entity, message)
+    yield Finding("baseline", naive.entity, message, urgent=naive.best.gain.low > 0)
 
 
 def advice(assessment: Assessment) -> Iterator[Advice]:
@@ -88,7 +88,7 @@ def _stretches(time: Array) -> list[Array]:
 def _axis(times: Array, is_date: bool, column: str) -> tuple[Array, str]:
     if not is_date:
         return times, column
-    if np.ptp(times) > 3 * CALENDAR["year"]:
+    if np.ptp(times) > 2.5 * CALENDAR["year"]:
         return 1970 + times / (365.2425 * DAY), "year"
     first = times.min() // DAY
     return times / DAY - first, f"days since {np.datetime64(int(first), 'D')}"
@@ -101,7 +101,9 @@ def _over_time(assessment: Assessment, naive: TimeBaselines) -> Iterator[Figure]
     if len(stretches) < 2:
         return
     starts = np.array([model.data.time[rows].min() for rows in stretches])
-    x, x_label = _axis(starts, naive.is_date, str(assessment.experiment.settings.split.time))
+    x, x_label = np.arange(1, len(starts) + 1), "stretch of time"  # a dropped column is written nowhere
+    if (column := str(assessment.experiment.settings.split.time)) in model.data.table.columns:
+        x, x_label = _axis(starts, naive.is_date, column)
     series = {MODEL: model} | {named(naive, each): each.evaluation for each in naive.forecasts}
     scores = np.array([[each[rows].score().value for rows in stretches] for each in series.values()])
     table: dict[str, Any] = {
@@ -115,7 +117,7 @@ def _over_time(assessment: Assessment, naive: TimeBaselines) -> Iterator[Figure]
     ahead = sum(model.metric.loss(ours) < model.metric.loss(theirs) for ours, theirs in scores[:2].T)
     caption = (
         f"The model beats {named(naive, naive.best)} in {ahead} of {len(x)} stretches of the CV rows."
-        " Every line is predicted from earlier rows alone, and the same ones."
+        " All lines are predicted from the same earlier rows."
     )
     labels = {"x_label": x_label, "y_label": f"CV {model.metric.label}"}
     chart = Lines(x="time", y="score", series="forecast", dashed=tuple(series)[1:], **labels)  # type: ignore[arg-type]

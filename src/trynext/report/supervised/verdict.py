@@ -129,10 +129,8 @@ def _no_fault(assessment: Assessment) -> str:
     fit = assessment.fit
     if fit.is_exact:
         return "no error is left to remove"
-    gains = [
-        *(each.gain for each in fit.remedies),
-        *([assessment.feature_gain] if assessment.feature else []),
-    ]
+    gains = [*(each.gain for each in fit.remedies), *assessment.further_gains]
+    gains += [assessment.feature_gain] if assessment.feature else []
     best = max((each.value for each in gains if each.low > 0), default=0.0)
     remedies = f"of {counted(len(gains), 'alternative')} tried, " + (
         f"the best gains {_in_both_terms(assessment, best)}" if best else "none is clearly better"

@@ -35,6 +35,7 @@ class Assessment:
     naive: TimeBaselines | None = None  # under split.time
     feature: Remedy | None = None  # the best step that adds features, if one is proven
     feature_gain: Estimate = NOTHING
+    further_gains: tuple[Estimate, ...] = ()  # of steps that show no fault, such as more effort
 
     def with_features(self, step: Remedy, gain: Estimate) -> Self:
         """With the gain of new features, which shows that the model misses patterns."""
@@ -62,8 +63,8 @@ class Assessment:
 
     @property
     def has_steps(self) -> bool:
-        """Whether a remedy or a new feature helps."""
-        return bool(self.advised) or self.fit.helps(self.feature_gain)
+        """Whether anything that was tried is worth advising."""
+        return bool(self.advised) or any(map(self.fit.helps, (self.feature_gain, *self.further_gains)))
 
     @property
     def loses_to_naive(self) -> bool:
@@ -103,7 +104,7 @@ def flexible_lead(experiment: Experiment) -> float | None:
     return max(experiment.metric.loss(tried[0]) - experiment.metric.loss(experiment.chosen.candidate.cv), 0.0)
 
 
-def _forecast(experiment: Experiment, curve: Curve) -> Extrapolation | None:
+def forecast_of(experiment: Experiment, curve: Curve) -> Extrapolation | None:
     chosen, found = experiment.chosen.candidate, extrapolate(curve)
     train, loss = map(experiment.metric.loss, (chosen.train, chosen.cv))
     if found is None or loss <= 0:
@@ -134,7 +135,7 @@ def assess(experiment: Experiment, curves: SupervisedCurves) -> Assessment:
     if best is not experiment:
         with suppress(InputError):  # a learner may refuse as few rows as a fold has
             on_train = best.refitter().out_of_fold()
-    unseen, forecast = on_train.joined(best.evaluation), _forecast(experiment, curve)
+    unseen, forecast = on_train.joined(best.evaluation), forecast_of(experiment, curve)
     fall = curve.fall_from(min(curve.nearest(1 / 2), len(curve.sizes) - 2)) if len(curve.sizes) > 2 else None
     # Without a forecast, the next quadrupling is taken to gain what the last doubling clearly did.
     more_rows = forecast.expected_gain(4) if forecast else fall if fall and fall.low > 0 else NOTHING

@@ -74,6 +74,24 @@ def test_losing_to_each_stores_mean_is_the_headline():
     assert (plotted["the model"] > plotted["each store's mean"]).all()
 
 
+def test_dropping_columns_cures_no_bias_and_dropped_times_are_not_plotted():
+    frame = table(plane, 300).assign(
+        day=1000 + np.arange(300), idle=np.random.default_rng(1).normal(size=300)
+    )
+    result, found = diagnosed_in_full(frame, *LINE, "split.time=day", "data.drop=[day]")
+    drops = [each for each in found.assessment.fit.remedies if "data.drop" in each.remedy.overrides]
+    assert [each.cures for each in drops] == ["variance"]
+    assert figure(result, "diagnose", "error_over_time").time.max() < 1000
+
+
+def test_a_hundred_rows_show_that_a_line_beats_a_constant():
+    rng = np.random.default_rng(0)
+    x = 5 + rng.exponential(3.5, 97)
+    result = diagnosed(pd.DataFrame({"x": x, "y": 1.2 * x + 2.5 * rng.standard_t(5, 97)}), *LINE, FOLDS)
+    assert result.verdict != "inconclusive"
+    assert not findings(result, "baseline")
+
+
 def test_training_rows_of_one_class_are_no_good_fit():
     frame = table(plane, 300).assign(day=np.arange(300) // 2)
     frame["y"] = np.where((frame.day < 95) | ((frame.day < 120) & (frame.x0 > 0)), "old", "new")
