@@ -71,6 +71,8 @@ class EmbeddedNetwork(Learner):
         return [{"heads": self.heads, "decay": decay} for decay in DECAYS]
 
     def initial_candidates(self, grid: Sequence[Params], train: Features) -> list[Params]:
+        if train.words is not None and not embedded_numbers(train.schema):
+            return []  # on words alone the plain network does the same for less
         likelier_first = grid[::-1] if train.schema.classes and len(train) < FEW_ROWS else grid
         return list(likelier_first[: int(self.effort // 2)])
 

@@ -21,6 +21,7 @@ KERNEL_ROWS, MOST_KERNEL_ROWS = 20_000, 50_000
 # On more rows than this it seldom adds to a network and trees, and loading its solver costs more than both.
 ALWAYS_TRIED_ROWS = 1000
 CALIBRATION_SHARE = 0.2
+TEXT_PASSES = 40  # texts are nearly separable, so liblinear stops far short of its limit
 SCORED_TRAINING_ROWS = 1000  # of the training rows, for each candidate: a kernel predicts slowly
 WIDTHS = (0.5, 1.0, 2.0)  # the default sigmas, in units of the rows' spread about their mean
 
@@ -110,13 +111,12 @@ class SupportVectorMachine(Learner):
 
     def estimated_cost(self, train: Features, grid: Sequence[Params]) -> float:
         m, classes, features = len(train), len(train.schema.classes), len(dense_names(train.schema))
+        passes = linear_passes(train) if train.words is None else TEXT_PASSES
         total = 0.0
         for params in grid:
             hardness = max(params["C"], 1) ** 0.3
             if params["kernel"] == "linear":
-                total += (
-                    1.5e-9 * linear_passes(train) * cells(train) * hardness * (classes if classes > 2 else 1)
-                )
+                total += 1.5e-9 * passes * cells(train) * hardness * (classes if classes > 2 else 1)
             else:
                 pair = 5e-9 if m <= PRECOMPUTED_ROWS else 4e-9 + 1e-10 * features
                 total += (
