@@ -35,6 +35,7 @@ def labels(signal, rng, noise=0.3):
 def assert_consistent(result):
     found = result.outcomes["diagnose"]
     steps = [step for step in found.advice if step.overrides and "time of prediction" not in step.action]
+    steps = [step for step in steps if "select.refit=true" not in step.overrides]  # a forecast, placed last
     proven = [(step.low or 0) > 0 for step in steps]
     assert proven == sorted(proven, reverse=True)
     for step in found.advice:

@@ -50,11 +50,13 @@ def rebuild(settings: Settings, candidate: Candidate) -> Learner:
 def cheap_proxy(settings: Settings, candidate: Candidate) -> tuple[Learner, Params]:
     """A cheap proxy for a candidate, for the many fits behind curves and out-of-fold predictions.
 
-    A blend's is that of its heaviest member.
+    A blend's is that of its heaviest member. Under `split.time` it keeps what the CV rows settled, since
+    stopping early on a few of the newest rows may stop at once.
     """
     heaviest = members_of(candidate)[0]
     learner = rebuild_family(settings, heaviest["model"], heaviest["params"])
-    return learner, learner.cheaper_params(heaviest["params"])
+    params = heaviest["params"]
+    return learner, learner.cheaper_params(params) if settings.split.time is None else params
 
 
 def families_for(settings: Settings, task: str) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from trynext.selection.folds import FoldRows
 from trynext.selection.scorer import Scorer
 from trynext.selection.search import Search
 from trynext.selection.successive_halving import Grids, SearchEvent, SuccessiveHalving, total_cost
-from trynext.settings.thresholds.selection import SelectionLimits
+from trynext.settings.thresholds.selection import Budgets, SelectionLimits
 
 
 def _contenders(searches: Sequence[Search], blends: bool) -> list[bool]:
@@ -32,7 +32,8 @@ def promote(
 ) -> None:
     """Makes each family's `full` search one on all folds, and runs its best candidates there.
 
-    The contenders' best may cost `allowed`. Then `spare` goes to the other families' best, and to runners-up.
+    The contenders' best may cost `allowed`. Then `spare` goes to the other families' best, and a share
+    of it to runners-up.
     """
     ranked = halving.ranked
     first = {family: family.full for family in ranked}
@@ -57,7 +58,8 @@ def promote(
     for family in ranked:
         if not enter(family, 1, limit):
             halving.events.append(SearchEvent("first_fold_only", family, ranked[0]))
-    for family in list(grids):
+    limit = total_cost(grids) + Budgets.RUNNERS_UP * spare
+    for family in sorted(grids, key=lambda family: not family.learner.shares_work):
         any(enter(family, count, limit) for count in (None, *SelectionLimits.PROMOTED))
     halving.left = limit
     halving.fit(grids)

@@ -61,7 +61,7 @@ def cost_of_choosing(settings: Settings, train: Features, cv: Features, folds: i
     allowed, contenders, spare = _budgets(settings, train)
     grids = initial_grids(certain, allowed)
     first, best = min(total_cost(grids), allowed), total_cost({f: grid[-1:] for f, grid in grids.items()})
-    return first + min((folds - 1) * first, min((folds - 1) * best, contenders) + spare)
+    return first + min((folds - 1) * first, min((folds - 1) * best, contenders) + Budgets.RUNNERS_UP * spare)
 
 
 def _simplest_of_the_best(scorer: Scorer, simplest_first: Sequence[ScoredTrial]) -> ScoredTrial:
@@ -128,17 +128,15 @@ def choose_model(
     winner = _simplest_of_the_best(scorer, pool)  # auto.yaml lists the families simplest first
     members = [each for family in families for each in _may_blend(family)] if rotates else pool
     if settings.select.blend and len(settings.candidates) > 1 and (blended := blend(scorer, train, members)):
-        winner = blended
+        winner = _simplest_of_the_best(scorer, [winner, blended])
         candidates.append(blended.finalist.candidate)
     others = sorted(
         (each for each in pool if each is not winner), key=lambda each: scorer.loss(each.finalist.candidate)
     )
 
     finalists = []
-    for each in (
-        winner,
-        *others,
-    ):  # scored on every training row, at the threshold that it would be used with
+    # Each is scored on every training row, at the threshold that it would be used with.
+    for each in (winner, *others):
         searched, threshold = each.finalist.candidate, scorer.threshold(each.trial.cv_predictions)
         finalists.append(scorer.scored(searched.model, _on_all_rows(each.trial, train), train, threshold))
         candidates[candidates.index(searched)] = finalists[-1].candidate

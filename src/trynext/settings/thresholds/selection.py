@@ -15,6 +15,8 @@ class Budgets:
     # The folds after the first: for the best of each family that contends, and then for other candidates.
     # Both are multiples of the search's budget. A named family saved that budget, and has FOLDS for both.
     FOLDS, FOLDS_SPARE = 2.0, 0.15
+    # A family's second best seldom changes the result, so runners-up get this much of the spare again.
+    RUNNERS_UP = 0.3
     # The fits behind a learning curve.
     CURVE, CURVE_PER_ROW = 0.6, 3e-5
     # Predicting a row costs about this share of fitting one.
@@ -65,7 +67,7 @@ class BlendLimits:
 
     SHARES = 10  # weights are tenths
     # A blend is harder to explain and slower than one model, so it must lower the loss by this share.
-    WORTHWHILE = 0.005
+    WORTHWHILE = 0.002
     # Fewer independent CV rows than this cannot choose weights.
     FEWEST_GROUPS = 30
     # With folds, this many of a costly family's best may enter, as trees of two sizes err differently.
