@@ -23,7 +23,15 @@ def _name(proposal: Proposal) -> str:
 def feature_advice(step: FeatureStep, assessment: Assessment, is_leak: bool) -> Advice:
     """`is_leak`: whether the step is built on a likely leak, or is one."""
     assert step.measured is not None
-    advice = step_advice(step.measured, assessment, "that the search did not see")
+    is_crossed = (
+        len(step.measured.after) == len(assessment.experiment.cv) > len(assessment.experiment.folds[0].cv)
+    )
+    rows = (
+        ", each half scoring what a search of the other found"
+        if is_crossed
+        else " that the search did not see"
+    )
+    advice = step_advice(step.measured, assessment, rows)
     if not is_leak:
         return advice
     return replace(

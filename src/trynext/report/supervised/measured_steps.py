@@ -13,7 +13,7 @@ from trynext.tasks.supervised.paired_refit import MeasuredStep
 def step_advice(step: MeasuredStep, assessment: Assessment, which_rows: str = "") -> Advice:
     """Proven only if the gain is also large enough to advise."""
     experiment, gain = assessment.experiment, step.gain
-    rows = f"{len(step.after):,} CV rows {which_rows}".strip()
+    rows = f"{len(step.after):,} CV rows{which_rows}"
     changes = changes_in_words(step.before, step.after, [experiment.metric, experiment.plain_metric])
     advice = measured(step.remedy.action, gain, step.remedy.overrides, f"On {rows}, {changes}.")
     if assessment.fit.helps(gain):

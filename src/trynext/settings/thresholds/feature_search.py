@@ -6,6 +6,8 @@ class FeatureLimits:
 
     # With fewer rows to search, or to measure on, no gain could be told from luck.
     FEWEST_ROWS = 50
+    # With fewer rows to measure on, they are searched too, and what both halves find is measured on all.
+    AMPLE_ROWS = 2000
     # Each further column in a formula must add this share to the evidence, so that simple formulas win.
     SIMPLICITY = 0.05
     # A date gap, distance or statistic is taken as it is if it has this share of a longer formula's evidence.
@@ -36,6 +38,7 @@ class FeatureLimits:
 class StepBudgets:
     """Work allowed for measuring a step by refitting, in the units of `Learner.estimated_cost`."""
 
-    FEATURES, SUSPECTS, EFFORT = 1.5, 1.0, 0.6
+    FEATURES, SUSPECTS, EFFORT = 1.2, 0.4, 0.12
+    CHALLENGER = 0.15  # for one fold of a family that was not chosen
     # The chosen model itself is refitted, in place of a proxy, if one fold costs at most this many budgets.
     OVERDRAFT = 1.7

@@ -143,6 +143,8 @@ def run(job: Job) -> SupervisedDiagnosis:
     unseen, studied = assessment.unseen, assessment.has_errors_to_study
     flipped = flipped_share(unseen) if studied and unseen.classes else None
     outlying = outlying_targets(unseen) if studied and not unseen.classes else None
+    further = further_steps(assessment, has_suspects=bool(flipped or outlying))
+    assessment = replace(assessment, further_gains=tuple(each.gain for each in further.measured))
     return SupervisedDiagnosis(
         assessment,
         slices=list(explained_slices(assessment)) if studied else [],
@@ -154,7 +156,7 @@ def run(job: Job) -> SupervisedDiagnosis:
         flipped=flipped,
         outlying=outlying,
         features=features,
-        further=further_steps(assessment, has_suspects=bool(flipped or outlying)),
+        further=further,
         refit=refit_forecast(assessment, split),
         blanking=_blanking(experiment, codes)
         if codes and all(code.column != target for code in codes)

@@ -1,7 +1,8 @@
 """New features as a step: searched for on some rows, and measured on others."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 from trynext.diagnostics.data_checks.leaks import Leak, formula_leak
 from trynext.diagnostics.feature_search.search import Proposal, Proposals, search_features
@@ -49,28 +50,45 @@ def feature_remedy(settings: Settings, proposals: Sequence[Proposal]) -> Remedy:
     return Remedy(_action(proposals), overrides, tries=1)
 
 
+def _found_again(proposals: Sequence[Proposal], other: Proposals) -> tuple[Proposal, ...]:
+    """Those that a search of other rows finds too, if the best is among them."""
+    theirs = {(each.key, frozenset(each.columns)) for each in other.found}
+    agreed = tuple(each for each in proposals if (each.key, frozenset(each.columns)) in theirs)
+    return agreed if agreed and agreed[0] is proposals[0] else ()
+
+
 def find_features(assessment: Assessment) -> FeatureStep | None:
     """None if there was no search."""
     experiment, settings = assessment.experiment, assessment.experiment.settings
-    effort = settings.diagnose.search * settings.effort_options.features
+    effort, folds = settings.diagnose.search * settings.effort_options.features, experiment.fold_count
     if not effort or assessment.fit.is_exact or not assessment.fit.enough_rows:
         return None
-    refit = PairedRefit(experiment).within(
-        effort * StepBudgets.FEATURES, max(experiment.fold_count // 2, 1), {}
-    )
-    searched = assessment.curves.out_of_fold.evaluation(experiment.train, experiment.metric)
-    if experiment.fold_count > 1:
-        searched = experiment.evaluation[refit.rows :]
+    budget = effort * StepBudgets.FEATURES
+    refit = PairedRefit(experiment).within(budget, max(folds // 2, 1), {})
+    searched = experiment.evaluation[refit.rows :]
+    if folds == 1:
+        searched = assessment.curves.out_of_fold.evaluation(experiment.train, experiment.metric)
     if len(searched) < FeatureLimits.FEWEST_ROWS:
         return None
     experiment.progress("Searching for features")
-    search = search_features(searched, experiment.encoder, settings.features, effort)
-    if not search.found:
+    search_in = partial(
+        search_features, encoder=experiment.encoder, features=settings.features, effort=effort
+    )
+    search = search_in(searched)
+    if not (proposals := search.found):
         return FeatureStep(search)
-    proposals, leak = search.found, None
-    for each in proposals:
-        if not each.labels and (leak := formula_leak(search.searched, each.text, each.columns, each.values)):
-            proposals = (each,)  # beside it, the others mean nothing
-            break
+    leaks = (
+        (each, formula_leak(search.searched, each.text, each.columns, each.values))
+        for each in proposals
+        if not each.labels
+    )
+    suspect, leak = next(((each, leak) for each, leak in leaks if leak), (None, None))
+    affordable = folds * refit.fold_cost({}) <= StepBudgets.OVERDRAFT * budget
+    if suspect:
+        proposals = (suspect,)  # beside it, the others mean nothing
+    elif folds > 1 and refit.rows < FeatureLimits.AMPLE_ROWS and affordable and not settings.split.time:
+        # Cross-fitting: where each half finds a feature by itself, each half can measure the other's find.
+        if agreed := _found_again(proposals, search_in(experiment.evaluation[: refit.rows])):
+            proposals, refit = agreed, replace(refit, fold_count=folds)
     experiment.progress("Measuring new features")
     return FeatureStep(search, proposals, refit.measure(feature_remedy(settings, proposals)), leak)

@@ -1,6 +1,6 @@
 """What a change of settings gains, from refitting the chosen model alone: far cheaper than choosing again."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,7 +13,7 @@ from trynext.errors import InputError
 from trynext.evaluation.evaluation import Evaluation
 from trynext.evaluation.scores import Estimate
 from trynext.models.blend import members_of, mix
-from trynext.models.families import rebuild
+from trynext.models.families import rebuild, rebuild_family
 from trynext.models.learner import Candidate, Learner, Params, Remedy
 from trynext.numerics.threads import one_blas_thread, thread_map
 from trynext.selection.folds import FoldRows
@@ -21,7 +21,8 @@ from trynext.settings import Settings
 from trynext.settings.thresholds.feature_search import StepBudgets
 from trynext.tasks.supervised.experiment import Experiment
 
-TREES = "boosted_trees"
+LINE = {"degree": 1, "lambda": 1.0}
+CHALLENGERS: dict[str, Params] = {"linear": LINE, "logistic": LINE, "boosted_trees": {}}
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,10 @@ class MeasuredStep:
         return self.after.gain_over(self.before)
 
 
+def _nearest(grid: Sequence[Params], wanted: Params) -> Params:
+    return max(grid, key=lambda params: sum(wanted.get(key) == value for key, value in params.items()))
+
+
 @dataclass(frozen=True)
 class _Member:
     """A model of the chosen blend, or the chosen model itself."""
@@ -46,9 +51,8 @@ class _Member:
         """Without what was settled on CV rows, such as rounds. `anew` takes the grid's nearest point."""
         learner, own = rebuild(settings, self.candidate), self.candidate.params
         grid = learner.grid(train)
-        nearest = max(grid, key=lambda params: sum(own.get(key) == value for key, value in params.items()))
         asked = {key for params in grid for key in params}
-        return learner, nearest if anew or not own else {key: own[key] for key in own if key in asked}
+        return learner, _nearest(grid, own) if anew else {key: own[key] for key in own if key in asked}
 
 
 def _members(chosen: Candidate) -> list[_Member]:
@@ -56,6 +60,20 @@ def _members(chosen: Candidate) -> list[_Member]:
         _Member(replace(chosen, model=each["model"], params=each["params"]), each["weight"])
         for each in members_of(chosen)
     ]
+
+
+def _challengers(
+    settings: Settings, train: Features, members: Sequence[_Member]
+) -> Iterator[tuple[Learner, Params]]:
+    """Cheap models that the run may choose and did not. With a new feature, one of them may be enough."""
+    for name, params in CHALLENGERS.items():
+        if name in settings.candidates and all(each.candidate.model != name for each in members):
+            learner = rebuild_family(settings, name, {})
+            task = "classification" if train.schema.classes else "regression"
+            if task in learner.tasks and not learner.unsupported_reason(train):
+                params = learner.cheaper_params(_nearest(learner.grid(train), params))
+                if learner.estimated_cost(train, [params]) <= StepBudgets.CHALLENGER:
+                    yield learner, params
 
 
 def _predicted(plans: Sequence[tuple[Learner, Params]], folds: Sequence[FoldRows]) -> list[Array]:
@@ -117,19 +135,18 @@ class PairedRefit:
         return mix([own, *rest], [each.weight for each in (heaviest, *others)])
 
     def _refitted(self, settings: Settings, folds: Sequence[FoldRows], before: Evaluation) -> Evaluation:
-        """As before, unless one family alone is now clearly better, as a new run would find."""
-        chosen = self.experiment.chosen.candidate
-        members = _members(chosen)
-        if TREES in settings.candidates and all(each.candidate.model != TREES for each in members):
-            members.append(_Member(replace(chosen, model=TREES, params={}), 0.0))
-        plans = [each.fit_plan(settings, folds[0].train, self.anew) for each in members]
-        if not members[-1].weight:
-            plans[-1] = plans[-1][0], plans[-1][0].cheaper_params(plans[-1][1])
-        predictions = _predicted(plans, folds)
-        same = replace(before, predictions=mix(predictions, [each.weight for each in members]))
-        rivals = [replace(before, predictions=each) for each in predictions]
-        ahead = [each for each in rivals if each.gain_over(same, len(rivals)).low > 0]
-        return max(ahead, key=lambda each: each.gain_over(same).value, default=same)
+        """The same blend, unless another is now clearly better, as a new run would find."""
+        members, train = _members(self.experiment.chosen.candidate), folds[0].train
+        plans = [each.fit_plan(settings, train, self.anew) for each in members]
+        own = _predicted(plans, folds)
+        same = replace(before, predictions=mix(own, [each.weight for each in members]))
+        others = _predicted(list(_challengers(settings, train, members)), folds)
+        rivals = [*own, *others, *(mix([same.predictions, each], [0.5, 0.5]) for each in others)]
+        best = min(
+            (replace(before, predictions=each) for each in rivals),
+            key=lambda each: each.metric.sort_key(each.score().value),
+        )
+        return best if best.gain_over(same).low > 0 else same
 
     def measure(self, remedy: Remedy) -> MeasuredStep | None:
         """None where the model cannot be fitted under the remedy."""
