@@ -104,7 +104,7 @@ class Architecture(Stored):
     def backward(self, parts: Parts, seen: Pass, errors: Array, slopes: Parts) -> None:
         """Fills `slopes`. `errors` is the gradient by `seen.z`."""
         m = seen.features.shape[1]
-        delta = np.zeros((self.body.sizes[-1], m), errors.dtype)
+        delta: Array = np.zeros((self.body.sizes[-1], m), errors.dtype)
         self._own(delta)[:] = errors
         delta = self.body.backward(parts.body, seen.given, delta, slopes.body)
         delta = (parts.body[0][:, 1:].T @ delta).reshape(seen.inputs.shape)
