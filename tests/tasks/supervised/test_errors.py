@@ -115,6 +115,7 @@ def figures_of(frame, tmp_path, **overrides):
         candidates=(),
         finalists=(finalist,),
         baseline=finalist,
+        cv_rows=parts.cv.row,
     )
     outcome = compute("errors", Job(settings, {"split": parts, "select": selection}, tmp_path))
     assert render({"errors": outcome}, "").count("<figure") == len(outcome.figures)
