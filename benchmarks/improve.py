@@ -22,7 +22,7 @@ FLOOR = 0.5
 
 
 def beside_autogluon(names):
-    rows = [compare(table, "improve", []) for table in suite_tables.named(names)]
+    rows = [compare(table, "improve", ["track.enabled=false"]) for table in suite_tables.named(names)]
     ratios = np.maximum([row["ratio"] for row in rows], FLOOR)
     print_table(
         f"Error ratio, floored at {FLOOR}: {np.exp(np.log(ratios).mean()):.3f} (geometric mean)", rows
