@@ -163,7 +163,8 @@ class BoostedTrees(Learner):
             "lambda_l2": 1.0 if classes <= 2 else 0.1,
             "feature_fraction": 0.6 if _columns(train) > 4 else 1.0,
             "max_bin": _bins(train),
-            "min_data_per_group": 20,
+            # A level with fewer rows than cat_smooth is never split off; cat_l2 restrains the rare ones.
+            **{"cat_smooth": 5, "min_data_per_group": 10, "cat_l2": 30},
             "seed": self.seed % 2**31,
             "deterministic": True,
             "force_row_wise": not self.options.get("force_col_wise"),
