@@ -1,6 +1,7 @@
 """Feature advice: how often real tables get a proven step, whether it holds, and what is found by chance.
 
-Usage: python -m benchmarks.features (real [TABLE...] | planted | null [RUNS] | openfe [TABLE...]) [KEY=VALUE...]
+Usage: python -m benchmarks.features PART [KEY=VALUE ...]
+where PART is `real [TABLE ...]`, `planted`, `null [RUNS]` or `openfe [TABLE ...]`.
 """
 
 import subprocess

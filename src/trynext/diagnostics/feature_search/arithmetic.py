@@ -152,8 +152,10 @@ def _neighbours(term: Term, others: Sequence[tuple[Term, _Shape]]) -> Iterator[T
 
 
 def _is_readable(term: Term) -> bool:
-    """Flat, or with few brackets and none within another."""
+    """Flat, or with few brackets and none within another. Models add terms by themselves."""
     inner = _inner(term)
+    if inner and isinstance(term, Chain) and term.operation == "sum":
+        return False
     flat = all(isinstance(each, Atom) for part in inner for _, each in part.parts)
     return not inner or (flat and term.size - max(part.size for part in inner) <= 2)
 

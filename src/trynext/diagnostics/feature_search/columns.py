@@ -52,7 +52,7 @@ class Columns:
 
     @cached_property
     def numbers(self) -> list[Atom]:
-        """The quantities that vary. A hint that nearly all of many columns share tells nothing."""
+        """The quantities that vary. A hint that very many share tells nothing."""
         used = {number.name for number in self.rows.schema.numbers}
         columns = [self.cells[name] for name in self.of_kind("number") if name in used]
         columns = [each for each in columns if len(np.unique(each.values[~each.blank])) > 1]

@@ -23,6 +23,6 @@ def places(names: Iterable[str]) -> list[tuple[str, str]]:
     names = list(names)
 
     def named(marks: set[str]) -> list[str]:
-        return [name for name in names if marks & set(words_in(name)) or name.lower().endswith((*marks,))]
+        return [name for name in names if marks & set(words_in(name))]
 
     return list(zip(named(_LATITUDE), named(_LONGITUDE), strict=False))

@@ -14,7 +14,7 @@ from trynext.diagnostics.feature_search.categorical import Grouping
 from trynext.diagnostics.feature_search.columns import Columns, codes_of
 from trynext.diagnostics.feature_search.derived import group_atoms, row_atoms
 from trynext.diagnostics.feature_search.screen import ALONE, Response, Screen, ramps
-from trynext.diagnostics.feature_search.terms import Atom, Chain, Term
+from trynext.diagnostics.feature_search.terms import Atom, Chain, Term, spellings
 from trynext.evaluation.evaluation import Evaluation
 from trynext.features.encoder import Encoder
 from trynext.numerics.threads import one_blas_thread
@@ -135,10 +135,10 @@ class _Search:
             scored, tried = arithmetic.grown(scored, atoms, few, full, most)
             self.tried, most = self.tried + tried, most // 3
             rivals: list[tuple[float, Term | Grouping]] = [
-                *((each.merit, each.term) for each in scored),
+                *((each.merit, each.term) for each in scored if taken.isdisjoint(spellings(each.term))),
                 *((each.merit(full.screen), each) for each in groupings),
             ]
-            rivals = [each for each in rivals if each[0] > least and each[1].text not in taken]
+            rivals = [each for each in rivals if each[0] > least]
             if not rivals:
                 return
             merit, best = max(rivals, key=lambda each: each[0])

@@ -95,3 +95,10 @@ def chain(operation: Operation, *parts: Part) -> Term:
         flat = [(1, term) for _, term in flat]
     flat.sort(key=lambda part: (-part[0], part[1].text))
     return flat[0][1] if len(flat) == 1 else Chain(operation, tuple(flat))
+
+
+def spellings(term: Term) -> set[str]:
+    """Its text, and that of its inverse, which says the same: b / a for a / b."""
+    if isinstance(term, Atom) or term.operation == "hypot":
+        return {term.text}
+    return {term.text, chain(term.operation, *((-sign, part) for sign, part in term.parts)).text}

@@ -83,12 +83,12 @@ def find_features(assessment: Assessment) -> FeatureStep | None:
         if not each.labels
     )
     suspect, leak = next(((each, leak) for each, leak in leaks if leak), (None, None))
-    affordable = folds * refit.fold_cost({}) <= StepBudgets.OVERDRAFT * budget
+    wants_rows = folds > 1 and refit.rows < FeatureLimits.AMPLE_ROWS and not settings.split.time
     if suspect:
         proposals = (suspect,)  # beside it, the others mean nothing
-    elif folds > 1 and refit.rows < FeatureLimits.AMPLE_ROWS and affordable and not settings.split.time:
+    elif wants_rows and folds * refit.fold_cost({}) <= StepBudgets.OVERDRAFT * budget:
         # Cross-fitting: where each half finds a feature by itself, each half can measure the other's find.
-        if agreed := _found_again(proposals, search_in(experiment.evaluation[: refit.rows])):
-            proposals, refit = agreed, replace(refit, fold_count=folds)
+        agreed = _found_again(proposals, search_in(experiment.evaluation[: refit.rows]))
+        proposals, refit = (agreed, replace(refit, fold_count=folds)) if agreed else (proposals, refit)
     experiment.progress("Measuring new features")
     return FeatureStep(search, proposals, refit.measure(feature_remedy(settings, proposals)), leak)
