@@ -114,6 +114,16 @@ def test_json_is_answered_as_predict_answers(post, expected, folder, form):
     assert post({form: frame.to_dict(orient)}) == expected
 
 
+def test_a_request_may_ask_for_reasons(post, folder):
+    frame = pd.read_csv(folder / "new.csv", dtype=str, na_filter=False)[:3]
+    body = {"dataframe_records": frame.to_dict("records")}
+    expected = trynext.load(folder / "run").predict(frame, explain=True).to_dict("records")
+    assert post(body | {"params": {"explain": True}}) == expected
+    with pytest.raises(urllib.error.HTTPError) as refusal:
+        post(body | {"params": {"interval": 0.9}})
+    assert refusal.value.code == 400 and "classes" in json.load(refusal.value)["message"]
+
+
 def test_one_row_of_blanks_is_answered(post, expected):
     row = {"when": None, "size (m²), €": None, "region": "EU", "code": None}
     assert post({"dataframe_records": [row]}) == [pytest.approx(expected[5])]

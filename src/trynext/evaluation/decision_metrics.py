@@ -79,6 +79,11 @@ def _recall_at_precision(curve: _Curve, precision: float) -> Score:
 
 
 _AtLevel = Callable[[_Curve, float], Score]
+_LABELS = {
+    "precision": "recall at {} precision",
+    "recall": "precision at {} recall",
+    "share": "recall of the top {}",
+}
 
 
 def _at_level(score: _AtLevel, level: float, y: Array, probabilities: Array, weight: Array | None) -> Score:
@@ -90,17 +95,23 @@ def _at_level(score: _AtLevel, level: float, y: Array, probabilities: Array, wei
 def _near_level(
     score: _AtLevel, level: float, y: Array, probabilities: Array, threshold: float, weight: Array | None
 ) -> Score:
-    """Average precision counts too. It tells apart models of which none reaches the level."""
+    """Log loss counts as much as all the levels. It is far steadier, and of models that rank alike it picks
+    one whose probabilities mean what they say.
+    """
     curve = _Curve.of(y, probabilities, weight)
     near = [score(curve, shifted_odds(level, shift)) for shift in DecisionLimits.NEIGHBOURS]
-    near.append(scores.average_precision(y == 1, probabilities[:, 1], curve.weight))
-    return Score(1.0, np.zeros(len(y))) - scores.average(near)
+    share = float(np.clip(curve.found[-1] / curve.flagged[-1], 1e-9, 1 - 1e-9))
+    entropy = -share * np.log(share) - (1 - share) * np.log1p(-share)
+    losses = [Score(1 - each.value, -each.influence) for each in near]
+    return scores.average(
+        [scores.average(losses), scores.mean(scores.cross_entropy(y, probabilities) / entropy, weight)]
+    )
 
 
 def _promise_metric(name: str, score: _AtLevel, decision: Decision) -> Metric:
     return Metric(
         name=f"{name}_{decision.value:.10g}",
-        label=f"{name.replace('_', ' ')} {decision.value:g}",
+        label=_LABELS[decision.key].format(f"{100 * decision.value:g}%"),
         task="classification",
         row_loss=scores.cross_entropy,
         row_loss_label="log loss",

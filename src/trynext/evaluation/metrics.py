@@ -133,12 +133,17 @@ def _imported(name: str) -> Metric:
     return replace(metric, name=name)
 
 
+_SAME_ORDER = {"accuracy": "error", "r2": "rmse", "mse": "rmse", "auc": "roc_auc"}
+
+
 def find_metric(name: str) -> Metric:
     """A built-in metric, or the user's own as `module:name`."""
     if known := METRICS.get(name) or _given.get(name) or named_decision_metric(name):
         return known
     if ":" in name:
         return _imported(name)
+    if same := _SAME_ORDER.get(name.lower()):
+        raise InputError(f"metric={name} is unknown. Use metric={same}, which ranks models the same way.")
     raise InputError(
         f"metric={name} is unknown. Use auto, {', '.join(METRICS)}, or module:name for your own."
     )

@@ -90,7 +90,8 @@ class Ranking:
 
     @property
     def recall(self) -> Array:
-        return np.cumsum(self.positives) / (self.positives.sum() or 1)
+        found = np.cumsum(self.positives)
+        return found / (found[-1] or 1)  # so that it ends at 1 exactly, whatever the weights
 
 
 def rank(actual: Array, scores: Array, weights: Array | float = 1.0) -> Ranking:

@@ -5,6 +5,7 @@ that it brings. The credits add up to the prediction, less the mean prediction o
 model without interactions they are exact.
 """
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -18,7 +19,7 @@ from trynext.persistence.stored import Stored
 from trynext.settings.thresholds.decisions import ExplanationLimits
 
 BATCH_CELLS = 2_000_000
-SUMMARISED_ROWS = 20_000
+SUMMARISED_ROWS, SUMMARISED_TEXTS, MOST_WORDS = 20_000, 2000, 200
 MOST_DISCRETE = 30  # a number with no more values takes only those
 
 
@@ -33,11 +34,27 @@ class TypicalRows(Stored):
         return max(map(len, [*self.numbers.values(), *self.texts.values()]), default=0)
 
 
+def _typical_sentences(column: Column, count: int) -> list[str]:
+    """Common words, drawn by their frequency. A blank would not do: a model may take it for a sign."""
+    sentences = [text.split()[:MOST_WORDS] for text in column.take(slice(SUMMARISED_TEXTS)).texts()]
+    holders = Counter(word for sentence in set(map(frozenset, sentences)) for word in sentence)
+    common = [[w for w in words if holders[w] >= ExplanationLimits.FEWEST_OF_A_LEVEL] for words in sentences]
+    pool = [word for words in common for word in words]
+    lengths = np.quantile([len(words) for words in common], (np.arange(count) + 0.5) / count).astype(int)
+    ends = np.cumsum(lengths)
+    # Evenly spaced through the sorted words, so that each has its due share.
+    places = ((np.arange(ends[-1]) + 0.5) / max(ends[-1], 1) * len(pool)).astype(int)
+    drawn = np.array(sorted(pool), object)[np.random.default_rng(0).permutation(places)]
+    return [" ".join(words) for words in np.split(drawn, ends[:-1])]
+
+
 def _typical_texts(column: Column, count: int) -> list[str]:
+    if is_free_text(column):
+        return _typical_sentences(column, count)
     levels = (*column.levels, "")
     counts = np.bincount(column.values % len(levels), minlength=len(levels))
     counts[counts < min(ExplanationLimits.FEWEST_OF_A_LEVEL, max(counts.max(), 2))] = 0
-    if is_free_text(column) or not counts.any():
+    if not counts.any():
         return [""] * count
     order = sorted(np.flatnonzero(counts).tolist(), key=lambda code: (-counts[code], levels[code]))
     places = np.searchsorted(np.cumsum(counts[order]), (np.arange(count) + 0.5) / count * counts.sum())

@@ -65,7 +65,7 @@ def _design_effect(influence: Array, group: Array) -> float:
 
 
 def promise(evaluation: Evaluation, decision: Decision) -> Promise:
-    """The most useful threshold at which a precision, recall or share holds with 95% confidence.
+    """The most useful threshold at which a precision, recall or share holds with a margin for chance.
 
     If there is none, the one that comes nearest.
     """
@@ -100,3 +100,14 @@ def decision_threshold(evaluation: Evaluation, decision: Decision) -> float:
     if decision.key == "miss_cost":
         return cheapest_threshold(evaluation, decision.value)
     return promise(evaluation, decision).threshold
+
+
+def matched_threshold(threshold: float, before: Array, after: Array) -> float:
+    """The threshold at which probabilities `after` flag as many rows as those `before` did, of the same rows.
+
+    A model that is fitted again on more rows is surer, and at the old threshold would flag other numbers.
+    """
+    if not 0 < threshold <= 1:
+        return threshold
+    old, new = (np.concatenate([[0], np.sort(each[:, 1]), [1]]) for each in (before, after))
+    return float(np.interp(threshold, old, new))

@@ -42,7 +42,8 @@ def _reason(cv: Evaluation, decision: Decision) -> str:
     side = "at most" if decision.key == "share" else "at least"
     return (
         f"new rows should then have a {'flagged ' * (decision.key == 'share')}{decision.key} of {side}"
-        f" {decision.value:g}, with 95% confidence. The {decision_metric(decision).label} that compares"
+        f" {decision.value:g}, with about 95% confidence. A refit moves the threshold so as to flag"
+        f" as many rows. The {decision_metric(decision).label} that compares"
         " models has no such margin, so it is a little higher than this threshold gives"
     )
 

@@ -4,8 +4,9 @@
 class DecisionLimits:
     """How `decision.*` becomes a threshold."""
 
-    # A precision, recall or share must hold by this many standard errors: 95% confidence, on one side.
-    PROMISE = 1.645
+    # A precision, recall or share must hold by this many standard errors. With the search over thresholds
+    # and models, and the refit, that keeps about 95% of promises, where 1.645 kept about 88%.
+    PROMISE = 2.0
     # The cheapest threshold on CV rows replaces 1 / (1 + miss_cost) if it gains this many standard errors.
     # It is the best of many, and so always seems to gain a little.
     MISCALIBRATED = 2.0

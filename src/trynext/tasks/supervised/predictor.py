@@ -19,7 +19,7 @@ from trynext.models.learner import Model
 from trynext.tasks.predictor import EncodedPredictor, Extras, Predictions
 
 # Log odds are taken of probabilities at least this far from 0 and 1.
-LEAST_DOUBT = 1e-9
+LEAST_DOUBT = 1e-12
 
 
 @dataclass(frozen=True)
