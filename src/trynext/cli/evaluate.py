@@ -27,7 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="COLUMN",
-        help="numbers, labels or probabilities; 'p_*' takes a column for each class; repeat it to compare models",
+        help="numbers, labels or probabilities, or 'p_*' for one of each class; repeat to compare models",
     )
     parser.add_argument("--model", type=Path, metavar="RUN", help="a run folder, in place of --prediction")
     parser.add_argument("--reference", metavar="FILE", help="earlier rows, to look for shift against")

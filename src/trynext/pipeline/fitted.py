@@ -15,7 +15,8 @@ def warn_of_refit(model: Any) -> None:
     except (NotFittedError, TypeError, AttributeError):
         return
     warnings.warn(
-        f"This {type(model).__name__} is already fitted, but `diagnose` refits copies of it, so the scores are"
-        " not those of your model. To diagnose it as it is, call trynext.evaluate(frame, target=..., model=...).",
+        f"This {type(model).__name__} is already fitted, but `diagnose` refits copies of it, so the scores"
+        " are not those of your model. To diagnose it as it is, call trynext.evaluate(frame, target=...,"
+        " model=...).",
         stacklevel=3,
     )

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -35,7 +36,7 @@ def _ranges(column: Column) -> tuple[Array, list[str]]:
     cuts = np.arange(1, GroupLimits.RANGES) / GroupLimits.RANGES
     edges = np.unique(np.quantile(column.values[~column.blank], cuts, method="lower"))
     ends = Column(column.format, edges).texts()
-    between = [f"over {low}, up to {high}" for low, high in zip(ends, ends[1:], strict=False)]
+    between = [f"over {low}, up to {high}" for low, high in pairwise(ends)]
     codes = np.where(column.blank, -1, np.searchsorted(edges, column.values))
     return codes, [f"up to {ends[0]}", *between, f"over {ends[-1]}"]
 

@@ -7,8 +7,10 @@ from typing import Literal
 import numpy as np
 
 from trynext.arrays import Array
+from trynext.data.dataset import Dataset
 from trynext.data.features import Features, Schema
 from trynext.features.dates import DAY
+from trynext.features.encoder import Encoder, fit_encoder
 from trynext.features.text import whole_words
 
 QUANTILES = np.array([0.02, *np.arange(0.05, 0.96, 0.05), 0.98])
@@ -44,21 +46,14 @@ class Condition:
             return np.isnan(values)
         return {"<=": np.less_equal, ">": np.greater, "=": np.equal}[self.test](values, self.value)
 
-    def within(self, narrow: Schema, wide: Schema) -> "Condition":
-        """This condition on the features of `wide`, as one on `narrow`, which has some of its columns."""
-        if self.test == "contains":
-            return replace(self, feature=self.feature - _first_word(wide, self) + _first_word(narrow, self))
-        features = narrow.categories if self.test in ("is", "is not") else narrow.numbers
+    def within(self, schema: Schema) -> "Condition":
+        """The same condition on a number or a category, for the features of another schema that has it."""
+        features = schema.categories if self.test in ("is", "is not") else schema.numbers
         return replace(self, feature=[each.name for each in features].index(self.name))
 
     def __str__(self) -> str:
         sign = {"blank": "is", "is": "=", "is not": "!="}.get(self.test, self.test)
         return f"{self.name} {sign} {self.shown}"
-
-
-def _first_word(schema: Schema, condition: Condition) -> int:
-    place = [vocabulary.column for vocabulary in schema.vocabularies].index(condition.column)
-    return sum(len(vocabulary.words) for vocabulary in schema.vocabularies[:place])
 
 
 def rule_of(conditions: Sequence[Condition]) -> str:
@@ -117,6 +112,15 @@ def _on_words(rows: Features) -> Iterator[Condition]:
         for j, word in enumerate(whole_words(vocabulary)[:MOST_WORDS], first):
             yield Condition(vocabulary.column, vocabulary.column, "contains", j, 1, repr(word))
         first += len(vocabulary.words)
+
+
+def describing_encoder(data: Dataset) -> Encoder:
+    """An encoder with only the words that a slice or a tree would look at."""
+    encoder, vocabularies = fit_encoder(data), []
+    for each in encoder.schema.vocabularies:
+        words = whole_words(each)[:MOST_WORDS]
+        vocabularies.append(replace(each, words=words, weights=each.weights[: len(words)]))
+    return replace(encoder, schema=replace(encoder.schema, vocabularies=tuple(vocabularies)))
 
 
 def conditions_on(rows: Features, dates: Sequence[str] = ()) -> list[Condition]:

@@ -131,3 +131,22 @@ def fit_residuals(evaluation: Evaluation, fold: Array, metric: Metric, seed: int
         costs[name] = whole.gain_over(replace(whole, predictions=np.concatenate(parts)), len(names))
     ordered = dict(sorted(costs.items(), key=lambda pair: -pair[1].value))
     return ResidualFit(corrected, ordered)
+
+
+def fit_afresh(old: Features, new: Features, metric: Metric) -> tuple[Evaluation, Evaluation]:
+    """Trees that start from a constant, and learn from halves of `old`: on its other half, and on `new`."""
+    classes = len(old.schema.classes)
+    constant = (
+        (np.bincount(old.y, minlength=classes) + 1.0) / (len(old) + classes) if classes else old.y.mean()
+    )
+    starts = [np.repeat(np.array([constant]), len(rows), axis=0) for rows in (old, new)]
+    (x, _, categories), (x_new, *_) = _matrix(old, starts[0]), _matrix(new, starts[1])
+    plain, found = Evaluation(old.data, starts[0], metric), [start.copy() for start in starts]
+    halves = folds_of(old.group, 2, 0), folds_of(new.group, 2, 0)
+    for k in range(2):
+        trees, unit = _boost(plain[np.flatnonzero(halves[0] != k)], x[halves[0] != k], categories)
+        for predicted, matrix, half in zip(found, (x, x_new), halves, strict=True):
+            if (rows := half == k).any():
+                change = unit * trees.predict(matrix[rows], raw_score=True, num_threads=1)
+                predicted[rows] = _corrected(predicted[rows], change)
+    return Evaluation(old.data, found[0], metric), Evaluation(new.data, found[1], metric)

@@ -23,8 +23,11 @@ def _of_classes(
     First come slices of the error that closeness to the boundary leaves unexplained, then hard segments.
     """
     seen, cv, limits = Errors.of(searched), Errors.of(confirming), SliceLimits
-    usual, usual_cv = expected_losses(seen.rows, searched.predictions, seen.loss, cv.rows)
-    beyond, beyond_cv = replace(seen, signal=seen.loss - usual), replace(cv, signal=cv.loss - usual_cv)
+    if not searched.metric.uses_threshold:
+        # Log loss would carve out, from a slice that is wrong throughout, the part where the model is surest.
+        seen, cv = (replace(each, signal=-np.expm1(-each.loss)) for each in (seen, cv))
+    usual, usual_cv = expected_losses(seen.rows, searched.predictions, seen.signal, cv.rows)
+    beyond, beyond_cv = replace(seen, signal=seen.signal - usual), replace(cv, signal=cv.signal - usual_cv)
     y, called = confirming.y, confirming.predictions
     shares = np.bincount(searched.y, minlength=len(searched.classes)) / len(searched)
     guessing = confirming.metric.losses(y, np.tile(shares, (len(y), 1)))
@@ -33,7 +36,7 @@ def _of_classes(
 
     def is_notable(each: FoundSlice) -> bool:
         loss, inside = cv.loss[each.inside].mean(), each.inside
-        surprises = limits.SURPRISE * usual_cv[inside].mean() <= loss
+        surprises = limits.SURPRISE * usual_cv[inside].mean() <= cv.signal[inside].mean()
         # It could be a mere bend in the boundary, unless one of these holds too.
         overconfident = paid[inside].mean() >= limits.SURPRISE * foreseen[inside].mean()
         hopeless = loss >= limits.GUESSING * guessing[inside].mean()

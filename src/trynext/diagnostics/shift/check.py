@@ -1,6 +1,7 @@
 """New rows against a reference: what moved, what that does to the model, and what becomes of the score."""
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from trynext.settings.thresholds.shift import ShiftLimits
 
 SCORED_CELLS = 400_000  # rows times classes
 
+Cause = Literal["relation", "overfitting", "either"]
+
 
 @dataclass(frozen=True)
 class Shift:
@@ -30,6 +33,7 @@ class Shift:
     repair: Estimate | None = None  # with labels: the gain from restoring the suspect columns
     change: ScoreChange | None = None  # with labels
     estimate: Estimate | None = None  # without
+    cause: Cause = "relation"  # of the part of a fall that the inputs do not explain
 
 
 def check_shift(
@@ -81,7 +85,7 @@ def check_shift(
 
 
 def moves_between(train: Dataset, other: Dataset) -> list[Move]:
-    """Between two parts of a split, by their effect on the training rows' targets. No other target is read."""
+    """Between two parts of a split, by their effect on the training targets. No other target is read."""
     profiles, other = profile(train), other[sampled(len(other), ShiftLimits.ROWS)]
     examples = train[sampled(len(train), ShiftLimits.SUMMARISED_ROWS)]
     return by_effect(

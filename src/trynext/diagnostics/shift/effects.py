@@ -65,7 +65,8 @@ def by_effect(
     examples: tuple[Dataset, Array],
     ask: Ask | None = None,
 ) -> list[Move]:
-    """The moves with their effects, greatest first: how far predictions change if the column is `restored`.
+    """The moves with their effects, greatest first: how far each alone takes the predictions from those
+    with every column `restored`.
 
     Without `ask`, and for text, a surrogate is fitted to `examples`, which are rows and their outputs.
     """
@@ -75,14 +76,15 @@ def by_effect(
     if ask is None or any(move.before.kind == "words" for move in moves):
         used = {each.name: each for each in (*(move.before for move in moves), *profiles)}
         surrogate = fit_surrogate(list(used.values())[:MOST_COLUMNS], *examples)
-    own, found = ask(data, {}) if ask else None, []
+    cells = data.cells([move.column for move in moves])
+    before = {move.column: restored(move, cells[move.column]) for move in moves}
+    usual, found = ask(data, before) if ask else None, []
     for move in moves:
-        column = data.cells([move.column])[move.column]
-        if ask and own is not None and move.before.kind != "words":
-            other = ask(data, {move.column: restored(move, column)})
-            effect, spread = distance(own - other), distance(other - other.mean(axis=0))
+        if ask and usual is not None and move.before.kind != "words":
+            alone = ask(data, {name: column for name, column in before.items() if name != move.column})
+            effect, spread = distance(alone - usual), distance(usual - usual.mean(axis=0))
         else:
             assert surrogate
-            effect, spread = surrogate.effect(move, column), surrogate.spread
+            effect, spread = surrogate.effect(move, cells[move.column]), surrogate.spread
         found.append(replace(move, effect=effect, matters=effect > ShiftLimits.LEAST_EFFECT * spread))
     return sorted(found, key=lambda move: -move.effect)

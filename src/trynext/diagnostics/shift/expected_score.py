@@ -1,7 +1,7 @@
 """The score that new rows should get if the target depends on the inputs as it did in the reference.
 
-Each row is given two possible targets, weighted so that their error is the expected one, and the metric scores
-those. So any metric can be estimated, and the actual score can be set against it.
+Each row is given two possible targets, weighted so that their error is the expected one, and the metric
+scores those. So any metric can be estimated, and the actual score can be set against it.
 """
 
 import math

@@ -14,6 +14,7 @@ from trynext.diagnostics.shift.check import Shift, check_shift
 from trynext.diagnostics.shift.effects import Ask, targets_as_outputs
 from trynext.diagnostics.shift.profile import sampled
 from trynext.diagnostics.shift.reference import Reference, summarise
+from trynext.diagnostics.shift.second_opinion import second_opinion
 from trynext.errors import InputError
 from trynext.evaluation.decision_metrics import named_decision_metric
 from trynext.evaluation.evaluation import Evaluation
@@ -53,8 +54,8 @@ def _checked(settings: Settings, columns: list[str], known: list[str] | None) ->
         raise InputError(f"`evaluate` scores regression and classification, and not task={settings.task}.")
     if settings.data.cv or settings.data.test or settings.split.column:
         raise InputError(
-            "`evaluate` scores every row, so data.cv, data.test and split.column do not apply. Give the held-out"
-            " rows as the table, and the training rows as --reference."
+            "`evaluate` scores every row, so data.cv, data.test and split.column do not apply. Give the"
+            " held-out rows as the table, and the training rows as --reference."
         )
     target = name_key(str(settings.data.target))
     lent = [name for name in known or () if name_key(name) == target and target not in map(name_key, columns)]
@@ -104,8 +105,9 @@ def read_predicted(data: Any, source: Source, reference: Any, settings: Settings
     has_labels = _target(new, settings) is not None
     if not has_labels and old is None and source.reference is None and not new.warnings:
         raise InputError(
-            f"The table has no values of the target {settings.data.target!r}, and there is nothing to compare its"
-            " columns with. Add the target, or give the rows that the model learned from as --reference."
+            f"The table has no values of the target {settings.data.target!r}, and there is nothing to"
+            " compare its columns with. Add the target, or give the rows that the model learned from as"
+            " --reference."
         )
     classes, described = _classes(source, new, old, settings)
     chances = {output.name: output.chance_of for output in described}
@@ -180,8 +182,12 @@ def shift_of(predicted: Predicted, source: Source) -> Shift | None:
     else:
         return None
     try:
-        return check_shift(
+        shift = check_shift(
             reference, own, predicted.has_labels, _asker(predicted.answers, own.classes), examples
         )
     except InputError:  # the user's model refuses the reference's values
-        return check_shift(reference, own, predicted.has_labels, None, examples)
+        shift = check_shift(reference, own, predicted.has_labels, None, examples)
+    # A run's own reference was scored out of fold. Of one that is given, that is not known.
+    if examples and shift.change and shift.change.is_fall and shift.change.relation.low > 0:
+        return replace(shift, cause=second_opinion(shift, examples[0], own.data))
+    return shift

@@ -35,7 +35,7 @@ def target_labels(table: Table, settings: Settings) -> Sequence[str]:
 
 
 def _are_one_model(outputs: Sequence[Output], labels: Sequence[str]) -> bool:
-    """Whether separate columns are each a class's probability: named after the classes, and adding up to 1."""
+    """Whether the columns are each a class's probability: named after the classes, and adding up to 1."""
     columns = [output.single for output in outputs]
     if len(columns) < 2 or any(column is None or column.kind != "number" for column in columns):
         return False
@@ -67,8 +67,8 @@ def array_output(name: str, values: Any, rows: int, labels: Sequence[Any]) -> Ou
             else f"shape {array.shape}"
         )
         raise InputError(
-            f"The predictions {name!r} have {found}, and the table has {counted(rows, 'row')}. Give a length of"
-            " one prediction for each row, in the table's order."
+            f"The predictions {name!r} have {found}, and the table has {counted(rows, 'row')}. The lengths"
+            " must match: give one prediction for each row, in the table's order."
         )
     if array.ndim == 1 or array.shape[1] == 1:
         series = array if isinstance(array, pd.Series) else pd.Series(array.reshape(-1))
@@ -77,10 +77,12 @@ def array_output(name: str, values: Any, rows: int, labels: Sequence[Any]) -> Ou
         column = from_frame(series.to_frame("prediction"))["prediction"]
         return Output(name, {name: column})
     if headings is None or headings == list(range(array.shape[1])):
-        if len(headings := list(labels)) != array.shape[1]:
+        headings = list(labels)
+        if len(headings) != array.shape[1]:
             raise InputError(
-                f"The predictions {name!r} have {array.shape[1]:,} columns, and the target has {len(labels):,}"
-                " different values. Give one column, or name the class of each with labels=[...]."
+                f"The predictions {name!r} have {array.shape[1]:,} columns, and the target has"
+                f" {len(labels):,} different values. Give one column, or name the class of each with"
+                " labels=[...]."
             )
     try:
         matrix = array.astype(float)

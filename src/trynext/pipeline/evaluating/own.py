@@ -50,8 +50,8 @@ class OwnPredictions(Source):
         method = next(filter(None, methods), model)
         if not callable(method):
             raise InputError(
-                f"The model is a {type(model).__name__}, which has no `predict`. Give a fitted model, a function"
-                " of a DataFrame or a run folder, or give its output as predictions=."
+                f"The model is a {type(model).__name__}, which has no `predict`. Give a fitted model, a"
+                " function of a DataFrame or a run folder, or give its output as predictions=."
             )
         self.model, self.method, self.name = model, method, getattr(model, "__name__", type(model).__name__)
         classes = getattr(model, "classes_", None)
@@ -93,8 +93,9 @@ class OwnPredictions(Source):
             values = method(inputs)
         except Exception as error:
             raise InputError(
-                f"{self.name} could not predict for the frame ({type(error).__name__}: {error}). It must be fitted."
-                " List the columns that it does not take in data.drop, or give its output as predictions=."
+                f"{self.name} could not predict for the frame ({type(error).__name__}: {error}). It must be"
+                " fitted. List the columns that it does not take in data.drop, or give its output as"
+                " predictions=."
             ) from error
         return array_output(self.name, values, len(inputs), labels)
 

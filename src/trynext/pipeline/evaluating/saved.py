@@ -24,13 +24,15 @@ from trynext.tasks.evaluating.outputs import Output
 from trynext.tasks.supervised.predictor import SupervisedPredictor
 
 CHUNK_ROWS = 50_000
+NO_SUMMARY = "This model holds no summary of its training rows, so only --reference shows all shift."
 
 
 class SavedPredictions(Source):
     def __init__(self, predictor: object, name: str, trust: bool = False) -> None:
         if not isinstance(predictor, SupervisedPredictor):
             raise InputError(
-                f"The model in {name} predicts no target. `evaluate` takes a run of regression or classification."
+                f"The model in {name} predicts no target. `evaluate` takes a run of regression or"
+                " classification."
             )
         self.predictor, self.name, self.trust = predictor, name, trust
         self.classes, self.threshold = predictor.encoder.schema.classes, predictor.threshold
@@ -74,7 +76,7 @@ class SavedPredictions(Source):
         return Output(self.name, {name: number_column(name, values) for name, values in found.items()})
 
     def _other_columns(self, data: Any, settings: Settings, inputs: Table) -> Table:
-        """Without the run's data.drop, which older models do not record, only columns that keys name are safe."""
+        """Older models do not record their data.drop, so with them only columns that keys name are read."""
         used = set(map(name_key, inputs.columns))
         names = [name for name in names_in(data, settings) if name_key(name) not in used]
         if self.reference is None:
@@ -106,6 +108,7 @@ class SavedPredictions(Source):
             *others.notes,
             *(f"{counted(n, 'row')} {what}." for what, n in oddities.items()),
         )
+        notes += () if self.reference or is_reference else (NO_SUMMARY,)
         # The columns under the names that this table gives them, which the keys use, and under the model's.
         spelled = {name_key(name): name for name in settings.errors.by}
         aliases = {spelled[name_key(n)]: c for n, c in inputs.columns.items() if name_key(n) in spelled}

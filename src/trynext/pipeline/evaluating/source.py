@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import pyarrow as pa
+
 from trynext.arrays import Array
 from trynext.data.table import Column, ColumnFormat, Table
 from trynext.diagnostics.shift.reference import Reference
@@ -54,7 +56,9 @@ def table_from(data: Any, settings: Settings, formats: Sequence[ColumnFormat] = 
     if is_file(data):
         from trynext.data.readers.reading import read_table
 
-        return read_table(os.fspath(data), settings.read, formats, set(map(str, as_text)))
+        table = read_table(os.fspath(data), settings.read, formats, set(map(str, as_text)))
+        pa.default_memory_pool().release_unused()  # the parser's buffers, which are as large as the table
+        return table
     from trynext.data.readers.frames import from_frame
 
     return from_frame(data, formats, set(map(str, as_text)), settings.read)

@@ -47,7 +47,7 @@ def _formula(fit: Recalibration, classes: tuple[str, ...]) -> str:
     if len(classes) == 2:
         shift = _plus(fit.shift[1] - fit.shift[0])
         return f"Use sigmoid({number(fit.slope)} * logit(p) {shift}) as the chance of {classes[1]!r}."
-    return f"Use softmax({number(fit.slope)} * log(p) + shift), with each class's shift from tables/recalibration.csv."
+    return f"Use softmax({number(fit.slope)} * log(p) + shift), with the shifts in tables/recalibration.csv."
 
 
 def _at(point: OperatingPoint) -> str:
@@ -62,10 +62,11 @@ def _threshold(found: NewThreshold, rows: int) -> Step:
     detail = f"There {_at(then)}, and {then.flagged / rows:.1%} of rows are flagged. Now {_at(now)}."
     if found.gain:
         advice, share = _advice(action, found.gain, detail, overrides), found.gain.share
-        return Step(advice, found.gain.helps, "The threshold is in the wrong place", share, share)
+        helps = found.gain.helps and 0 < then.flagged < rows  # or it would merely be a constant
+        return Step(advice, helps, "The threshold is in the wrong place", share, share)
     assert found.promise
     if not found.promise.is_kept:
-        detail = f"No threshold can promise {found.decision} on so few rows or with this model. This comes nearest. {detail}"
+        detail = f"No threshold can promise {found.decision} here. This comes nearest. {detail}"
     else:
         detail = f"It keeps {found.decision} on new rows, with 95% confidence. {detail}"
     is_other = abs(then.threshold - now.threshold) > 1e-5 * now.threshold

@@ -46,7 +46,8 @@ def _data(found: Evaluated) -> Outcome:
         notes.append(f"Left out, for want of a target or a weight: {counted(left_out, 'row')}.")
     if found.chance_of is not None:
         notes.append(
-            f"The predictions were read as the chance of {found.chance_of!r}. data.positive can name the other."
+            f"The predictions were read as the chance of {found.chance_of!r}. data.positive can name the"
+            " other."
         )
     if len(own.classes) == 2:
         notes.append(f"The positive class is {own.classes[1]!r}, from a threshold of {own.threshold:.3g}.")
@@ -119,21 +120,22 @@ def _findings(analysis: Analysis, found: Evaluated) -> Iterator[Finding]:
     own, lead, scores = found.own, analysis.lead, next(iter(analysis.scores.values()))
     if len(own.classes) == 2 and (ranking := scores.get("roc_auc")) and ranking.high < 0.5:
         message = (
-            f"The probabilities rank the rows backwards (ROC AUC {format_score(ranking.value)}). If they are the"
-            f" chance of {own.classes[0]!r}, set data.positive to that."
+            f"The probabilities rank the rows backwards (ROC AUC {format_score(ranking.value)}). If they are"
+            f" the chance of {own.classes[0]!r}, set data.positive to that."
         )
         yield Finding("reversed", (), message, urgent=True)
     if not lead.gain.low > 0:
         is_worse = lead.gain.high < 0
         message = (
-            f"The model is {'worse than' if is_worse else 'not clearly better than'} a constant: {lead.metric.label}"
-            f" is {format_score(lead.after)}, against {format_score(lead.before)} for the same answer to every row."
+            f"The model is {'worse than' if is_worse else 'not clearly better than'} a constant:"
+            f" {lead.metric.label} is {format_score(lead.after)}, against {format_score(lead.before)} for"
+            " the same answer to every row."
         )
         yield Finding("baseline", (), message, urgent=is_worse)
     if share := analysis.flipped:
         message = (
-            f"About {share.value:.0%} of the labels ({share.low:.0%} to {share.high:.0%}) disagree with the model"
-            " even where it is surest. suspects.csv lists the likeliest mistakes."
+            f"About {share.value:.0%} of the labels ({share.low:.0%} to {share.high:.0%}) disagree with the"
+            " model even where it is surest. suspects.csv lists the likeliest mistakes."
         )
         yield Finding("label_noise", (str(own.data.target),), message)
 
@@ -150,10 +152,14 @@ def _with_labels(analysis: Analysis, found: Evaluated) -> Diagnosis:
         )
         for each in slices[:1]
     ]
+
+    def prominence(step: advice.Step) -> tuple[bool, float]:
+        return step.advice.metric not in ("", own.metric.name), -step.own_share
+
     headlines = [
         shift_words.headline(shift) if shift and shift.change else "",
         "Worse than a constant" if lead.gain.high < 0 else "",
-        *(step.headline for step in sorted(steps, key=lambda step: -step.own_share) if step.helps),
+        *(step.headline for step in sorted(steps, key=prominence) if step.helps),
         "" if lead.gain.low > 0 else "Not clearly better than a constant",
         *(f"The error is concentrated where {each.rule}" for each in slices),
         "No correction clearly improves it" if steps else "Better than a constant",
@@ -162,10 +168,11 @@ def _with_labels(analysis: Analysis, found: Evaluated) -> Diagnosis:
         f"On {counted(len(own), 'row')}, {own.metric.label} is {wording.spanned(own.estimate())}, where"
         f" {BASELINE} gets {format_score(lead.before)}."
     )
-    if math.isnan(lead.before):
+    is_one_class = bool(own.classes) and own.y.min() == own.y.max()
+    if is_one_class:
         headlines, evidence = (
             ["Cannot tell"],
-            f"The rows are all of one class, so they have no {own.metric.label}.",
+            "The rows are all of one class, so no baseline applies.",
         )
     return Diagnosis(
         headline=next(filter(None, headlines)),
@@ -174,7 +181,7 @@ def _with_labels(analysis: Analysis, found: Evaluated) -> Diagnosis:
         did_not_help=tuple(step.advice for step in steps if not step.helps and step.advice.gain is not None),
         slices=slices,
         suspects=analysis.suspects,
-        findings=() if math.isnan(lead.before) else tuple(_findings(analysis, found)),
+        findings=() if is_one_class else tuple(_findings(analysis, found)),
         figures=tuple(advice.correction_figures(analysis, own)),
         records={"lead_over_baseline": asdict(lead.gain)},
     )
@@ -188,7 +195,7 @@ def _without_labels(found: Evaluated) -> Diagnosis:
     return Diagnosis(
         headline=shift_words.headline(shift)
         or ("Columns have changed their type" if shift.retyped else calm),
-        evidence=shift_words.estimate_in_words(shift),
+        evidence=shift_words.estimate_in_words(shift, found.reference_is_given),
         advice=tuple(shift_words.shift_advice(shift, False)),
     )
 

@@ -5,7 +5,6 @@ from dataclasses import asdict
 from typing import Any
 
 from trynext.diagnostics.shift.check import Shift
-from trynext.diagnostics.shift.expected_score import ScoreChange
 from trynext.evaluation.evaluation import Evaluation
 from trynext.formatting import counted, format_score, listed
 from trynext.report import wording
@@ -13,46 +12,68 @@ from trynext.report.figure import Bars, Figure, interval_columns
 from trynext.report.shift import move_in_words, shift_finding
 from trynext.tasks.outcomes import Advice, Finding, Outcome
 
+# By the cause of what the inputs do not explain: its name, the headline, and a step with its reason.
+CAUSES = {
+    "relation": (
+        "a changed relation",
+        "The score fell: the relation has changed",
+        Advice("Train again on recent rows", detail="The old rows teach a relation that no longer holds."),
+    ),
+    "overfitting": (
+        "overfitting",
+        "The model overfits the reference's rows",
+        Advice(
+            "Regularise the model, or give it more rows",
+            detail="Trees fitted to part of the reference do as well on these rows as on the rest of it, so"
+            " the relation holds. The model seems to have learned from the reference.",
+        ),
+    ),
+    "either": (
+        "overfitting or a changed relation",
+        "The score fell, and the cause is unclear",
+        Advice(
+            "Use a reference that the model did not learn from",
+            detail="If it did not learn from this one, the relation to the target has changed.",
+        ),
+    ),
+}
+
 
 def has_fallen(shift: Shift) -> bool:
     return bool(shift.change and shift.change.is_fall)
 
 
-def _causes(change: ScoreChange) -> dict[str, Any]:
-    return {"other inputs": change.inputs, "a changed relation": change.relation}
-
-
 def change_in_words(shift: Shift) -> str:
     change, score = shift.change, shift.reference.score
     assert change and score
-    against = f"{wording.metric_label(score.metric)} of {format_score(score.value)}"
+    against = f"the reference's {wording.metric_label(score.metric)} of {format_score(score.value)}"
     if change.fall.high < 0:
-        return f"That is better than the reference's {against}. If the model learned from these rows, they flatter it."
+        return f"That is better than {against}. If the model learned from these rows, they flatter it."
     if not has_fallen(shift):
-        return f"That is no clear fall from the reference's {against}."
-    inputs, relation = (wording.spanned(each) for each in _causes(change).values())
+        return f"That is no clear fall from {against}."
     words = (
-        f"That is {wording.spanned(change.fall)} worse than the reference's {against}: {inputs} from other inputs,"
-        f" and {relation} from a changed relation between the inputs and the target."
+        f"That is {wording.spanned(change.fall)} worse than {against}: {wording.spanned(change.inputs)} from"
+        f" other inputs, and {wording.spanned(change.relation)} from {CAUSES[shift.cause][0]}."
     )
     if shift.unfamiliar >= 0.01:
-        words += (
-            f" The first includes the {shift.unfamiliar:.0%} of rows with values that the reference lacked."
-        )
+        words += f" The first includes the {shift.unfamiliar:.0%} of rows with values new to the reference."
     return words
 
 
-def estimate_in_words(shift: Shift) -> str:
+def estimate_in_words(shift: Shift, is_given: bool) -> str:
     score = shift.reference.score
     if not (score and shift.estimate):
         return "There are no labels, and the reference has no score to estimate one from."
     words = (
-        f"Without labels, {wording.metric_label(score.metric)} is estimated at {wording.spanned(shift.estimate)},"
-        f" against {format_score(score.value)} on the reference. The estimate assumes that the target depends on"
-        " the inputs as it did: only labels can show a change in that."
+        f"Without labels, {wording.metric_label(score.metric)} is estimated at"
+        f" {wording.spanned(shift.estimate)}, against {format_score(score.value)} on the reference. That"
+        " assumes that the target depends on the inputs as it did, which only labels can show"
     )
+    words += ", and that the model did not learn from the reference." if is_given else "."
     if shift.unfamiliar >= 0.01:
-        words += f" {shift.unfamiliar:.0%} of the rows have values that the reference lacked, so it may be far too good."
+        words += (
+            f" {shift.unfamiliar:.0%} of the rows have values new to the reference, so it may be too good."
+        )
     return words
 
 
@@ -65,41 +86,29 @@ def headline(shift: Shift) -> str:
         return ""
     inputs, relation = shift.change.inputs, shift.change.relation
     if relation.low > 0 and relation.value >= inputs.value:
-        return "The score fell: the relation has changed"
+        return CAUSES[shift.cause][1]
     if inputs.low > 0 and inputs.value > relation.value:
         return f"The score fell: {f'{first!r} has' if first else 'the inputs have'} moved"
-    return "The score fell, and the cause is unclear"
+    return CAUSES["either"][1]
 
 
 def shift_advice(shift: Shift, has_labels: bool) -> Iterator[Advice]:
+    change, repair = shift.change, shift.repair
     if shift.suspect:
-        columns, gain = listed([move.column for move in shift.suspect], 4), shift.repair
-        action, detail = (
-            f"Check the units and the source of {columns}",
-            "Many values lie where the reference had none.",
-        )
-        if gain is None:
+        action = f"Check the units and the source of {listed([move.column for move in shift.suspect], 4)}"
+        detail = "Many values lie where the reference had none."
+        if repair is None:
             yield Advice(action, detail=detail)
-        elif gain.low > 0:
+        elif repair.low > 0:
             detail += " The gain is from putting them back on the reference's scale, in their own order."
-            yield Advice(action, gain.value, gain.low, gain.high, detail=detail, metric=shift.metric)
-    if (
-        has_fallen(shift)
-        and shift.change
-        and not (shift.repair and shift.repair.low > shift.change.fall.value / 2)
-    ):
-        if shift.change.relation.low > 0:
-            yield Advice(
-                "Train again on recent rows", detail="The old rows teach a relation that no longer holds."
-            )
-        elif shift.change.inputs.low > 0:
-            yield Advice(
-                "Add rows like these to the training data", detail="The model is weaker on such rows."
-            )
+            yield Advice(action, repair.value, repair.low, repair.high, detail=detail, metric=shift.metric)
+    if change and change.is_fall and not (repair and repair.low > change.fall.value / 2):
+        if change.relation.low > 0:
+            yield CAUSES[shift.cause][2]
+        elif change.inputs.low > 0:
+            yield Advice("Train on more rows like these", detail="The model is weaker on such rows.")
     if not has_labels and any(move.matters for move in shift.moves):
-        yield Advice(
-            "Label a sample of these rows", detail="With labels, `evaluate` measures the score and its fall."
-        )
+        yield Advice("Label a sample of these rows", detail="With labels, `evaluate` measures the score.")
 
 
 def _figures(shift: Shift, own: Evaluation) -> Iterator[Figure]:
@@ -112,17 +121,17 @@ def _figures(shift: Shift, own: Evaluation) -> Iterator[Figure]:
             "p": [f"{move.p:.2g}" if move.p >= 0.001 else "< 0.001" for move in moves],
         }
         caption = (
-            f"The effect is how far a {'probability' if own.classes else 'prediction'} changes, on average, when the"
-            " column is put back to the reference's distribution. The p-values allow for every column."
+            "The effect is how far that column's move takes a"
+            f" {'probability' if own.classes else 'prediction'}, on average. The p-values allow for every"
+            " column."
         )
         yield Figure("shift", "Columns that moved", caption, table)
     if shift.change and shift.reference.score and has_fallen(shift):
-        causes = {"the whole fall": shift.change.fall, **_causes(shift.change)}
+        causes = {"the whole fall": shift.change.fall, "other inputs": shift.change.inputs}
+        causes[CAUSES[shift.cause][0]] = shift.change.relation
         axis = f"How much worse the {wording.metric_label(shift.reference.score.metric)} is"
         chart = Bars(label="cause", value="value", low="low", high="high", x_label=axis)
-        caption = (
-            "Other inputs are harder rows, or rows unlike the reference's. The rest is a changed relation."
-        )
+        caption = "Other inputs are more of the hard rows, or rows unlike any in the reference."
         table = {"cause": list(causes), **interval_columns(causes.values())}
         yield Figure("score_change", "Why the score fell", caption, table, chart)
 
@@ -138,24 +147,21 @@ def present_shift(shift: Shift, own: Evaluation, is_given: bool) -> Outcome:
             f"{listed(shift.retyped)} held numbers in the reference, and text here. Look for stray cells."
         )
         findings.append(Finding("shift", tuple(shift.retyped), message, urgent=True))
-    if has_fallen(shift) and shift.change and shift.change.relation.low > 0:
+    if shift.change and shift.change.is_fall and shift.change.relation.low > 0 and shift.cause == "relation":
         message = (
-            "The target depends on the inputs otherwise than it did, or the reference's predictions had seen their"
-            f" rows. That costs {wording.spanned(shift.change.relation)} of {wording.metric_label(shift.metric)}."
-        )
-        message = (
-            message
-            if is_given
-            else message.replace(", or the reference's predictions had seen their rows", "")
+            "The target depends on the inputs otherwise than it did. That costs"
+            f" {wording.spanned(shift.change.relation)} of {wording.metric_label(shift.metric)}."
         )
         findings.append(Finding("changed_relation", (str(own.data.target),), message))
     moved = f"{len(shift.moves):,} moved" if shift.moves else "None moved clearly"
-    note = f"{counted(shift.compared, 'column')} compared with {source} ({shift.reference.rows:,} rows). {moved}."
+    compared = counted(shift.compared, "column")
+    note = f"{compared} compared with {source} ({shift.reference.rows:,} rows). {moved}."
     record = {
         "columns": [{"column": m.column, "effect": m.effect, "gap": m.gap, "p": m.p} for m in shift.moves],
         "metric": shift.metric,
         "unfamiliar": shift.unfamiliar,
         "change": shift.change and asdict(shift.change),
+        "cause": shift.cause if has_fallen(shift) else None,
         "estimate": shift.estimate and asdict(shift.estimate),
     }
     return Outcome(

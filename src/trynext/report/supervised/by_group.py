@@ -25,8 +25,8 @@ def _comparison(name: str, groups: Sequence[GroupScores], metric: Metric) -> str
     assert worst.excess
     others = f" So are {counted(len(worse) - 1, 'more group')}." if len(worse) > 1 else ""
     return (
-        f"Where {name!r} is {worst.value!r}, {metric.label} is {wording.spanned(worst.scores[metric.name])}, which"
-        f" is worse than on the other rows by {wording.spanned(worst.excess)}.{others}"
+        f"Where {name!r} is {worst.value!r}, {metric.label} is {wording.spanned(worst.scores[metric.name])},"
+        f" which is worse than on the other rows by {wording.spanned(worst.excess)}.{others}"
     )
 
 

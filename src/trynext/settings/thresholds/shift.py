@@ -20,7 +20,7 @@ class ShiftLimits:
     LEAST_EFFECT = 0.05
     # With this share of unfamiliar rows, a score cannot be estimated from the reference.
     MOST_UNFAMILIAR = 0.2
-    # The size of the errors may depend on this many columns, each with a chi-square this many deviations high.
+    # The errors may depend on this many columns, each with a chi-square this many deviations high.
     ERROR_COLUMNS, ERROR_DEVIATIONS = 6, 3.0
     # A smaller fall, as a share of the reference's loss, is not news however many rows prove it.
     LEAST_FALL = 0.02

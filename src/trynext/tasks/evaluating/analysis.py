@@ -9,9 +9,10 @@ import numpy as np
 from trynext.arrays import Array
 from trynext.data.dataset import Dataset
 from trynext.diagnostics.from_predictions.by_group import usual_scores
+from trynext.diagnostics.from_predictions.conditions import describing_encoder
 from trynext.diagnostics.from_predictions.corrections import folds_of
 from trynext.diagnostics.from_predictions.residuals import Bias, one_sided_bias
-from trynext.diagnostics.from_predictions.slice_search import Slice
+from trynext.diagnostics.from_predictions.slice_search import FoundSlice, Slice
 from trynext.diagnostics.from_predictions.slices import error_slices
 from trynext.diagnostics.from_predictions.suspect_labels import flipped_share, suspects
 from trynext.errors import InputError
@@ -20,14 +21,14 @@ from trynext.evaluation.metric import Metric
 from trynext.evaluation.metrics import ERROR, F1
 from trynext.evaluation.scores import Estimate
 from trynext.features.columns import is_free_text
-from trynext.features.encoder import Encoder, fit_encoder
+from trynext.features.encoder import Encoder
 from trynext.selection.threshold import ThresholdRule, is_skewed, metric_and_rule
 from trynext.settings import Settings
 from trynext.settings.thresholds.evaluating import CorrectionLimits
 from trynext.tasks.evaluating.corrections import Corrections, Gain, measure_corrections
 from trynext.tasks.evaluating.outputs import has_probabilities
 
-ENCODED_ROWS, SAMPLED_CELLS = 20_000, 5_000_000
+ENCODED_ROWS, ENCODED_TEXTS, SAMPLED_CELLS = 20_000, 4000, 5_000_000
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Analysis:
 
 
 def metric_of(settings: Settings, data: Dataset, are_labels: bool) -> tuple[Metric, ThresholdRule]:
-    """Bare labels can be scored only as decisions. A threshold that is given is the one in use, and no rule."""
+    """Bare labels can be scored only as decisions. A given threshold is the one in use, and no rule."""
     is_given = not isinstance(settings.select.threshold, str)
     metric, rule = metric_and_rule(settings.changed({"select.threshold": "auto"} if is_given else {}), data)
     if not are_labels or metric.uses_threshold:
@@ -60,8 +61,8 @@ def metric_of(settings: Settings, data: Dataset, are_labels: bool) -> tuple[Metr
     if settings.metric == "auto" and metric.decision is None:
         return F1 if is_skewed(data) else ERROR, rule
     raise InputError(
-        f"{metric.decision or f'metric={metric.name}'} needs probabilities, and the predictions are labels. Give"
-        " probabilities, or use metric=error, metric=f1 or decision.miss_cost."
+        f"{metric.decision or f'metric={metric.name}'} needs probabilities, and the predictions are labels."
+        " Give probabilities, or use metric=error, metric=f1 or decision.miss_cost."
     )
 
 
@@ -82,37 +83,43 @@ def _sample(own: Evaluation, seed: int) -> tuple[Evaluation, Encoder]:
     """Rows in a random order, with features to describe them by."""
     data = own.data
     order = np.random.default_rng(seed).permutation(len(own))
-    head = data[order[:2000]]
+    head = data[order[:ENCODED_TEXTS]]
     has_text = any(is_free_text(head.cells([name])[name]) for name in data.columns)
     most = CorrectionLimits.TEXT_ROWS if has_text else CorrectionLimits.ROWS
     some = own[order[: min(most, max(SAMPLED_CELLS // (len(data.columns) + len(data.classes) + 1), 5000))]]
-    encoder = fit_encoder(some.data[:ENCODED_ROWS])
+    encoder = describing_encoder(head if has_text else some.data[:ENCODED_ROWS])
     return replace(some, rows=encoder.transform(some.data)), encoder
 
 
+def _counted(found: FoundSlice, own: Evaluation, some: Evaluation, encoder: Encoder) -> CountedSlice:
+    """Among all the rows. Words are slow to read, so their slices are counted in the sample and scaled up."""
+    scale, conditions, rows = 1.0, list(found.conditions), some.features
+    if any(condition.test == "contains" for condition in conditions):
+        own, scale = some, len(own) / len(some)
+    else:
+        needed = encoder.restricted(lambda feature: feature.column in found.slice.columns)
+        conditions = [condition.within(needed.schema) for condition in conditions]
+        rows = needed.transform(own.data)
+    inside = np.logical_and.reduce([condition.holds(rows) for condition in conditions])
+    weight = np.ones(len(own)) if own.data.weight is None else own.data.weight
+    within, without = (np.average(own.losses[side], weights=weight[side]) for side in (inside, ~inside))
+    described = replace(
+        found.slice,
+        rows=round(scale * int(inside.sum())),
+        share_of_error=float(own.losses[inside] @ weight[inside] / (own.losses @ weight)),
+        examples=tuple(own.data.row[inside][np.argsort(-own.losses[inside], kind="stable")[:5]].tolist()),
+    )
+    ratio = float(within / max(without, 1e-12 * within))
+    return CountedSlice(described, ratio, one_sided_bias(own[np.flatnonzero(inside)]))
+
+
 def _slices(own: Evaluation, some: Evaluation, encoder: Encoder, seed: int) -> list[CountedSlice]:
-    """Found on one half of the sample, confirmed on the other, and then counted among all the rows."""
+    """Found on one half of the sample, and confirmed on the other."""
     half = folds_of(some.group, 2, seed)
     if not encoder.formats or not half.any():
         return []
     found = error_slices(some[np.flatnonzero(half == 0)], some[np.flatnonzero(half == 1)])
-    counted = []
-    for each in found:
-        needed = encoder.restricted(lambda feature, used=each.slice.columns: feature.column in used)
-        conditions = [condition.within(needed.schema, encoder.schema) for condition in each.conditions]
-        rows = needed.transform(own.data)
-        inside = np.logical_and.reduce([condition.holds(rows) for condition in conditions])
-        weight = np.ones(len(own)) if own.data.weight is None else own.data.weight
-        within, without = (np.average(own.losses[side], weights=weight[side]) for side in (inside, ~inside))
-        described = replace(
-            each.slice,
-            rows=int(inside.sum()),
-            share_of_error=float(own.losses[inside] @ weight[inside] / (own.losses @ weight)),
-            examples=tuple(own.data.row[inside][np.argsort(-own.losses[inside], kind="stable")[:5]].tolist()),
-        )
-        ratio = float(within / max(without, 1e-12 * within))
-        counted.append(CountedSlice(described, ratio, one_sided_bias(own[np.flatnonzero(inside)])))
-    return counted
+    return [_counted(each, own, some, encoder) for each in found]
 
 
 def analyse(models: Mapping[str, Evaluation], rule: ThresholdRule, seed: int) -> Analysis:

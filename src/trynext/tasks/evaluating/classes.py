@@ -12,7 +12,14 @@ from trynext.errors import InputError
 from trynext.evaluation.scores import roc_auc
 from trynext.formatting import listed
 from trynext.settings import Settings
-from trynext.tasks.evaluating.outputs import Output, class_places, holds_labels, label_key, named_class
+from trynext.tasks.evaluating.outputs import (
+    LABEL_OPTION,
+    Output,
+    class_places,
+    holds_labels,
+    label_key,
+    named_class,
+)
 
 
 def _is_whole(column: Column) -> bool:
@@ -35,12 +42,10 @@ def _chance_of(output: Output, column: Column, classes: Sequence[str], positive:
     """By the heading; else data.positive; else 1, true or yes; else the class that it rises with."""
     assert output.single is not None
     heading = next(iter(output.columns))
-    # The 0 of `model_0` and the y of `pred_y` name no class.
-    named = named_class(heading, classes)
-    if named and (
-        label_key(named) not in ("0", "1") or heading.casefold().startswith(("prob", "p_", "p(", "p0"))
-    ):
-        if named.casefold() in heading.casefold():
+    named, spelled = named_class(heading, classes), heading.casefold()
+    if named and named.casefold() in spelled:  # the y of `pred_y` is not "yes"
+        is_word = label_key(named) not in ("0", "1") or len(named) > 1
+        if is_word or spelled.startswith(("prob", "p_", "p(")):  # and the 0 of `model_0` is no class
             return named
     for label in positive, "1":
         if label and (place := class_places([label], classes)[0]) >= 0 and (positive or _is_flag(classes)):
@@ -89,7 +94,7 @@ def find_classes(
     """The classes of the target `column`, none for a quantity, and the outputs with their `chance_of`.
 
     `labels`, and the values of the same target in `others` tables, are classes too.
-    Of two classes the positive one is last: data.positive, else the one whose probability is given, else the rarer.
+    Of two, the positive is last: data.positive, else the one whose probability is given, else the rarer.
     """
     counts = target.tally(held(Table({column.name: column})), column.name)
     if not (labels or _are_classes(counts, outputs, settings.task)):
@@ -97,6 +102,14 @@ def find_classes(
         return (), list(outputs)
     elsewhere = [label for other in others for label in other.as_labels().levels]
     counts = _with_labels(counts, [*labels, *elsewhere, *_headed_classes(outputs, counts.labels)])
+    if len(counts.counts) == 1:
+        other = {"0": "1", "1": "0"}.get(label_key(counts.labels[0]))
+        if other is None:
+            raise InputError(
+                f"The target {column.name!r} is {counts.labels[0]!r} in every row. Name the other classes"
+                f" with {LABEL_OPTION}."
+            )
+        counts = _with_labels(counts, [other])
     positive = settings.data.positive
     classes, found = target.classes(counts, positive).classes, []
     for output in outputs:

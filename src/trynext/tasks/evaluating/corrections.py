@@ -1,4 +1,4 @@
-"""What can be gained without training the model again: recalibration, a threshold, a model of the residuals."""
+"""What can be gained without retraining: recalibration, a threshold, a model of the residuals."""
 
 from dataclasses import dataclass, replace
 

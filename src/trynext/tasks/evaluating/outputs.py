@@ -12,6 +12,7 @@ from trynext.errors import InputError
 from trynext.formatting import counted, listed, number
 
 _TRUTHS = dict.fromkeys(["true", "yes", "y", "t"], "1") | dict.fromkeys(["false", "no", "n", "f"], "0")
+LABEL_OPTION = "--label (in Python, labels=[...])"
 SLACK = 1e-6  # float32 can put a probability this far outside 0 to 1
 
 
@@ -58,8 +59,9 @@ def check_filled(output: Output, rows: Array) -> None:
         empty = column.blank[rows] if column.kind == "string" else ~np.isfinite(column.values[rows])
         if empty.any():
             raise InputError(
-                f"The predictions {heading!r} are blank or infinite in {counted(int(empty.sum()), 'row')}, first in"
-                f" row {rows[empty.argmax()]:,} (counting from 0). Fill them in, or remove those rows."
+                f"The predictions {heading!r} are blank or infinite in {counted(int(empty.sum()), 'row')},"
+                f" first in row {rows[empty.argmax()]:,} (counting from 0). Fill them in, or remove those"
+                " rows."
             )
 
 
@@ -67,8 +69,8 @@ def _numbers(heading: str, column: Column, rows: Array) -> Array:
     if column.kind in ("string", "date"):
         example = column.format.nearly[1] if column.format.nearly else column.take(rows[:1]).texts()[0]
         raise InputError(
-            f"The predictions {heading!r} hold cells that are not numbers, such as {example!r}. Correct them or,"
-            " if they are labels, set task=classification."
+            f"The predictions {heading!r} hold cells that are not numbers, such as {example!r}. Correct them"
+            " or, if they are labels, set task=classification."
         )
     return column.values[rows]
 
@@ -77,10 +79,10 @@ def _chances(heading: str, column: Column, rows: Array) -> Array:
     values = _numbers(heading, column, rows) / (100 if column.format.unit == "%" else 1)
     if (outside := (values < -SLACK) | (values > 1 + SLACK)).any():
         raise InputError(
-            f"The probabilities {heading!r} lie outside 0 to 1 in {counted(int(outside.sum()), 'row')}, such as"
-            f" {number(values[outside.argmax()])} in row {rows[outside.argmax()]:,} (counting from 0). Divide"
-            " percentages by 100, and put log odds through the sigmoid. If they predict a quantity, set"
-            " task=regression."
+            f"The probabilities {heading!r} lie outside 0 to 1 in {counted(int(outside.sum()), 'row')}, such"
+            f" as {number(values[outside.argmax()])} in row {rows[outside.argmax()]:,} (counting from 0)."
+            " Divide percentages by 100, and put log odds through the sigmoid. If they predict a quantity,"
+            " set task=regression."
         )
     return np.clip(values, 0, 1)
 
@@ -105,8 +107,8 @@ def _of_labels(heading: str, column: Column, classes: Sequence[str], rows: Array
         names = [labels.levels[code] for code in np.unique(labels.values[unknown]).tolist()]
         raise InputError(
             f"The predictions {heading!r} hold the unknown label {listed(names, 5)}, in"
-            f" {counted(int(unknown.sum()), 'row')}. The classes are {listed(classes)}. Spell the labels as the"
-            " target does, or name a class that it lacks with --label (in Python, labels=[...])."
+            f" {counted(int(unknown.sum()), 'row')}. The classes are {listed(classes)}. Spell the labels as"
+            f" the target does, or name a class that it lacks with {LABEL_OPTION}."
             + (" If they predict a quantity, set task=regression." if column.kind == "number" else "")
         )
     return np.eye(len(classes), dtype=np.float32)[found]
@@ -116,16 +118,17 @@ def _of_each_class(output: Output, classes: Sequence[str], rows: Array) -> Array
     names = [named_class(heading, classes) for heading in output.columns]
     if missing := [name for name in classes if name not in names]:
         raise InputError(
-            f"The predictions {output.name!r} have no probability for the label {listed(missing, 5)}. They have"
-            f" {listed(list(output.columns))}. Give a column for each class, whose name ends in that class."
+            f"The predictions {output.name!r} have no probability for the label {listed(missing, 5)}. They"
+            f" have {listed(list(output.columns))}. Give a column for each class, whose name ends in that"
+            " class."
         )
     if len(names) > len(classes):
         extra = [
             h for h, name in zip(output.columns, names, strict=True) if name is None or names.count(name) > 1
         ]
         raise InputError(
-            f"Among the probabilities, {listed(extra, 5)} should each end in a different one of {listed(classes)}."
-            " Leave them out, or name a class that the target lacks with --label (in Python, labels=[...])."
+            f"Among the probabilities, {listed(extra, 5)} should each end in a different one of"
+            f" {listed(classes)}. Leave them out, or name a class that the target lacks with {LABEL_OPTION}."
         )
     found = np.empty((len(rows), len(classes)))
     for name, (heading, column) in zip(names, output.columns.items(), strict=True):
@@ -154,8 +157,9 @@ def as_predictions(output: Output, classes: Sequence[str], rows: Array) -> Array
         return _of_labels(heading, column, classes, rows)
     if len(classes) != 2:
         raise InputError(
-            f"The predictions {heading!r} are one column of numbers, and the target has {len(classes)} classes."
-            " Give labels, or a probability for each class as in --prediction 'p_*', or set task=regression."
+            f"The predictions {heading!r} are one column of numbers, and the target has {len(classes)}"
+            " classes. Give labels, or a probability for each class as in --prediction 'p_*', or set"
+            " task=regression."
         )
     chance = _chances(heading, column, rows)
     return np.column_stack([chance, 1 - chance] if output.chance_of == classes[0] else [1 - chance, chance])
