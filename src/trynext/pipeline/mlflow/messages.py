@@ -46,6 +46,7 @@ class Served(Struct):
     outputs: dict[str, str]
     example: dict[str, list[Any]]
     extras: str = ""  # such as "[ocr]", if serving needs more than trynext's core
+    params: dict[str, float | bool] = field(default_factory=dict)  # that a request may set, with defaults
 
 
 class Entry(Struct):
