@@ -87,6 +87,8 @@ class Digest:
             return []
         values = self.scores.metrics[self.part]
         plain = [name for start in _PLAINEST for name in values if name.startswith(start)]
+        if self.metric and find_metric(self.metric).decision:  # show what its threshold achieves
+            plain = ["precision", "recall"]
         # Cost restates another score.
         ordered = dict.fromkeys([self.metric, *plain, *(name for name in values if name != "cost")])
         names = [name for name in ordered if math.isfinite(values.get(name, math.nan))]

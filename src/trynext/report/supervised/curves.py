@@ -26,9 +26,10 @@ def curve_figure(
         "To save time, this is the curve of a quicker proxy for the chosen model, which itself scores"
         f" {format_score(selection.chosen.cv)} on CV."
     )
-    return learning_curve_figure(
-        curves.curve, metric.label, extrapolation, tuple(guides), remark * curves.is_proxy
-    )
+    remarks = [remark] * curves.is_proxy
+    if (rows := len(curves.at_full)) < len(selection.cv_rows):
+        remarks.append(f"It is measured on {rows:,} of the {len(selection.cv_rows):,} CV rows.")
+    return learning_curve_figure(curves.curve, metric.label, extrapolation, tuple(guides), " ".join(remarks))
 
 
 def present(curves: SupervisedCurves, job: Job) -> SupervisedCurves:

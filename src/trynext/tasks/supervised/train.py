@@ -12,11 +12,11 @@ from trynext.evaluation.partition import PARTS
 from trynext.evaluation.scores import Estimate
 from trynext.evaluation.summary import all_scores
 from trynext.features.encoder import Encoder
-from trynext.models.learner import Model
 from trynext.tasks.job import Job
 from trynext.tasks.outcomes import Training, point_values
 from trynext.tasks.supervised.experiment import Experiment
 from trynext.tasks.supervised.final_fit import FinalFit, final_fit
+from trynext.tasks.supervised.final_threshold import final_threshold
 from trynext.tasks.supervised.fold_count import keeps_cv_apart
 from trynext.tasks.supervised.full_data_refit import FullDataFit, fit_on_all
 from trynext.tasks.supervised.predictor import SupervisedPredictor
@@ -40,21 +40,21 @@ def _oddities(encoder: Encoder, rows: Features) -> Counter[str]:
     return Counter(encoder.oddities(rows))
 
 
-def _evaluation(experiment: Experiment, model: Model, rows: Features) -> Evaluation:
-    return Evaluation(rows, model.predict(rows), experiment.metric, experiment.chosen.threshold)
+def _evaluation(experiment: Experiment, fit: FinalFit, rows: Features) -> Evaluation:
+    return Evaluation(rows, fit.model.predict(rows), experiment.metric, final_threshold(experiment, fit))
 
 
 def _training(
-    job: Job, experiment: Experiment, saved: FinalFit, intervals: Intervals, test: Evaluation
+    job: Job, experiment: Experiment, saved: FinalFit, intervals: Intervals, cv: Evaluation, test: Evaluation
 ) -> Training:
     reference = reference_of(experiment.learned_from, experiment.evaluation, job.settings)
     predictor = SupervisedPredictor(
         saved.encoder,
         saved.model,
         job.inputs["split"].target,
-        experiment.chosen.threshold,
+        final_threshold(experiment, saved),
         reference=reference,
-    ).calibrated(experiment.evaluation)
+    ).calibrated(cv)
     return Training(
         predictor=predictor, metrics=point_values(intervals), intervals=intervals, test_score=test.score()
     )
@@ -68,16 +68,16 @@ def _in_memory(job: Job, experiment: Experiment, split: TableSplit) -> Supervise
         scored = final_fit(experiment, experiment.learned_from)
         test = scored.encoder.transform(split.test.data)
     evaluations = (
-        _evaluation(experiment, experiment.chosen.model, split.train),
+        _evaluation(experiment, FinalFit.as_chosen(experiment), split.train),
         experiment.evaluation,
-        _evaluation(experiment, scored.model, test),
+        _evaluation(experiment, scored, test),
     )
     saved = scored
     if job.settings.select.refit or split.by_time:
         job.progress("fitting all rows")
         saved = final_fit(experiment, split.test.data.joined(experiment.learned_from))
     intervals = dict(zip(PARTS, map(all_scores, evaluations), strict=False))
-    training = _training(job, experiment, saved, intervals, evaluations[-1])
+    training = _training(job, experiment, saved, intervals, *evaluations[1:])
     refitted_on = None if saved is scored else len(saved.rows)
     return SupervisedTraining(training, scored, None, scored.encoder.oddities(test), refitted_on)
 
@@ -86,14 +86,14 @@ def _from_sources(job: Job, experiment: Experiment, split: TableSplit) -> Superv
     assert split.whole is not None
     with sources(split, job) as parts:
         fit = fit_on_all(job, experiment, parts[0])
-        samples = [_evaluation(experiment, fit.model, rows) for rows in (split.train, split.cv, split.test)]
+        scored = FinalFit(split.encoder, fit.model, split.train, fit.model)
+        samples = [_evaluation(experiment, scored, rows) for rows in (split.train, split.cv, split.test)]
         intervals = {
             name: score_whole_part(fit.model, sample, rows, groups)
             for name, sample, rows, groups in zip(PARTS, samples, parts, split.whole.groups, strict=False)
         }
         oddities = dict(sorted(parts[2].map_reduce(partial(_oddities, split.encoder)).items()))
-    scored = FinalFit(split.encoder, fit.model, split.train, fit.model)
-    training = _training(job, experiment, scored, intervals, samples[-1])
+    training = _training(job, experiment, scored, intervals, *samples[1:])
     return SupervisedTraining(training, scored, fit, oddities, None)
 
 
