@@ -36,7 +36,7 @@ def _matrix(rows: Features, predicted: Array) -> tuple[Array, Array, list[int]]:
     # Centring keeps apart the large numbers, such as dates, that float32 would merge.
     numbers = rows.numbers - np.array([number.mean for number in schema.numbers])
     blocks = [np.minimum(rows.codes, MOST_LEVELS), numbers, own - own.mean()]
-    sources = [*(each.column for each in (*schema.categories, *schema.numbers)), OWN]
+    sources = [*(c.column for c in schema.categories), *(n.column for n in schema.numbers), OWN]
     first = 0
     for vocabulary in schema.vocabularies:
         assert rows.words is not None

@@ -90,7 +90,7 @@ def fit_error_model(evaluation: Evaluation, profiles: Sequence[ColumnProfile]) -
     else:
         errors, edges, power = evaluation.metric.objective(predicted - data.y), edges_of(predicted)[1:-1], 2
     weight = np.ones(len(data)) if data.weight is None else data.weight
-    terms, start, chosen = _prediction_terms(predicted, edges), _doubt(predicted), []
+    terms, start, chosen = _prediction_terms(predicted, edges), _doubt(predicted), list[ColumnProfile]()
     waiting = {
         each.name: (each.bins(data.cells([each.name])[each.name], clip=True), each.width)
         for each in profiles

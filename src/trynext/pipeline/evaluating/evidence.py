@@ -19,6 +19,7 @@ from trynext.errors import InputError
 from trynext.evaluation.decision_metrics import named_decision_metric
 from trynext.evaluation.evaluation import Evaluation
 from trynext.evaluation.metrics import METRICS
+from trynext.formatting import listed
 from trynext.pipeline.checks import check_columns
 from trynext.pipeline.evaluating.source import Answers, Source, names_in
 from trynext.selection.threshold import ThresholdRule
@@ -59,7 +60,9 @@ def _checked(settings: Settings, columns: list[str], known: list[str] | None) ->
         )
     target = name_key(str(settings.data.target))
     lent = [name for name in known or () if name_key(name) == target and target not in map(name_key, columns)]
-    if settings.data.target is None and known is not None:  # shift alone needs none
+    if settings.data.target is None and known is None:
+        raise InputError(f"Name the column of true values with --target. There are {listed(columns, 30)}.")
+    if settings.data.target is None:  # shift alone needs none
         unnamed = check_columns(settings.changed({"data.target": ""}), [*columns, ""])
         return unnamed.changed({"data.target": None})
     return check_columns(settings, [*columns, *lent])
@@ -111,11 +114,11 @@ def read_predicted(data: Any, source: Source, reference: Any, settings: Settings
         )
     classes, described = _classes(source, new, old, settings)
     chances = {output.name: output.chance_of for output in described}
-    new, old = (
-        each and replace(each, outputs=[replace(o, chance_of=chances.get(o.name)) for o in each.outputs])
-        for each in (new, old)
-    )
-    assert new
+
+    def oriented(each: Answers) -> Answers:
+        return replace(each, outputs=[replace(o, chance_of=chances.get(o.name)) for o in each.outputs])
+
+    new, old = oriented(new), old and oriented(old)
     rows = dataset_of(new.table, settings, classes, has_labels)
     predictions = {output.name: as_predictions(output, classes, rows.row) for output in new.outputs}
     are_labels = bool(classes) and not all(map(has_probabilities, predictions.values()))

@@ -23,7 +23,7 @@ _NAMES = ("feature_names_in_", "feature_names", "feature_names_", "feature_name"
 
 
 def _fitted_names(model: Any) -> list[Any]:
-    found = next((names for key in _NAMES if (names := getattr(model, key, None)) is not None), [])
+    found: Any = next((names for key in _NAMES if (names := getattr(model, key, None)) is not None), [])
     return list(found() if callable(found) else found)
 
 

@@ -51,8 +51,9 @@ class SavedPredictions(Source):
                 taken[key] = tuple(dict.fromkeys([*own, *shared]))
             elif own is None and saved is not None:
                 taken[key] = present.get(name_key(saved))
-        if settings.metric == "auto" and settings.decision.chosen is None:
+        if settings.decision.chosen is None:
             taken |= {key: value for key, value in keys.items() if key.startswith("decision.")}
+        if settings.decision.chosen is None and settings.metric == "auto":
             metric = keys.get("metric", "auto")  # naming a module, it would run that module's code
             if metric in METRICS or named_decision_metric(metric) or (self.trust and ":" in metric):
                 taken["metric"] = metric

@@ -1,13 +1,15 @@
 """The corrections that were measured, as steps."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from trynext.diagnostics.from_predictions.confusion import OperatingPoint
 from trynext.diagnostics.from_predictions.corrections import Recalibration
 from trynext.evaluation.evaluation import Evaluation
+from trynext.evaluation.metric import Metric
 from trynext.formatting import format_score, listed, number
 from trynext.report.figure import Bars, Figure, interval_columns
+from trynext.report.wording import metric_label
 from trynext.settings.overrides import as_overrides
 from trynext.tasks.evaluating.analysis import Analysis
 from trynext.tasks.evaluating.corrections import Gain, LeftSignal, NewThreshold
@@ -57,9 +59,12 @@ def _at(point: OperatingPoint) -> str:
 def _threshold(found: NewThreshold, rows: int) -> Step:
     now, then = found.now, found.then
     at = float(f"{min(max(then.threshold, 1e-9), 1 - 1e-9):.6g}")
-    action = f"Move the threshold from {now.threshold:.3g} to {at:.3g}"
-    overrides = as_overrides({"select.threshold": at}) if 0 < at < 1 else ()
+    is_other = abs(then.threshold - now.threshold) > 1e-5 * now.threshold
+    action = f"Move the threshold from {now.threshold:.3g}" + f" to {at:.3g}" * is_other
+    overrides = as_overrides({"select.threshold": at}) if 0 < at < 1 and is_other else ()
     detail = f"There {_at(then)}, and {then.flagged / rows:.1%} of rows are flagged. Now {_at(now)}."
+    if not is_other:
+        detail = f"No other is clearly better. Now {_at(now)}."
     if found.gain:
         advice, share = _advice(action, found.gain, detail, overrides), found.gain.share
         helps = found.gain.helps and 0 < then.flagged < rows  # or it would merely be a constant
@@ -69,7 +74,6 @@ def _threshold(found: NewThreshold, rows: int) -> Step:
         detail = f"No threshold can promise {found.decision} here. This comes nearest. {detail}"
     else:
         detail = f"It keeps {found.decision} on new rows, with 95% confidence. {detail}"
-    is_other = abs(then.threshold - now.threshold) > 1e-5 * now.threshold
     advice = Advice(action, overrides=overrides, detail=detail)
     return Step(advice, is_other, f"{found.decision} needs another threshold", 1.0, 1.0)
 
@@ -131,6 +135,13 @@ def steps(analysis: Analysis) -> list[Step]:
     return sorted(found, key=lambda step: (step.advice.metric not in own, -step.share))
 
 
+def failed(found: Sequence[Step], metric: Metric) -> Iterator[Advice]:
+    """Their table has one unit, so a step in another says so."""
+    for advice in (step.advice for step in found if not step.helps and step.advice.gain is not None):
+        unit = f" (gain in {metric_label(advice.metric)})" * (advice.metric != metric.name)
+        yield replace(advice, action=advice.action + unit)
+
+
 def correction_figures(analysis: Analysis, own: Evaluation) -> Iterator[Figure]:
     corrections = analysis.corrections
     if (left := corrections.residuals) and left.beyond.helps and left.columns:
@@ -146,5 +157,5 @@ def correction_figures(analysis: Analysis, own: Evaluation) -> Iterator[Figure]:
         yield Figure("left_signal", "Where the model leaves signal", caption, table, chart)
     if corrections.recalibration and corrections.recalibration[1].helps and len(own.classes) > 2:
         fit = corrections.recalibration[0]
-        shifts = {"class": list(own.classes), "shift": fit.shift}
+        shifts: dict = {"class": list(own.classes), "shift": fit.shift}
         yield Figure("recalibration", "Recalibration", _formula(fit, own.classes), shifts)

@@ -178,7 +178,7 @@ def _with_labels(analysis: Analysis, found: Evaluated) -> Diagnosis:
         headline=next(filter(None, headlines)),
         evidence=f"{evidence} {shift_words.change_in_words(shift)}" if shift and shift.change else evidence,
         advice=(*(s for s in of_shift if s.gain), *helped, *(s for s in of_shift if not s.gain), *looks),
-        did_not_help=tuple(step.advice for step in steps if not step.helps and step.advice.gain is not None),
+        did_not_help=tuple(advice.failed(steps, own.metric)),
         slices=slices,
         suspects=analysis.suspects,
         findings=() if is_one_class else tuple(_findings(analysis, found)),

@@ -48,7 +48,7 @@ def _figures(
             words[wording.metric_label(score)] = list(map(wording.spanned, found))
     ends = {"low": f"{metric.name}_low", "high": f"{metric.name}_high"}
     chart = Bars(label=heading, value=metric.name, x_label=metric.label, **ends)
-    about = f"On {unit}s, with 95% intervals. A blank is a score that the group's rows do not define."
+    about = f"Of each group's {unit}s, with 95% intervals. A blank is a score that they do not define."
     about += " Bias is the mean of predicted minus actual." if "bias" in names else ""
     return [
         Figure(f"scores_by_{name}", f"Scores by {name}", caption, numbers, chart),

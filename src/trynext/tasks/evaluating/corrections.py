@@ -100,7 +100,8 @@ def _residuals(
     smooth = LOG_LOSS if own.classes else own.metric
     if not (fit := fit_residuals(own, fold, smooth, seed)):
         return None
-    own, calibrated, fold = (each[: len(fit.corrected)] for each in (own, calibrated, fold))
+    fitted = slice(len(fit.corrected))
+    own, calibrated, fold = own[fitted], calibrated[fitted], fold[fitted]
     corrected = scored = replace(own, predictions=fit.corrected)
     if own.metric.uses_threshold and len(own.classes) == 2:  # its probabilities need a threshold of their own
         scored = decided(corrected, fold, _aim(own, rule)[1])
