@@ -31,7 +31,7 @@ class TypicalRows(Stored):
     texts: dict[str, tuple[str, ...]]  # "" is a blank
 
     def __len__(self) -> int:
-        return max(map(len, [*self.numbers.values(), *self.texts.values()]), default=0)
+        return max([*map(len, self.numbers.values()), *map(len, self.texts.values())], default=0)
 
 
 def _typical_sentences(column: Column, count: int) -> list[str]:

@@ -52,8 +52,8 @@ def stochastic_fit(
         for rows in batches(train, size * -(-SHUFFLED_ROWS // size)):
             order, alphas = generator.permutation(len(rows)), rates(seen + np.arange(len(rows)))
             design = polynomial.expand(rows), sparse(rows)
-            steps = order, alphas, size, penalty / m, not optimizer.learning_rate
-            yield learn(theta, loss, *design, rows.y, *steps, rows.data.weight)
+            cautious, weight = not optimizer.learning_rate, rows.data.weight
+            yield learn(theta, loss, *design, rows.y, order, alphas, size, penalty / m, cautious, weight)
             seen += len(rows)
 
     # At theta = 0 every row of a classifier costs the same, and a standardised target costs 1/2 on average.

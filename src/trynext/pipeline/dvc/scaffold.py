@@ -30,7 +30,7 @@ __pycache__/
 
 def _places(settings: Settings, folder: Path) -> dict[str, tuple[Path, Path]]:
     """Where each data file is, and where it will be. One that is already in the project stays put."""
-    places = {}
+    places: dict[str, tuple[Path, Path]] = {}
     for key, name in data_files(settings).items():
         source = Path(name).resolve()
         if folder.is_relative_to(source):

@@ -53,7 +53,7 @@ def _class_sums(model: Model, threshold: float, edges: dict[int, Array], rows: F
     predicted, y, weight = model.predict(rows), rows.y, _weights(rows)
     decided, classes = decide(predicted, threshold), predicted.shape[1]
     pairs = (y, weight * (decided == y)), (y, weight), (decided, weight)
-    counts = np.array([np.bincount(*pair, minlength=classes) for pair in pairs])
+    counts = np.array([np.bincount(k, counted, minlength=classes) for k, counted in pairs])
     binned = tuple(
         np.bincount(2 * np.searchsorted(at, predicted[:, k]) + (y == k), weight, minlength=2 * len(at) + 2)
         for k, at in edges.items()
