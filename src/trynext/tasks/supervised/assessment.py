@@ -1,7 +1,7 @@
 """Gathering what a verdict rests on: the curve, the remedies, and predictions for unseen rows."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -118,6 +118,13 @@ def forecast_of(experiment: Experiment, curve: Curve) -> Extrapolation | None:
     return found.gaining(min(gain, max(loss - train, experiment.settings.diagnose.tolerance * loss)))
 
 
+def _as_before(fall: Estimate | None, curve: Curve, loss: float) -> Estimate:
+    """Without a forecast, four times the rows cut the share that the last doubling clearly did."""
+    if fall is None or not fall.low > 0:
+        return NOTHING
+    return Estimate(*(loss * each / (float(curve.cv[-1]) + each) for each in astuple(fall)))
+
+
 def assess(experiment: Experiment, curves: SupervisedCurves) -> Assessment:
     metric, scorer, curve, train = experiment.metric, experiment.scorer, curves.curve, experiment.train.data
     options, baseline, own = (
@@ -137,9 +144,8 @@ def assess(experiment: Experiment, curves: SupervisedCurves) -> Assessment:
             on_train = best.refitter().out_of_fold()
     unseen, forecast = on_train.joined(best.evaluation), forecast_of(experiment, curve)
     fall = curve.fall_from(min(curve.nearest(1 / 2), len(curve.sizes) - 2)) if len(curve.sizes) > 2 else None
-    # Without a forecast, the next quadrupling is taken to gain what the last doubling clearly did.
-    more_rows = forecast.expected_gain(4) if forecast else fall if fall and fall.low > 0 else NOTHING
     cv, one_class = interval(own.score(), own.group), bool(train.classes) and np.ptp(train.y) == 0
+    more_rows = forecast.expected_gain(4) if forecast else _as_before(fall, curve, metric.loss(cv.value))
     fit = FitSummary(
         enough_rows=_enough_rows(own) and bool(np.isfinite(cv.value)) and not one_class,
         one_class=bool(one_class),
