@@ -15,11 +15,11 @@ MODELS = Path(__file__).parents[1] / "conf" / "model"
 
 
 def settings_for(model="auto", **overrides):
-    """Keys are spelled `select__lambdas`."""
+    """Keys are spelled `select__lambdas`. There is a single CV part, unless `split__folds` says otherwise."""
     read = YAML(typ="safe").load
     families = {name: read(MODELS / f"{name}.yaml") for name in read(MODELS / "auto.yaml")["supervised"]}
     keys = {key.replace("__", "."): value for key, value in overrides.items()}
-    return Settings(families=families).changed({"model": model, **keys})
+    return Settings(families=families).changed({"model": model, "split.folds": 1, **keys})
 
 
 def mixed_rows(m, classes=0, seed=0, text=False):

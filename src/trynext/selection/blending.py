@@ -11,7 +11,7 @@ from trynext.models.blend import BlendModel, mix
 from trynext.models.families import BLEND
 from trynext.models.learner import Trial
 from trynext.selection.scorer import Scorer
-from trynext.selection.search import ScoredTrial
+from trynext.selection.search import ScoredTrial, on_all_rows
 from trynext.settings.thresholds.selection import BlendLimits
 
 BlendLoss = Callable[[Array], Array]
@@ -50,13 +50,12 @@ def blend(scorer: Scorer, train: Features, pool: list[ScoredTrial]) -> ScoredTri
         {"model": member.finalist.candidate.model, "params": member.trial.params, "weight": share}
         for member, share in zip(members, shares, strict=True)
     ]
-    trials = [member.trial for member in members]
-    scored = min(len(trial.train_predictions) for trial in trials)
+    trials = [on_all_rows(member.trial, train) for member in members]
     trial = Trial(
         {"members": described},
         {"members": described},
         BlendModel(tuple(trial.model for trial in trials), shares),
-        mix([trial.train_predictions[:scored] for trial in trials], shares),
+        mix([trial.train_predictions for trial in trials], shares),
         mix([trial.cv_predictions for trial in trials], shares),
         sum(trial.optimism * share for trial, share in zip(trials, shares, strict=True)),
     )

@@ -1,8 +1,10 @@
 """The search that every task uses: fit candidates, score them on CV rows, and keep the best."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
+
+import numpy as np
 
 from trynext.data.dataset import RowSet
 from trynext.models.learner import Candidate, Learner, Params, Trial
@@ -66,3 +68,11 @@ class Search:
 
 def fit_candidate(name: str, learner: Learner, params: Params, train: RowSet, scorer: Scorer) -> Finalist:
     return scorer.scored(name, next(learner.trials(train, scorer.cv, [params])), train)
+
+
+def on_all_rows(trial: Trial, train: RowSet) -> Trial:
+    """With predictions for every training row."""
+    if (scored := len(trial.train_predictions)) == len(train):
+        return trial
+    rest = trial.model.predict(train[scored:])
+    return replace(trial, train_predictions=np.concatenate([trial.train_predictions, rest]))

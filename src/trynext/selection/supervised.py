@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-import numpy as np
-
+from trynext.arrays import Array
 from trynext.data.features import Features
 from trynext.evaluation.intervals import standard_error
 from trynext.models.constant import Constant
 from trynext.models.families import BASELINE
-from trynext.models.learner import Candidate, Trial
+from trynext.models.learner import Candidate
 from trynext.numerics.threads import one_blas_thread
 from trynext.progress import Progress, silent
 from trynext.selection.blending import blend
@@ -20,7 +19,7 @@ from trynext.selection.family_search import FamilySearch, family_searches
 from trynext.selection.folds import FoldRows
 from trynext.selection.promotion import promote
 from trynext.selection.scorer import Finalist, Scorer
-from trynext.selection.search import ScoredTrial, Search
+from trynext.selection.search import ScoredTrial, Search, on_all_rows
 from trynext.selection.successive_halving import (
     SearchEvent,
     SuccessiveHalving,
@@ -41,6 +40,7 @@ class ModelChoice:
     families: list[FamilySearch]
     unsupported: dict[str, str]  # why each family that the rows rule out was left out
     events: list[SearchEvent]
+    train_predictions: Array  # of the chosen model
 
 
 def _budgets(settings: Settings, train: Features) -> tuple[float, float, float]:
@@ -77,19 +77,12 @@ def _simplest_of_the_best(scorer: Scorer, simplest_first: Sequence[ScoredTrial])
     return next(filter(is_as_good, simplest_first), best)
 
 
-def _on_all_rows(trial: Trial, train: Features) -> Trial:
-    if (scored := len(trial.train_predictions)) == len(train):
-        return trial
-    rest = trial.model.predict(train[scored:])
-    return replace(trial, train_predictions=np.concatenate([trial.train_predictions, rest]))
-
-
 def _baseline(settings: Settings, train: Features, scorer: Scorer, folds: Sequence[FoldRows]) -> Finalist:
     # Constants that differ from fold to fold would seem to rank the rows.
     search = (
         FoldSearch(train, scorer, folds=folds) if folds and not scorer.metric.ranks else Search(train, scorer)
     )
-    trial = _on_all_rows(next(search.trials(Constant(settings), [{}])), train)
+    trial = on_all_rows(next(search.trials(Constant(settings), [{}])), train)
     # The constant with the best F1 flags every row.
     flag_all = scorer.metric.best_threshold == "f1" and len(train.schema.classes) == 2
     return scorer.scored(BASELINE, trial, train, None if scorer.metric.decision else 0.0 if flag_all else 0.5)
@@ -134,11 +127,11 @@ def choose_model(
         (each for each in pool if each is not winner), key=lambda each: scorer.loss(each.finalist.candidate)
     )
 
-    finalists = []
+    winner, finalists = replace(winner, trial=on_all_rows(winner.trial, train)), []
     # Each is scored on every training row, at the threshold that it would be used with.
     for each in (winner, *others):
         searched, threshold = each.finalist.candidate, scorer.threshold(each.trial.cv_predictions)
-        finalists.append(scorer.scored(searched.model, _on_all_rows(each.trial, train), train, threshold))
+        finalists.append(scorer.scored(searched.model, on_all_rows(each.trial, train), train, threshold))
         candidates[candidates.index(searched)] = finalists[-1].candidate
     baseline = _baseline(settings, train, scorer, folds)
     return ModelChoice(
@@ -149,4 +142,5 @@ def choose_model(
         families,
         unsupported,
         halving.events,
+        winner.trial.train_predictions,
     )

@@ -105,7 +105,7 @@ class Rule(Model):
 
 
 def figures_of(frame, tmp_path, **overrides):
-    settings = Settings().changed({"data.target": "y", **overrides})
+    settings = Settings().changed({"data.target": "y", "split.folds": 1, **overrides})
     parts = compute("split", Job(settings, {}, tmp_path, table=from_frame(frame)))
     candidate = Candidate("rule", {}, 0, 0)
     finalist = Finalist(candidate, Rule(), Rule().predict(parts.cv))
@@ -116,6 +116,7 @@ def figures_of(frame, tmp_path, **overrides):
         finalists=(finalist,),
         baseline=finalist,
         cv_rows=parts.cv.row,
+        train_predictions=Rule().predict(parts.train),
     )
     outcome = compute("errors", Job(settings, {"split": parts, "select": selection}, tmp_path))
     assert render({"errors": outcome}, "").count("<figure") == len(outcome.figures)

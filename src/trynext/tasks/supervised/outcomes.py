@@ -17,6 +17,7 @@ class SupervisedSelection(Selection):
     finalists: tuple[Finalist, ...]  # the chosen one first
     baseline: Finalist  # the best constant
     cv_rows: Array  # the file's rows that `cv_predictions` are for
+    train_predictions: Array  # of the chosen model, on the first fold
 
     @classmethod
     def of(cls, choice: ModelChoice) -> Self:
@@ -26,6 +27,7 @@ class SupervisedSelection(Selection):
             candidates=choice.candidates,
             finalists=choice.finalists,
             baseline=choice.baseline,
+            train_predictions=choice.train_predictions,
             cv_rows=choice.scorer.cv.data.row,
         )
 

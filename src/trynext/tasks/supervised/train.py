@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from trynext.data.features import Features
@@ -68,7 +68,7 @@ def _in_memory(job: Job, experiment: Experiment, split: TableSplit) -> Supervise
         scored = final_fit(experiment, experiment.learned_from)
         test = scored.encoder.transform(split.test.data)
     evaluations = (
-        _evaluation(experiment, FinalFit.as_chosen(experiment), split.train),
+        replace(experiment.evaluation, rows=split.train, predictions=experiment.selection.train_predictions),
         experiment.evaluation,
         _evaluation(experiment, scored, test),
     )
