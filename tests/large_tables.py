@@ -37,7 +37,10 @@ def orders(m=3000, seed=0):
 def settings_of(path, model="linear", **keys):
     family = {model: YAML(typ="safe").load(MODELS / f"{model}.yaml")}
     keys = {key.replace("__", "."): value for key, value in keys.items()}
-    return Settings(families=family).changed({"model": model, "data.path": str(path), **keys})
+    # With a single CV part memory learns from the training rows alone, as a stream does.
+    return Settings(families=family).changed(
+        {"model": model, "data.path": str(path), "split.folds": 1, **keys}
+    )
 
 
 def stages(path, out, names=("split", "select", "train"), progress=silent, **keys):

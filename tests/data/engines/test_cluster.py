@@ -58,7 +58,7 @@ def test_supervised_results_are_the_streams(cluster, path, tmp_path, keys):
     assert ours["split"].whole.engine == "dask"
     assert (ours["split"].parts == theirs["split"].parts).all()
     assert flat(ours["train"].metrics) == pytest.approx(flat(theirs["train"].metrics), rel=1e-6)
-    assert len(ours["split"].train) < results[0].scored.rows == results[0].scored.total
+    assert len(ours["split"].train) < results[0].beyond_sample.rows == results[0].beyond_sample.total
 
 
 @pytest.mark.parametrize(

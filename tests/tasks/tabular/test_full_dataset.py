@@ -94,7 +94,7 @@ def test_a_stream_gives_the_model_and_scores_of_memory(files, tmp_path, target, 
     for engine in ("memory", "stream"):
         with recorded(train) as results:
             found = linear(files / "one.csv", tmp_path, target, engine=engine)["train"]
-        fit = results[0].scored
+        fit = results[0].beyond_sample
         assert fit.points[0].size < fit.rows == fit.total
         assert flat(found.metrics) == pytest.approx(flat(unsampled.metrics), abs=tolerance)
         table = read_table(files / "one.csv", ReadSettings(), found.predictor.formats)
@@ -141,7 +141,10 @@ def test_growth_says_when_rows_gain_nothing_and_can_stop_there(tmp_path):
     with recorded(train) as results:
         note = linear(tmp_path / "t.parquet", tmp_path, **keys)["train"].notes[0]
         linear(tmp_path / "t.parquet", tmp_path, stream__all_rows=False, **keys)
-    assert [(each.scored.rows, each.scored.total) for each in results] == [(24_000, 24_000), (6000, 24_000)]
+    assert [(each.beyond_sample.rows, each.beyond_sample.total) for each in results] == [
+        (24_000, 24_000),
+        (6000, 24_000),
+    ]
     assert "are enough" in note
 
 
@@ -169,7 +172,7 @@ def test_a_family_that_needs_memory_says_how_many_rows_it_had(files, tmp_path):
         found = linear(
             files / "one.parquet", tmp_path, model="boosted_trees", trees__rounds=10, engine="stream"
         )
-    assert results[0].scored.rows == len(found["split"].train) < results[0].scored.total
+    assert results[0].beyond_sample.rows == len(found["split"].train) < results[0].beyond_sample.total
     assert "stream.sample_rows" in found["train"].notes[0]
 
 
