@@ -50,7 +50,7 @@ def leak_finding(check: LeakCheck, experiment: Experiment, target: str) -> Findi
 def label_noise(found: SupervisedDiagnosis, target: str) -> Iterator[Finding]:
     if share := found.flipped:
         message = (
-            f"About {share.value:.0%} of the labels ({share.low:.0%} to {share.high:.0%}) look wrong at"
+            f"Up to about {share.value:.0%} of the labels ({share.low:.0%} to {share.high:.0%}) look wrong at"
             " random: that many disagree with the model however sure it is, and whichever class it gives."
             " Chancy outcomes would grow rarer as it grows surer. suspects.csv lists the likeliest."
         )
