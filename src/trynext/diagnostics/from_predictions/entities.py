@@ -62,7 +62,7 @@ def find_entity(train: Dataset) -> tuple[str, ...]:
         return int(_crossed(codes, time).max()) + 1
 
     while len(rows) > newest and len(entity) < TimeLimits.MOST_KEYS:
-        useful, bar = [], TimeLimits.USEFUL_KEY * error(codes)
+        useful, bar = list[tuple[bool, float, int, str]](), TimeLimits.USEFUL_KEY * error(codes)
         for name, values in left.items():
             finer = _crossed(codes, values)
             if (count := finer.max() + 1) <= len(rows) / TimeLimits.ROWS_OF_AN_ENTITY and error(finer) < bar:

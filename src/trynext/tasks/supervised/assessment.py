@@ -36,6 +36,7 @@ class Assessment:
     feature: Remedy | None = None  # the best step that adds features, if one is proven
     feature_gain: Estimate = NOTHING
     further_gains: tuple[Estimate, ...] = ()  # of steps that show no fault, such as more effort
+    refit_gain: Estimate = NOTHING  # forecast, of refitting on all rows
 
     def with_features(self, step: Remedy, gain: Estimate) -> Self:
         """With the gain of new features, which shows that the model misses patterns."""
@@ -63,8 +64,9 @@ class Assessment:
 
     @property
     def has_steps(self) -> bool:
-        """Whether anything that was tried is worth advising."""
-        return bool(self.advised) or any(map(self.fit.helps, (self.feature_gain, *self.further_gains)))
+        """Whether any step that can be run is worth advising."""
+        gains = self.feature_gain, self.refit_gain, *self.further_gains
+        return bool(self.advised) or any(map(self.fit.helps, gains))
 
     @property
     def loses_to_naive(self) -> bool:
