@@ -120,3 +120,9 @@ def test_names_are_split_into_words():
     assert words_in("Total_CHARGES") == ["total", "charge"]
     assert places(["lat1", "fare", "lng1", "lat2", "lng2"]) == [("lat1", "lng1"), ("lat2", "lng2")]
     assert not places(["flat", "salon"])
+
+
+def test_columns_that_share_a_word_are_summed_whole_though_one_is_small():
+    columns = uniform("day_charge", "eve_charge", "night_charge", "abroad_charge")
+    columns["abroad_charge"] /= 15
+    assert set(searched(columns, np.sin(sum(columns.values()) / 3)).found[0].columns) == set(columns)

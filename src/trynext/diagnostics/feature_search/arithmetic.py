@@ -43,11 +43,17 @@ class TermScorer:
         own = screen.numbers([values[screen.rows] for values in sources.values()]).evidence if sources else []
         self._own = dict(zip(sources, own, strict=True))
 
+    def _choices(self, term: Term) -> int:
+        """The sum of all the columns that share a word or a unit is as simple as a pair."""
+        is_total = isinstance(term, Chain) and term.operation == "sum" and term.parts[-1][0] > 0
+        whole = is_total and any(self._families[hint] == term.size for hint in term.hints)
+        return 2 if whole else term.size
+
     def _cost(self, term: Term) -> float:
-        """After the first, columns that share a word of their names or a unit are a choice among few."""
+        """After the first, columns that share a word or a unit are a choice among few."""
         family = min((self._families[hint] for hint in term.hints), default=0)
-        further = (term.size - 1) * (cost_of_choice(family) if family else self.cost_of_one)
-        return self.cost_of_one * (1 + bool(_inner(term))) + further
+        each = cost_of_choice(family) if family else self.cost_of_one
+        return self.cost_of_one * (1 + bool(_inner(term))) + (self._choices(term) - 1) * each
 
     def __call__(self, terms: Sequence[Term]) -> list[Scored]:
         if not terms:
@@ -58,7 +64,7 @@ class TermScorer:
         width = max(len(term.columns) for term in terms)
         padded = ((*term.columns, *[""] * (width - len(term.columns))) for term in terms)
         own = np.array([[self._own.get(name, nothing) for name in names] for names in padded]).max(axis=1)
-        sizes = np.array([[term.size] for term in terms])
+        sizes = np.array([[self._choices(term)] for term in terms])
         cost = np.array([[self._cost(term)] for term in terms])
         evidence = (fit.evidence - own) * (1 - FeatureLimits.SIMPLICITY) ** (sizes - 1) - cost
         return list(map(Scored, terms, evidence))
@@ -103,7 +109,8 @@ def pairs(atoms: Sequence[Atom]) -> Iterator[Term]:
     """The ratio of two positive numbers is written with the larger on top."""
     ordered = sorted(atoms, key=lambda atom: -float(np.nanmedian(np.abs(atom.cells))))
     for (a, first), (b, second) in combinations([(atom, _Shape.of(atom)) for atom in ordered], 2):
-        yield from _joined(a, b, first, second)
+        if set(a.columns).isdisjoint(b.columns):
+            yield from _joined(a, b, first, second)
 
 
 def named_sums(atoms: Sequence[Atom]) -> Iterator[Term]:

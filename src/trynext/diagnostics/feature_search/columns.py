@@ -59,8 +59,14 @@ class Columns:
         hints = [{*words_in(each.name), each.format.unit} - {""} for each in columns]
         counts = Counter(hint for own in hints for hint in own)
         telling = {hint for hint, count in counts.items() if count <= FeatureLimits.MOST_TERMS}
+        read = self.rows.schema.added  # a formula is not combined with the columns that it is made of
         return [
-            Atom(self.text(each.name), (each.name,), each.values, frozenset(own & telling))
+            Atom(
+                self.text(each.name),
+                (each.name, *read.get(each.name, ())),
+                each.values,
+                frozenset(own & telling),
+            )
             for each, own in zip(columns, hints, strict=True)
         ]
 

@@ -13,7 +13,7 @@ from trynext.tasks.outcomes import Advice, Finding
 from trynext.tasks.supervised.assessment import Assessment
 from trynext.tasks.supervised.feature_step import FeatureStep
 
-SHOWN_FEATURES = 3
+SHOWN_FEATURES, LONGEST_LABEL = 3, 45
 
 
 def _name(proposal: Proposal) -> str:
@@ -69,7 +69,7 @@ def _figure(name: str, proposal: Proposal, searched: Evaluation, target: str) ->
     else:
         axis = shown[0].upper() + shown[1:]
         reading = "The model is right on average, but has to piece this together, which adds noise."
-    caption = f"{axis}, by {_name(proposal)}, on the {len(searched):,} rows that were searched. {reading}"
+    caption = f"{axis}, on the {len(searched):,} rows that were searched. {reading}"
     chart: Chart = Bars(label="feature", value="value", low="low", high="high", x_label=axis)
     if not proposal.labels:
         chart = Lines(
@@ -77,7 +77,7 @@ def _figure(name: str, proposal: Proposal, searched: Evaluation, target: str) ->
             y="value",
             low="low",
             high="high",
-            x_label=proposal.text,
+            x_label=proposal.text if len(proposal.text) <= LONGEST_LABEL else "The new feature",
             y_label=axis,
             guides=(Guide(label="no error", y=0.0),) if effect.of_residuals else (),
         )
