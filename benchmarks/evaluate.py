@@ -19,7 +19,7 @@ from benchmarks.harness import ROOT, peer_python, print_table, reference_data, t
 TUNING = ("computers", "movies", "robot_arm", "health_insurance", "satellite")
 UNSEEN = ("computer_activity", "wages", "flights", "check_times", "remote_work", "chess_endgame", "insurance")
 ROWS = 2000
-EVIDENTLY = "evidently==0.7.23"
+EVIDENTLY = "evidently==0.7.23", "pandas<3"
 
 
 class Problem:
@@ -211,12 +211,12 @@ def million(peer):
         commands = {"trynext": ours, "trynext, with a reference": [*ours, "--reference", "old.csv"]}
         if peer:
             theirs = [
-                peer_python("evidently", EVIDENTLY),
+                peer_python("evidently", *EVIDENTLY),
                 ROOT / "benchmarks/peers/evidently_report.py",
                 "new.csv",
             ]
             commands |= {"Evidently": theirs, "Evidently, with a reference": [*theirs, "old.csv"]}
-        quiet = os.environ | {"DO_NOT_TRACK": "1", "EVIDENTLY_DISABLE_TELEMETRY": "1"}
+        quiet = os.environ | {"DO_NOT_TRACK": "1"}
         rows = [
             {"tool": name, **dict(zip(("seconds", "MB"), timed_process(command, folder, quiet), strict=True))}
             for name, command in commands.items()
