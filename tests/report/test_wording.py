@@ -33,3 +33,7 @@ def test_a_real_shell_hands_overrides_over_unchanged():
     command = "printf '%s\\n' " + wording.overrides(Advice("", overrides=given))
     assert tuple(subprocess.check_output(["sh", "-c", command], encoding="utf-8").splitlines()) == given
     assert "\"data.drop=['a b']\"" in command
+
+
+def test_a_vast_interval_does_not_round_a_loss_to_zero():
+    assert wording.estimate(0.48, 0.0021, 110.0) == ("0.48", "0.0021 to 110")

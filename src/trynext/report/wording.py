@@ -47,7 +47,9 @@ def estimate(value: float, low: float | None, high: float | None) -> tuple[str, 
     """A value and its interval, to the decimals that give the interval's width two figures."""
     if low is None or high is None or not math.isfinite(value + low + high):
         return number(value), ""
-    if 1e-5 <= high - low < 1e12:
+    if low > 0 and 3 * value < high - low:  # on a few rows, the width's decimals would erase a loss
+        texts = [number(end, 2) for end in (value, low, high)]
+    elif 1e-5 <= high - low < 1e12:
         decimals = max(1 - math.floor(math.log10(high - low)), 0)
         texts = [f"{round(end, decimals) + 0.0:,.{decimals}f}" for end in (value, low, high)]
     else:
