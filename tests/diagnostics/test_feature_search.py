@@ -89,7 +89,8 @@ def test_a_value_is_compared_with_its_group():
 
 def test_a_feature_that_the_model_has_is_not_proposed_again():
     columns = uniform("a", "b")
-    signal = np.sin(3 * np.log(columns["a"] / columns["b"]))
+    signal = np.log(columns["a"] / columns["b"])
+    assert searched(columns, signal).found
     assert not searched(columns, signal, features=FeatureSettings(add=("a / b",))).found
 
 

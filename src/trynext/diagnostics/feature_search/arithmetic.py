@@ -40,7 +40,9 @@ class TermScorer:
     def __init__(self, screen: Screen, sources: dict[str, Array], numbers: Sequence[Atom]) -> None:
         self.screen, self.cost_of_one = screen, cost_of_choice(max(len(numbers), 10))
         self._families = Counter(hint for atom in numbers for hint in atom.hints)
-        own = screen.numbers([values[screen.rows] for values in sources.values()]).evidence if sources else []
+        own: Iterable[Array] = (
+            screen.numbers([values[screen.rows] for values in sources.values()]).evidence if sources else []
+        )
         self._own = dict(zip(sources, own, strict=True))
 
     def _choices(self, term: Term) -> int:

@@ -157,7 +157,10 @@ class Screen:
         share, freedom = np.clip(np.stack(shares, -1), 0, 1 - 1e-4), np.stack(freedoms, -1)
         used = np.array([within.shape[1] for within in self._within]) + freedom / 2  # Bartlett's correction
         statistic = -np.log1p(-share) * np.maximum(self.count - used, 0) * self.outputs
-        return Fit(statistic / np.maximum(noise, 1)[..., None], freedom * self.outputs)
+        freedom, noise = freedom * self.outputs, np.maximum(noise, 1)[..., None]
+        # Only as much as chance could reach: a strong effect makes its own rows look noisy.
+        by_chance = np.minimum(statistic / noise, FeatureLimits.CHANCE * freedom)
+        return Fit(statistic - by_chance * (noise - 1), freedom)
 
     def _products(self, values: Sequence[Array]) -> tuple[Array, Array, Array]:
         """Of the centred ramps: with each other, the same weighted by noise, and with the probes."""

@@ -1,5 +1,6 @@
 """Candidate formulas as trees that can be computed, extended and written out."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -76,7 +77,7 @@ class Chain:
 
 
 Term = Atom | Chain
-_APPLY = {
+_APPLY: dict[tuple[Operation, int], Callable[[Array, Array], Array]] = {
     ("sum", 1): np.add,
     ("sum", -1): np.subtract,
     ("product", 1): np.multiply,

@@ -29,6 +29,8 @@ class FeatureLimits:
     TREND = 4.0
     # A word that is in fewer rows could only be memorised.
     ROWS_OF_A_WORD = 4
+    # The best of thousands of useless candidates reaches about this statistic for each degree of freedom.
+    CHANCE = 5.0
     # Residuals are clipped at this many typical errors, so that no formula wins by isolating one outlier.
     CLIPPED = 5.0
     # Added to the variance p(1 - p) of a class, so that one confident mistake cannot outweigh the rest.

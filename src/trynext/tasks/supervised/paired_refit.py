@@ -65,9 +65,10 @@ def _members(chosen: Candidate) -> list[_Member]:
 def _challengers(
     settings: Settings, train: Features, members: Sequence[_Member]
 ) -> Iterator[tuple[Learner, Params]]:
-    """Cheap models that the run may choose and did not. With a new feature, one of them may be enough."""
+    """Cheap models that the run could have chosen. With a new feature, one of them may be enough."""
     for name, params in CHALLENGERS.items():
-        if name in settings.candidates and all(each.candidate.model != name for each in members):
+        own = (each.candidate.params for each in members if each.candidate.model == name)
+        if name in settings.candidates and not any(params.items() <= each.items() for each in own):
             learner = rebuild_family(settings, name, {})
             task = "classification" if train.schema.classes else "regression"
             if task in learner.tasks and not learner.unsupported_reason(train):
