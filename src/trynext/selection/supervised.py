@@ -120,7 +120,12 @@ def choose_model(
     pool = [min((scale.full.best for scale in scales), key=lambda best: best.risk) for _, scales in ran]
     winner = _simplest_of_the_best(scorer, pool)  # auto.yaml lists the families simplest first
     members = [each for family in families for each in _may_blend(family)] if rotates else pool
-    if settings.select.blend and len(settings.candidates) > 1 and (blended := blend(scorer, train, members)):
+    blends = settings.select.blend and len(settings.candidates) > 1
+    if (
+        blends
+        and len(first.cv) >= BlendLimits.FEWEST_FOLD_ROWS
+        and (blended := blend(scorer, train, members))
+    ):
         winner = _simplest_of_the_best(scorer, [winner, blended])
         candidates.append(blended.finalist.candidate)
     others = sorted(

@@ -70,5 +70,7 @@ class BlendLimits:
     WORTHWHILE = 0.002
     # Fewer independent CV rows than this cannot choose weights.
     FEWEST_GROUPS = 30
+    # A model that stops early on fewer CV rows than this flatters itself, and would be given weight for it.
+    FEWEST_FOLD_ROWS = 30
     # With folds, this many of a costly family's best may enter, as trees of two sizes err differently.
     OF_A_FAMILY = 2
