@@ -48,7 +48,7 @@ def too_large(parameters: int) -> str | None:
 
 
 class NeuralNetwork(Learner):
-    shares_work, streams, stops_early, averages_folds = False, True, True, True
+    shares_work, streams, stops_early, varies_with_seed = False, True, True, True
 
     def __init__(self, settings: Settings) -> None:
         self.options, self.lambdas, self.seed = settings.network, settings.select.lambdas, settings.seed
