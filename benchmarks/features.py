@@ -27,9 +27,9 @@ def timed_run(frame, target, overrides):
     """The result, and the CPU seconds of the search for features with its measurement."""
     find, seconds = diagnose.find_features, []
 
-    def timed(assessment):
+    def timed(*arguments):
         start = time.process_time()
-        found = find(assessment)
+        found = find(*arguments)
         seconds.append(time.process_time() - start)
         return found
 

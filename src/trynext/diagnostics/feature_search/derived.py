@@ -12,6 +12,7 @@ from trynext.features.dates import DAY
 from trynext.features.formulas.syntax import quoted
 
 MOST_DATES, MOST_PLACES, MOST_TEXTS, MOST_KEYS, MOST_GROUPED, LANDMARKS = 8, 4, 6, 4, 5, 24
+FEWEST_VALUES = 4  # one that hardly varies would only serve as a constant
 YEARS = 1800, 2100
 # A formula, and the columns that it reads.
 Recipe = tuple[str, tuple[str, ...]]
@@ -81,7 +82,7 @@ def _atoms(
     atoms = []
     for formula, sources in recipes:
         column = columns.computed(formula)
-        if column is not None and len(np.unique(column.values[~column.blank])) > 1:
+        if column is not None and len(np.unique(column.values[~column.blank])) >= FEWEST_VALUES:
             hints = frozenset.intersection(*(frozenset(words_in(name)) for name in sources))
             is_call = formula.endswith(")") and formula.partition("(")[0].isidentifier()
             compound = not is_call or formula.startswith("year(")

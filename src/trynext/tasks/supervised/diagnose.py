@@ -29,6 +29,7 @@ from trynext.features.encoder import columns_of
 from trynext.models.learner import Remedy
 from trynext.models.with_features import Pipeline
 from trynext.settings import Settings
+from trynext.settings.thresholds.data_checks import LeakLimits
 from trynext.settings.thresholds.selection import Budgets
 from trynext.tasks.job import Job
 from trynext.tasks.supervised.assessment import Assessment, assess
@@ -96,6 +97,8 @@ def _check_leaks(experiment: Experiment) -> LeakCheck | None:
         return None
     if set(columns) >= set(columns_of(experiment.train.schema)):
         return LeakCheck(leaks, columns, None)
+    if len(first.cv) >= LeakLimits.ENOUGH_CV_ROWS:  # one fold shows so large a difference
+        experiment = first
     try:
         without = experiment.changed(experiment.dropping(columns)).run()
     except InputError:  # the user's estimator names the column
@@ -136,8 +139,10 @@ def run(job: Job) -> SupervisedDiagnosis:
         split.target.name,
         split.missing_codes,
     )
-    leak, features = _check_leaks(experiment), find_features(assessment)
-    step = features.measured if features and not features.rests_on(leak.columns if leak else ()) else None
+    leak = _check_leaks(experiment)
+    leaking = leak.columns if leak else []
+    features = find_features(assessment, leaking)
+    step = features.measured if features and not features.rests_on(leaking) else None
     if step and assessment.fit.helps(step.gain):
         assessment = assessment.with_features(step.remedy, step.gain)
     unseen, studied = assessment.unseen, assessment.has_errors_to_study

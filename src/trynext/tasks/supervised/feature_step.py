@@ -57,8 +57,8 @@ def _found_again(proposals: Sequence[Proposal], other: Proposals) -> tuple[Propo
     return agreed if agreed and agreed[0] is proposals[0] else ()
 
 
-def find_features(assessment: Assessment) -> FeatureStep | None:
-    """None if there was no search."""
+def find_features(assessment: Assessment, leaking: Collection[str] = ()) -> FeatureStep | None:
+    """None if there was no search. Features of `leaking` columns are left out, unless there are no others."""
     experiment, settings = assessment.experiment, assessment.experiment.settings
     effort, folds = settings.diagnose.search * settings.effort_options.features, experiment.fold_count
     if not effort or assessment.fit.is_exact or not assessment.fit.enough_rows:
@@ -77,6 +77,7 @@ def find_features(assessment: Assessment) -> FeatureStep | None:
     search = search_in(searched)
     if not (proposals := search.found):
         return FeatureStep(search)
+    proposals = tuple(each for each in proposals if set(each.columns).isdisjoint(leaking)) or proposals
     leaks = (
         (each, formula_leak(search.searched, each.text, each.columns, each.values))
         for each in proposals
