@@ -2,7 +2,7 @@
 # the settings which that stage reads, with hashes of its code and of the data, to work/config/.
 # So a stage reruns when, and only when, something that it depends on has changed.
 # The data is among its deps, so DVC versions it, and first runs any stage of yours that makes it.
-# DVC fails on a dependency that is null: list data.path and data.items there only while they are set.
+# DVC fails on a dependency that is null: list data.path, .cv, .test and .items there only while they are set.
 stages:
   config:
     cmd: PATH="$PATH:$DVC_ROOT/.venv/bin" trynext stage config ocr-demo tables

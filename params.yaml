@@ -4,6 +4,7 @@
 task: auto                     # auto (regression or classification), clustering, pca, anomaly, recommender or ocr.
 model: auto                    # A file in conf/model/; auto tries every family that suits.
 metric: auto                   # What selection and diagnosis use: a name, or module:name for your own.
+effort: standard               # A file in conf/effort/: quick, standard or thorough.
 seed: 0                        # Seeds everything but the split.
 ocr: quick                     # A file in conf/ocr/: quick or full.
 engine: auto                   # Where sums over rows are computed.
@@ -11,6 +12,9 @@ engine: auto                   # Where sums over rows are computed.
 data:
   path: data/adult.csv.gz      # A table, a folder of tables, or a folder of photos.
   target: income               # The column to predict.
+  cv: null                     # Your own CV rows: a table with the same columns.
+  test: null                   # Your own test rows: a table with the same columns.
+  weight: null                 # A column of row weights, for fits and scores.
   drop: []                     # Columns to leave out.
   keep: []                     # Columns to use though they look like identifiers.
   positive: null               # The positive class; null is the rarer of two.
@@ -42,9 +46,16 @@ split:
   seed: 0                      # Seeds the split alone.
   group: null                  # A column whose groups stay whole.
   time: null                   # A column to split by, oldest first.
+  column: null                 # A column that says train, cv or test: your own split.
+  folds: auto                  # Folds of the train and CV rows; 1 is a single CV part, auto four where that is too small.
+
+features:
+  add: []                      # Named formulas, such as ["ratio = cement / water"].
+  categories: []               # Columns to use as categories.
+  words: []                    # Columns to split into words.
 
 select:
-  degrees: [1, 2, 3]           # Polynomial degrees.
+  degrees: []                  # Polynomial degrees; [] is 1 to 3, less any that are slow.
   lambdas: [0.0, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0] # The penalty is lambda/2m times the sum of squares.
   clusters: [2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12] # Values of K.
   threshold: auto              # auto, f1 or a probability.
@@ -53,15 +64,26 @@ select:
   effort: 1.0                  # Multiplies the work that model=auto may do.
   widen: true                  # Whether to extend a grid whose best value is at its edge.
   refit: false                 # Supervised and ratings: fit the saved model again on all rows.
+  drop_suspects: false         # Leave rows whose labels look wrong out of training; they are still scored.
+
+decision:
+  miss_cost: null              # What a miss costs, where a false alarm costs 1.
+  precision: null              # The least precision that new rows must have.
+  recall: null                 # The least recall that new rows must have.
+  share: null                  # The greatest share of rows that may be flagged.
 
 curves:
   points: null                 # Sizes on the learning curve; null is 5 to 8, by cost.
   repeats: null                # Draws at each size; null is 1 to 5, by cost.
 
+errors:
+  by: []                       # Columns for whose values the scores are given apart.
+
 diagnose:
   goal: null                   # The score that you need, in the metric.
-  tolerance: 0.05              # A share of the gain over the baseline that is too small to matter.
+  tolerance: 0.04              # A gain under this share of the error that is left is no fault.
   effort: 1.0                  # Multiplies the work allowed for trying remedies.
+  search: 1.0                  # Multiplies the work of the search for features; 0 turns it off.
 
 linear:
   penalty: l2                  # l2 shrinks weights; l1, the lasso, zeroes some.

@@ -51,7 +51,7 @@ TABLE_STAGES = _reported(
     PipelineStage(
         "diagnose",
         "Trying remedies",
-        (*_FITTING, "families", "efforts", "curves", "diagnose"),
+        (*_FITTING, "families", "efforts", "errors", "curves", "diagnose"),
         ("split", "select", "curves", "errors"),
         ("diagnosis.json", "suspects.csv"),
     ),
