@@ -150,6 +150,8 @@ def run(job: Job) -> SupervisedDiagnosis:
     outlying = outlying_targets(unseen) if studied and not unseen.classes else None
     further = further_steps(assessment, has_suspects=bool(flipped or outlying))
     assessment = replace(assessment, further_gains=tuple(each.gain for each in further.measured))
+    if refit := refit_forecast(assessment, split):
+        assessment = replace(assessment, refit_gain=refit.gain)
     return SupervisedDiagnosis(
         assessment,
         slices=list(explained_slices(assessment)) if studied else [],
@@ -162,7 +164,7 @@ def run(job: Job) -> SupervisedDiagnosis:
         outlying=outlying,
         features=features,
         further=further,
-        refit=refit_forecast(assessment, split),
+        refit=refit,
         blanking=_blanking(experiment, codes)
         if codes and all(code.column != target for code in codes)
         else None,
