@@ -40,7 +40,8 @@ def test_the_comparison_says_when_pca_drops_the_signal(hidden, tmp_path):
     rows = rows_from_arrays(
         x, (30 * (x[:, 0] - x[:, 1]) if hidden else x.mean(axis=1)) + rng.normal(0, 0.3, 600)
     )
-    job = Job(reduced()[0], {"split": SimpleNamespace(train=rows[:400], cv=rows[400:])}, tmp_path)
+    split = SimpleNamespace(encoder=None, train=rows[:400], cv=rows[400:], whole=None, by_time=False)
+    job = Job(reduced(split__folds=1)[0], {"split": split}, tmp_path)
     result = select.run(job)
     gain, selection = result.pca.gain, present(result, job)
     assert selection.figures[0].table["count"] == [1, 4]

@@ -107,6 +107,7 @@ def test_reading_and_writing_leave_pandas_unimported(tmp_path):
     script = f"""
 import sys
 from trynext.data.readers.reading import read_table
+from trynext.settings.reading import ReadSettings
 from trynext.data.writing import write_table
 for name in ("out.csv", "out.parquet"):
     write_table(name, read_table({str(path)!r}, ReadSettings()).columns)

@@ -138,7 +138,7 @@ def _log_model(client: MlflowClient, experiment: str, run_id: str, folder: Path,
                 loader_module="trynext.pipeline.serving",
                 data_path=str(folder),
                 mlflow_model=Model(run_id=run_id, model_id=model_id),
-                signature=ModelSignature(_schema(served.inputs), _schema(served.outputs), _params(served)),
+                signature=ModelSignature(_schema(served.inputs), _schema(served.outputs), _params(served)),  # type: ignore[arg-type]
                 input_example=pd.DataFrame(served.example),
                 pip_requirements=needed,
                 code_paths=code,

@@ -7,7 +7,7 @@ import numpy as np
 from trynext.arrays import Array
 from trynext.data.features import Features
 from trynext.features.polynomial import Polynomial
-from trynext.features.text import is_trigram
+from trynext.features.text import whole_words
 from trynext.formatting import listed
 from trynext.report.figure import Bars, Figure
 
@@ -91,7 +91,9 @@ def telling_words(weights: Array, rows: Features) -> list[Figure]:
     several = len(schema.vocabularies) > 1
     words = [f"{word} ({v.column})" if several else word for v in schema.vocabularies for word in v.words]
     counts = np.bincount(rows.words.indices, minlength=len(words))
-    weights = weights * [not is_trigram(word) for v in schema.vocabularies for word in v.words]
+    weights = weights * np.concatenate(
+        [np.arange(len(v.words)) < len(whole_words(v)) for v in schema.vocabularies]
+    )
     order = np.argsort(-weights * (counts >= FEWEST_ROWS), axis=1, kind="stable")
     if len(weights) == 1:
         half = min(MOST_BARS // 2, len(words) // 2)
