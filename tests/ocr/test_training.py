@@ -47,7 +47,7 @@ def test_a_folder_without_character_boxes_and_a_detector_of_ones_own(cli, tmp_pa
         "ocr.curve.scenes=[2,4]",
         "ocr.curve.classification.steps=2",
     ]
-    cli("run", folder, *FEW_STEPS, *own, "--out", "out")
+    cli("run", folder, *FEW_STEPS, *own, "split.time=street", "--out", "out")
     parts = [line.split(",")[1].strip('"') for line in (tmp_path / "out/split.csv").read_text().split()[1:]]
     assert sorted(parts) == ["cv"] * 2 + ["test"] * 2 + ["train"] * 6
     ceiling = json.loads((tmp_path / "out/ceiling.json").read_text())
