@@ -122,7 +122,7 @@ def test_python_refuses_and_notes_what_the_command_line_does(cli, run):
     with pytest.warns(UserWarning) as notes:
         model.predict(pd.read_csv("new.csv"))
     assert [str(note.message) for note in notes] == cli("predict", run, "new.csv").err.splitlines()
-    assert len(notes) == 2
+    assert len(notes) == 3  # the new category, the far number, and the shift
 
 
 @pytest.mark.parametrize(
