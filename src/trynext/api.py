@@ -1,7 +1,6 @@
 """The Python interface: `diagnose` a DataFrame, and `load` a run's model."""
 
 import html
-import io
 import os
 import warnings
 from collections.abc import Mapping, Sequence
@@ -132,13 +131,9 @@ class Result:
         return f'<iframe srcdoc="{page}" style="width:100%;height:48em;border:0"></iframe>'
 
     def __repr__(self) -> str:
-        from rich.console import Console
+        from trynext.report.terminal import as_text, summary
 
-        from trynext.report.terminal import summary
-
-        console = Console(file=(text := io.StringIO()), width=100, color_system=None, force_jupyter=False)
-        console.print(summary(self.outcomes))
-        return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
+        return as_text(summary(self.outcomes))
 
 
 def _settings(values: dict[str, Any], model: Any, grid: Any, overrides: Sequence[str]) -> Settings:

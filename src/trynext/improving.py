@@ -1,6 +1,5 @@
 """`trynext.improve`: follow the advice on a DataFrame until nothing helps."""
 
-import io
 import os
 import warnings
 from collections.abc import Mapping, Sequence
@@ -38,14 +37,11 @@ class Improvement(Result):
         return self.path.overrides
 
     def __repr__(self) -> str:
-        from rich.console import Console
-
         from trynext.report.improvement import terminal_path
+        from trynext.report.terminal import as_text
 
-        console = Console(file=(text := io.StringIO()), width=100, color_system=None, force_jupyter=False)
-        console.print(terminal_path(self.path))
-        lines = [super().__repr__(), "", *(line.rstrip() for line in text.getvalue().splitlines())]
-        return "\n".join([*lines, "", f"overrides={list(self.overrides)!r}"])
+        path = as_text(terminal_path(self.path))
+        return f"{super().__repr__()}\n\n{path}\n\noverrides={list(self.overrides)!r}"
 
 
 def improve(

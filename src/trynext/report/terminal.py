@@ -1,6 +1,8 @@
 """The result of a run in the terminal."""
 
-from rich.console import Group, RenderableType
+import io
+
+from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -70,3 +72,10 @@ def summary(outcomes: Outcomes) -> RenderableType:
         for place, advice in enumerate(diagnosis.advice[:SHOWN_ADVICE], 1):
             grid.add_row(f"Try {place}", _step(advice, digest.metric))
     return grid
+
+
+def as_text(shown: RenderableType) -> str:
+    """Without colour or trailing spaces, for a `repr`."""
+    console = Console(file=(text := io.StringIO()), width=100, color_system=None, force_jupyter=False)
+    console.print(shown)
+    return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
